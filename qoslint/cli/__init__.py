@@ -1,0 +1,1 @@
+"""The command line: arguments and exit codes, a file per command. Internal."""

@@ -1,0 +1,1 @@
+"""Kubernetes' own formulas, as pure functions. Internal."""

@@ -1,0 +1,1 @@
+"""Turns files, charts and kustomizations into the model, as written. Internal."""

@@ -1,0 +1,1 @@
+"""The immutable records that the stages pass to each other. Internal."""

@@ -1,0 +1,1 @@
+"""Calls the stages in order, and owns every loop between them. Internal."""

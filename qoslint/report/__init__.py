@@ -1,0 +1,1 @@
+"""Turns a result into text, a file per output format. Internal."""

@@ -1,0 +1,1 @@
+"""Does to each workload what the API server would. No I/O. Internal."""

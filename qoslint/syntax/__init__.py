@@ -1,0 +1,1 @@
+"""Text to trees with positions, read as kubectl reads it. Internal."""
