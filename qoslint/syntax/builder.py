@@ -1,0 +1,153 @@
+"""Assembles a tree from the values a parser meets, without recursion and within the limits."""
+
+from qoslint.syntax import limits
+from qoslint.syntax.scalars import NOT_FINITE, key_text
+from qoslint.syntax.tree import Duplicate, Malformed, Node
+
+_new = tuple.__new__  # Skips NamedTuple's constructor, which is written in Python.
+
+
+class RefusedError(Exception):
+    """The document cannot be read."""
+
+    def __init__(self, message: str, line: int, column: int) -> None:
+        super().__init__(message)
+        self.malformed = Malformed(message, line, column)
+
+
+class _Open:
+    """A collection whose end has not been met."""
+
+    __slots__ = ("anchor", "column", "depth", "key", "key_column", "key_line", "line", "merged", "start", "value")
+
+    def __init__(self, value: dict[str, Node] | list[Node], line: int, column: int, anchor: str | None, start: int):
+        self.value = value
+        self.line = line
+        self.column = column
+        self.anchor = anchor
+        self.start = start  # the tree's size before this collection
+        self.depth = 0  # levels below this one
+        self.key: str | None = None  # the key that awaits its value
+        self.key_line = self.key_column = 0
+        # Once a merge key is met, the values written in the mapping itself: only those can be duplicates.
+        self.merged: dict[str, Node] | None = None
+
+
+class Builder:
+    """Call `open`, `scalar`, `alias` and `close` in the document's order, then read `root`."""
+
+    def __init__(self) -> None:
+        self._roots: list[Node] = []
+        self._stack = [_Open(self._roots, 0, 0, None, 0)]
+        self._anchors: dict[str, tuple[Node, int, int] | None] = {}  # node, size and depth; None while open
+        self._size = 0
+        self._merging: set[_Open] = set()
+        self.duplicates: list[Duplicate] = []
+
+    @property
+    def root(self) -> Node | None:
+        return self._roots[0] if self._roots else None
+
+    def open(self, value: dict[str, Node] | list[Node], line: int, column: int, anchor: str | None = None) -> None:
+        if len(self._stack) > limits.MAX_DEPTH:
+            raise RefusedError(limits.TOO_DEEP, line, column)
+        if anchor:
+            self._anchors[anchor] = None
+        self._stack.append(_Open(value, line, column, anchor, self._size))
+
+    def close(self) -> None:
+        done = self._stack.pop()
+        top = self._stack[-1]
+        if done.depth >= top.depth:
+            top.depth = done.depth + 1
+        self.add(done.value, done.line, done.column, False)
+        # An anchor of the same name inside this collection came later, and stays.
+        if done.anchor and self._anchors[done.anchor] is None:
+            node = Node(done.value, done.line, done.column, False, done.line, done.column)
+            self._anchors[done.anchor] = node, self._size - done.start, done.depth + 1
+
+    def scalar(self, text: str, line: int, column: int, plain: bool, anchor: str | None = None) -> None:
+        top = self._stack[-1]
+        if not text and plain and top.key is not None and line != top.key_line:
+            line, column = top.key_line, top.key_column
+        if anchor:
+            self._anchors[anchor] = Node(text, line, column, plain, line, column), 1, 0
+        self.add(text, line, column, plain)
+
+    def alias(self, name: str, line: int, column: int) -> None:
+        if name not in self._anchors:
+            raise RefusedError("this alias has no anchor before it in the same document", line, column)
+        anchored = self._anchors[name]
+        if anchored is None:
+            raise RefusedError("this alias is inside the value it stands for, which would never end", line, column)
+        node, size, depth = anchored
+        top = self._stack[-1]
+        self._size += size - 1
+        top.depth = max(top.depth, depth)
+        if self._size >= limits.MAX_NODES:
+            raise RefusedError(limits.TOO_MANY, line, column)
+        if len(self._stack) + depth - 1 > limits.MAX_DEPTH:
+            raise RefusedError(limits.TOO_DEEP, line, column)
+        if isinstance(top.value, list):
+            self.add(node.value, node.line, node.column, node.plain)
+            top.value[-1] = node._replace(key_line=line, key_column=column)
+        elif top.key is None:
+            self._name(top, node.value, line, column, node.plain)
+        else:
+            self.add(node.value, node.line, node.column, node.plain)
+
+    def add(self, value: str | dict[str, Node] | list[Node], line: int, column: int, plain: bool) -> None:
+        """Put a finished value where it belongs: as an item, a key or a key's value."""
+        top = self._stack[-1]
+        into, key = top.value, top.key
+        if key is None and isinstance(into, dict):
+            self._name(top, value, line, column, plain)
+            return
+        self._size += 1
+        if self._size > limits.MAX_NODES:
+            raise RefusedError(limits.TOO_MANY, line, column)
+        if plain and value in NOT_FINITE:
+            raise RefusedError("infinity and NaN cannot be sent as JSON; quote the value if it is text", line, column)
+        if isinstance(into, list):
+            into.append(_new(Node, (value, line, column, plain, line, column)))
+        elif key is not None:
+            node = _new(Node, (value, line, column, plain, top.key_line, top.key_column))
+            top.key = None
+            if key in into or top.merged is not None:
+                self._overwrite(top, into, key, node)
+            else:
+                into[key] = node
+
+    def _name(self, top: _Open, value: object, line: int, column: int, plain: bool) -> None:
+        if not isinstance(value, str):
+            problem = "a key cannot be a mapping or a list; an unrendered or unquoted {{ }} reads as one"
+            raise RefusedError(problem, line, column)
+        key = key_text(value) if plain else value
+        if key is None:
+            raise RefusedError("a key cannot be null, empty or a huge number; quote it", line, column)
+        if plain and key == "<<":
+            self._merging.add(top)
+            if top.merged is None and isinstance(top.value, dict):
+                top.merged = dict(top.value)
+        top.key, top.key_line, top.key_column = key, line, column
+
+    def _overwrite(self, top: _Open, into: dict[str, Node], key: str, node: Node) -> None:
+        if top in self._merging:
+            self._merging.remove(top)
+            _merge(into, node)
+            return
+        written = into if top.merged is None else top.merged
+        if key in written:
+            self.duplicates.append(Duplicate((*self._route(), key), written[key], node))
+        into[key] = written[key] = node
+
+    def _route(self) -> list[str | int]:
+        return [len(step.value) if step.key is None else step.key for step in self._stack[1:-1]]
+
+
+def _merge(into: dict[str, Node], source: Node) -> None:
+    """go-yaml merges in file order, so keys written above `<<` lose. In a list of mappings the first wins."""
+    for mapping in reversed(source.value) if isinstance(source.value, list) else (source,):
+        if not isinstance(mapping.value, dict):
+            raise RefusedError("the merge key << needs a mapping or a list of them", source.key_line, source.key_column)
+        into.update(mapping.value)
