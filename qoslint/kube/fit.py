@@ -1,0 +1,81 @@
+"""The scheduler's filters that look at one pod and one node, whatever else runs there."""
+
+from collections.abc import Iterable
+
+from qoslint.kube.selectors import matches
+from qoslint.model.placement import Node, NodeTerm, Placement, Taint, Toleration
+from qoslint.model.quantity import Amounts
+
+CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
+
+_DAEMON_TOLERATIONS = tuple(
+    Toleration(f"node.kubernetes.io/{condition}", "Exists", "", effect)
+    for effect, conditions in (
+        ("NoExecute", ("not-ready", "unreachable")),
+        ("NoSchedule", ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")),
+    )
+    for condition in conditions
+)
+_NO_NETWORK = Toleration("node.kubernetes.io/network-unavailable", "Exists", "", "NoSchedule")
+
+
+def as_daemon(placement: Placement) -> Placement:
+    """Mirrors AddOrUpdateDaemonPodTolerations."""
+    added = (*_DAEMON_TOLERATIONS, _NO_NETWORK) if placement.host_network else _DAEMON_TOLERATIONS
+    return placement._replace(tolerations=placement.tolerations + added)
+
+
+def tolerates(tolerations: Iterable[Toleration], taint: Taint) -> bool:
+    return any(
+        toleration.effect in ("", taint.effect)
+        and toleration.key in ("", taint.key)
+        and (toleration.operator == "Exists" or toleration.value == taint.value)
+        for toleration in tolerations
+    )
+
+
+def untolerated(placement: Placement, node: Node) -> Taint | None:
+    """The first taint that keeps the pod off the node. A pod that names its node bypasses the scheduler."""
+    barring = ("NoExecute",) if placement.node_name else ("NoSchedule", "NoExecute")
+    for taint in node.taints:
+        if taint.effect in barring and not tolerates(placement.tolerations, taint):
+            return taint
+    return None
+
+
+def term_matches(term: NodeTerm, node: Node) -> bool:
+    """A term with no requirements matches no node."""
+    return (
+        bool(term.labels or term.fields)
+        and matches(term.labels, node.labels)
+        and matches(term.fields, {"metadata.name": node.name})
+    )
+
+
+def selects(placement: Placement, node: Node) -> bool:
+    """nodeName, nodeSelector and required node affinity. A sketched node has no labels to fail on."""
+    if node.sketched:
+        return True
+    return (
+        placement.node_name in ("", node.name)
+        and matches(placement.node_selector, node.labels)
+        and (placement.required_nodes is None or any(term_matches(term, node) for term in placement.required_nodes))
+    )
+
+
+def may_use(placement: Placement, node: Node) -> bool:
+    return selects(placement, node) and untolerated(placement, node) is None
+
+
+def allocatable(node: Node, resource: str) -> int | None:
+    """A resource that a real node does not list counts as 0. On a sketched node it is unknown."""
+    return node.allocatable.get(resource, None if node.sketched else 0)
+
+
+def lacking(requests: Amounts, node: Node) -> list[str]:
+    """The resources of which even the empty node has too little."""
+    return [
+        resource
+        for resource, wanted in requests.items()
+        if (available := allocatable(node, resource)) is not None and wanted > available
+    ]

@@ -1,0 +1,68 @@
+"""Descriptions of what lies outside Kubernetes itself: custom workload kinds and sidecar injectors."""
+
+from typing import NamedTuple
+
+from qoslint.model.placement import Portion
+from qoslint.model.workload import Role
+
+
+class Factor(NamedTuple):
+    """One number in the product that gives a pod count."""
+
+    path: str
+    default: int = 1
+
+
+class TemplatePath(NamedTuple):
+    """Where a kind keeps pod templates. Paths are dotted; in `each`, `[]` is every item and `*` every value."""
+
+    each: str = "spec"
+    template: str = "template"  # this and the rest are relative to `each`
+    replicas: tuple[Factor, ...] = (Factor("replicas"),)
+    max_replicas: tuple[Factor, ...] = ()
+    surge: str = ""
+    default_surge: Portion = Portion()
+    per_node: bool = False
+    part: str = ""  # its name, where `each` does not give one
+
+
+class CustomKind(NamedTuple):
+    group: str
+    kind: str
+    templates: tuple[TemplatePath, ...]
+
+
+class Condition(NamedTuple):
+    """A test of one fact about a pod or its namespace."""
+
+    # pod-label, pod-annotation, namespace-label, namespace-annotation, namespace, kind or host-network
+    on: str
+    key: str = ""
+    values: tuple[str, ...] = ()  # any of these, whatever the case; none means that the key is present
+
+
+class Switch(NamedTuple):
+    """Turns something on or off when all of its conditions hold. In a list, the first that holds decides."""
+
+    state: bool
+    when: tuple[Condition, ...]
+
+
+class InjectedContainer(NamedTuple):
+    name: str
+    role: Role = Role.REGULAR
+    unless: tuple[Condition, ...] = ()  # any one leaves it out
+
+
+class Injector(NamedTuple):
+    name: str
+    switches: tuple[Switch, ...]
+    containers: tuple[InjectedContainer, ...]
+    defaults: dict[str, str]  # quantities by field, as in `limits.memory`
+    annotations: dict[str, str]  # the annotation that overrides each field
+    annotations_discard_defaults: bool = False
+    namespace_annotations: bool = False
+    native: bool = False  # its regular container runs as a sidecar
+    native_from: int | None = None  # or does so from this minor version of Kubernetes
+    native_annotations: tuple[str, ...] = ()
+    native_first: bool = True  # ahead of the pod's own init containers

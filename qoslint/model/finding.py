@@ -1,0 +1,91 @@
+"""What a rule reports (Problem), and what the user is told (Finding)."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from qoslint.model.objects import ObjectRef
+from qoslint.model.quantity import Resolved
+from qoslint.model.span import Label, Span
+from qoslint.model.workload import QoS, Workload
+
+
+class Severity(StrEnum):
+    NOTE = "note"
+    WARNING = "warning"
+    ERROR = "error"
+
+    @property
+    def rank(self) -> int:
+        return _RANKS[self]
+
+
+_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
+
+
+class Edit(NamedTuple):
+    """Replaces the scalar or the key that starts at the span."""
+
+    span: Span
+    old: str
+    new: str
+    is_key: bool = False
+
+
+class Fix(NamedTuple):
+    edits: tuple[Edit, ...]
+    safe: bool  # there is one reading of what was meant
+
+
+class Problem(NamedTuple):
+    message: str
+    at: Label
+    help: str
+    container: str | None = None
+    field: str = ""  # tells apart two problems of one rule in one container
+    related: tuple[Label, ...] = ()
+    notes: tuple[str, ...] = ()
+    severity: Severity | None = None  # where it is not the rule's own
+    fix: Fix | None = None
+    # A unit mistake in any of these is the real cause, and is reported in place of this problem.
+    rests_on: tuple[Resolved, ...] = ()
+    # For a problem with a whole scope: the workload that it is shown on, and the object that it is about.
+    workload: Workload | None = None
+    about: ObjectRef | None = None
+
+
+class Finding(NamedTuple):
+    rule: str
+    severity: Severity
+    message: str
+    help: str
+    at: Label
+    related: tuple[Label, ...] = ()
+    notes: tuple[str, ...] = ()
+    scope: str = ""
+    object: ObjectRef | None = None
+    container: str | None = None
+    field: str = ""
+    about: ObjectRef | None = None
+    qos: QoS | None = None
+    oom_score_adj: int | None = None
+    fix: Fix | None = None
+    rests_on: tuple[Span, ...] = ()
+    occurrence: int = 0  # among findings with one identity, as when an object is defined twice
+    also: tuple["Finding", ...] = ()  # the same finding on the same line, in other containers or scopes
+
+    @property
+    def span(self) -> Span:
+        return self.at.span
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What stays the same when files are edited, reordered or moved."""
+        subject = self.about or self.object or ObjectRef("", "", self.span.path)
+        return (self.rule, self.scope, *subject, self.container or "", self.field)
+
+    @property
+    def fingerprint(self) -> str:
+        import hashlib  # most runs print no fingerprint
+
+        text = "\0".join((*self.identity, str(self.occurrence)))
+        return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]

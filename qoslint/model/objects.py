@@ -1,0 +1,103 @@
+"""What every object has as it was written, whatever its kind."""
+
+from collections.abc import Iterator
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
+
+from qoslint.model.quantity import Resolved, Values
+from qoslint.model.span import Label, Span
+
+
+class ObjectRef(NamedTuple):
+    kind: str
+    namespace: str  # empty for a cluster-wide kind
+    name: str
+    part: str = ""  # which pod template, for a custom resource that has several
+
+    def __str__(self) -> str:
+        name = f"{self.namespace}/{self.name}" if self.namespace else self.name
+        return f"{self.kind} {name}" + (f" [{self.part}]" if self.part else "")
+
+
+class Fault(StrEnum):
+    """Why Kubernetes refuses something. The value is the id of the rule that puts it into words."""
+
+    YAML = "invalid-yaml"
+    QUANTITY = "invalid-quantity"
+    RESOURCES = "invalid-resources"
+    ABOVE_LIMIT = "request-exceeds-limit"
+    LIMIT_RANGE = "limitrange-violation"
+    QUOTA = "quota-violation"
+    PRIORITY = "invalid-priority"
+    POLICY = "invalid-policy"
+    UNKNOWN_CLASS = "unknown-class"
+
+
+class Refusal(NamedTuple):
+    fault: Fault
+    reason: str
+    at: Label
+    remedy: str = ""  # where only the stage that met the fault can know it
+    container: str | None = None
+    field: str = ""  # tells apart two refusals of one container, as in `limits.memory`
+    values: tuple[Resolved, ...] = ()  # the numbers that it rests on
+    related: tuple[Label, ...] = ()
+    written: str | None = None  # the text at fault, where respelling may mend it
+    meant: str | None = None
+    # The object applies, and the pods that its controller creates are refused.
+    pods_only: bool = False
+
+
+class BlockKind(Enum):
+    CONTAINER = auto()  # what one container or pod gets, defaults included
+    BOUND = auto()  # a min, a max, an overhead or a quota
+
+
+class Block(NamedTuple):
+    """Requests and limits that were written side by side."""
+
+    requests: Values
+    limits: Values
+    span: Span
+    container: str | None = None
+    owner: str = ""  # for messages, where it is not a container
+    kind: BlockKind = BlockKind.CONTAINER
+    sides: tuple[str, str] = ("request", "limit")
+
+    @property
+    def subject(self) -> str:
+        return self.owner or f"container {self.container!r}"
+
+    def values(self, resource: str) -> Iterator[tuple[str, Resolved]]:
+        """The side's name and the value, for each side that states this resource."""
+        if resource in self.requests:
+            yield self.sides[0], self.requests[resource]
+        if resource in self.limits:
+            yield self.sides[1], self.limits[resource]
+
+
+class Shadowed(NamedTuple):
+    """A value that qoslint reads, lost to a later key of the same name."""
+
+    key: str
+    hidden: Span
+    kept: Span
+    lost_object: str | None = None  # its kind, when a missing `---` loses a whole object
+
+
+class Suppression(NamedTuple):
+    rules: tuple[str, ...]
+    span: Span
+    container: str | None = None  # of an annotation
+    line: int = 0  # the line that a comment covers
+
+
+class Declaration(NamedTuple):
+    """One object as written. A document too broken to name has no `ref`."""
+
+    ref: ObjectRef | None
+    span: Span
+    blocks: tuple[Block, ...] = ()
+    refusals: tuple[Refusal, ...] = ()
+    shadowed: tuple[Shadowed, ...] = ()
+    suppressions: tuple[Suppression, ...] = ()

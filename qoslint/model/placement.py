@@ -1,0 +1,102 @@
+"""What a pod asks of the scheduler, and the nodes that it may go to."""
+
+from typing import NamedTuple
+
+from qoslint.model.quantity import Amounts
+from qoslint.model.span import Span
+
+
+class Requirement(NamedTuple):
+    key: str
+    operator: str  # In, NotIn, Exists, DoesNotExist, Gt or Lt
+    values: tuple[str, ...] = ()
+
+
+Selector = tuple[Requirement, ...]  # all must hold, so an empty one matches everything
+
+
+class NodeTerm(NamedTuple):
+    labels: Selector
+    fields: Selector = ()
+    weight: int = 0
+
+
+class PodTerm(NamedTuple):
+    selector: Selector | None  # None matches no pod
+    topology_key: str
+    namespaces: tuple[str, ...] = ()
+    namespace_selector: Selector | None = None
+    weight: int = 0  # 0 for a required term
+    match_label_keys: tuple[str, ...] = ()
+    mismatch_label_keys: tuple[str, ...] = ()
+
+
+class Spread(NamedTuple):
+    selector: Selector | None
+    topology_key: str
+    max_skew: int
+    required: bool
+    min_domains: int = 1
+    honours_affinity: bool = True
+    honours_taints: bool = False
+    match_label_keys: tuple[str, ...] = ()
+
+
+class Toleration(NamedTuple):
+    key: str = ""
+    operator: str = "Equal"
+    value: str = ""
+    effect: str = ""
+
+
+class Taint(NamedTuple):
+    key: str
+    value: str
+    effect: str
+
+
+class HostPort(NamedTuple):
+    port: int
+    protocol: str = "TCP"
+    address: str = ""
+
+
+class Placement(NamedTuple):
+    node_name: str = ""
+    node_selector: Selector = ()
+    required_nodes: tuple[NodeTerm, ...] | None = None  # any one must hold
+    preferred_nodes: tuple[NodeTerm, ...] = ()
+    tolerations: tuple[Toleration, ...] = ()
+    affinity: tuple[PodTerm, ...] = ()
+    anti_affinity: tuple[PodTerm, ...] = ()
+    spread: tuple[Spread, ...] = ()
+    host_ports: tuple[HostPort, ...] = ()
+    host_network: bool = False
+    gated: bool = False
+
+
+ANYWHERE = Placement()
+
+
+class Node(NamedTuple):
+    name: str
+    span: Span
+    capacity: Amounts
+    allocatable: Amounts
+    labels: dict[str, str]
+    taints: tuple[Taint, ...] = ()  # a cordon is among them
+    # Given by size alone, as with --node: its labels and the resources left out are unknown, not absent.
+    sketched: bool = False
+    count: int | None = 1  # None when a sketch does not say how many there are
+
+
+class Portion(NamedTuple):
+    """An int-or-percent, such as maxSurge."""
+
+    number: int = 0
+    percent: bool = False
+
+    def of(self, total: int, *, round_up: bool = True) -> int:
+        if not self.percent:
+            return self.number
+        return (self.number * total + (99 if round_up else 0)) // 100

@@ -1,0 +1,97 @@
+"""The objects that decide a pod's fate without being part of it."""
+
+from typing import NamedTuple
+
+from qoslint.model.objects import ObjectRef
+from qoslint.model.placement import Node, Portion, Requirement, Selector, Toleration
+from qoslint.model.quantity import Amounts, Values
+from qoslint.model.span import Span, Stated
+
+
+class LimitRangeItem(NamedTuple):
+    type: str
+    span: Span
+    min: Values
+    max: Values
+    default: Values
+    default_request: Values
+    ratio: Values
+
+
+class LimitRange(NamedTuple):
+    ref: ObjectRef
+    span: Span
+    names_namespace: bool
+    items: tuple[LimitRangeItem, ...]
+
+
+class Quota(NamedTuple):
+    ref: ObjectRef
+    span: Span
+    names_namespace: bool
+    hard: Values
+    scopes: tuple[Stated[Requirement], ...]  # from `scopes`, each with Exists
+    selector: tuple[Stated[Requirement], ...]  # from `scopeSelector`
+    used: Amounts  # by pods that the run does not define
+
+
+class PriorityClass(NamedTuple):
+    ref: ObjectRef
+    span: Span
+    value: Stated[int]
+    global_default: Span | None = None
+    preemption_policy: Stated[str] | None = None
+
+
+class RuntimeClass(NamedTuple):
+    ref: ObjectRef
+    span: Span
+    overhead: Values | None
+    node_selector: Selector = ()
+    tolerations: tuple[Toleration, ...] = ()
+
+
+class Namespace(NamedTuple):
+    ref: ObjectRef
+    span: Span
+    labels: dict[str, Stated[str]]
+    annotations: dict[str, Stated[str]]
+
+
+class Utilization(NamedTuple):
+    """An autoscaler's target that is a percentage of requests."""
+
+    resource: str
+    container: str | None
+    span: Span
+    implied: bool = False  # the default of an autoscaler that lists no metrics
+
+
+class Autoscaler(NamedTuple):
+    ref: ObjectRef
+    span: Span
+    target: ObjectRef
+    minimum: int
+    maximum: Stated[int]
+    utilization: tuple[Utilization, ...] = ()
+    metric_count: int = 0
+
+
+class DisruptionBudget(NamedTuple):
+    ref: ObjectRef
+    span: Span
+    selector: Selector | None
+    min_available: Portion | None
+    max_unavailable: Portion | None
+    disruptions_allowed: int | None  # from its status
+
+
+class Service(NamedTuple):
+    """Read for its selector, by which the scheduler spreads pods."""
+
+    ref: ObjectRef
+    span: Span
+    selector: Selector
+
+
+Policy = LimitRange | Quota | PriorityClass | RuntimeClass | Namespace | Autoscaler | DisruptionBudget | Service | Node

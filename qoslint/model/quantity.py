@@ -1,0 +1,141 @@
+"""Kubernetes quantities, held as exact integers of thousandths."""
+
+import re
+from enum import StrEnum
+from functools import lru_cache
+from typing import NamedTuple
+
+from qoslint.model.span import Label, Span
+
+ONE = 1000  # a core, a byte or a device
+MI = 2**20 * ONE
+GI = 2**30 * ONE
+
+# Far beyond real use. They keep a hostile number from becoming a gigantic integer.
+MAX_EXPONENT = 1000
+MAX_LENGTH = 256
+
+BINARY = {"Ki": 10, "Mi": 20, "Gi": 30, "Ti": 40, "Pi": 50, "Ei": 60}
+DECIMAL = {"n": -9, "u": -6, "m": -3, "": 0, "k": 3, "M": 6, "G": 9, "T": 12, "P": 15, "E": 18}
+
+_GRAMMAR = re.compile(r"([+-]?)([0-9]*)(?:\.([0-9]*))?([KMGTPE]i|[eE][+-]?[0-9]+|[numkMGTPE]?)")
+# The server trims the JSON text, in which tabs and line breaks are escapes and so survive.
+_TRIMMED = " \x85\xa0\u1680\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+_BINARY_CAP = (2**63 - 1) * ONE
+
+Amounts = dict[str, int]  # thousandths, by resource name
+
+
+class QuantityError(ValueError):
+    """Its text completes the sentence "512MB ..."."""
+
+
+def split(text: str) -> tuple[str, str]:
+    """The number and the suffix of a quantity, as written."""
+    text = text.strip(_TRIMMED)
+    match = _GRAMMAR.fullmatch(text)
+    return (text[: match.start(4)], match[4]) if match else (text, "")
+
+
+@lru_cache(maxsize=4096)
+def parse(text: str) -> int:
+    """Mirrors resource.ParseQuantity, then rounds up to a thousandth as the server's defaulting does."""
+    if len(text) > MAX_LENGTH:
+        raise QuantityError(f"is longer than qoslint's limit of {MAX_LENGTH} characters")
+    match = _GRAMMAR.fullmatch(text.strip(_TRIMMED))
+    if not match or not match[0]:
+        raise QuantityError("is not a valid quantity")
+    sign, whole, fraction, suffix = match.groups("")
+    exponent = 0 if suffix in BINARY else DECIMAL[suffix] if suffix in DECIMAL else int(suffix[1:])
+    if not whole and not fraction and (suffix in ("Pi", "Ei") or exponent < -9):
+        raise QuantityError("is not a valid quantity")
+    if abs(exponent) > MAX_EXPONENT:
+        raise QuantityError(f"has an exponent beyond qoslint's limit of {MAX_EXPONENT}")
+    digits = int(whole + fraction or "0") << BINARY.get(suffix, 0)
+    shift = exponent + 3 - len(fraction)
+    milli: int = digits * 10**shift if shift >= 0 else -(-digits // 10**-shift)
+    if suffix in BINARY:
+        milli = min(milli, _BINARY_CAP)
+    return -milli if sign == "-" else milli
+
+
+def canonical(milli: int, *, binary: bool = False, exponent: bool = False) -> str:
+    """Kubernetes' notation: the largest suffix of the family that leaves an integer."""
+    if milli == 0:
+        return "0"
+    if binary and milli % ONE == 0 and abs(milli) >= 1024 * ONE:
+        whole = milli // ONE
+        fitting = [(suffix, bits) for suffix, bits in BINARY.items() if whole % (1 << bits) == 0]
+        return f"{whole >> fitting[-1][1]}{fitting[-1][0]}" if fitting else str(whole)
+    power = -3
+    while milli % 1000 == 0:
+        milli, power = milli // 1000, power + 3
+    if exponent or power > DECIMAL["E"]:
+        return f"{milli}e{power}" if power else str(milli)
+    return f"{milli}{next(suffix for suffix, its_power in DECIMAL.items() if its_power == power)}"
+
+
+def in_bytes(resource: str) -> bool:
+    return resource.endswith(("memory", "storage")) or "hugepages-" in resource
+
+
+def show(resource: str, milli: int) -> str:
+    """A computed amount, which has no suffix family of its own, in its shortest notation."""
+    if in_bytes(resource):
+        return min(canonical(milli, binary=True), canonical(milli), key=len)
+    return str(milli // ONE) if milli % ONE == 0 and abs(milli) < 10**9 else canonical(milli)
+
+
+def whole_units(milli: int) -> int:
+    """Mirrors Quantity.Value, which rounds up."""
+    return -(-milli // ONE)
+
+
+class Cause(StrEnum):
+    MANIFEST = "manifest"
+    LIMIT = "limit"  # a request that the server copied from its limit
+    LIMIT_RANGE = "limitrange"
+    INJECTED = "injected"
+    CONTAINERS = "containers"  # a pod-level value that the server summed from the containers
+    RUNTIME_CLASS = "runtimeclass"
+
+
+class Resolved(NamedTuple):
+    """A quantity, and where it came from."""
+
+    milli: int
+    text: str | None  # as the server receives it; None for a null
+    span: Span
+    cause: Cause = Cause.MANIFEST
+    source: str = ""  # what supplied it, when the manifest did not
+
+    @property
+    def suffix(self) -> str:
+        return split(self.text or "")[1]
+
+    @property
+    def stored(self) -> str:
+        """The value as the server returns it."""
+        suffix = self.suffix
+        return canonical(self.milli, binary=suffix in BINARY, exponent=suffix not in BINARY and suffix not in DECIMAL)
+
+    @property
+    def is_own(self) -> bool:
+        """Whether the workload's author chose this number."""
+        return self.cause is Cause.MANIFEST or (self.cause is Cause.LIMIT and not self.source)
+
+    @property
+    def origin(self) -> str:
+        if self.cause is Cause.LIMIT:
+            return "copied from the limit" + (f" ({self.source})" if self.source else "")
+        return self.source or "set in the manifest"
+
+    def labelled(self, what: str) -> Label:
+        """Points at the value, and says where it came from unless that is plain to see."""
+        return Label(self.span, what if self.cause is Cause.MANIFEST else f"{what}: {self.origin}")
+
+    def __str__(self) -> str:
+        return "null" if self.text is None else self.text.strip(_TRIMMED)
+
+
+Values = dict[str, Resolved]  # by resource name

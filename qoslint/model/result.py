@@ -1,0 +1,45 @@
+"""The outcome of a run, ready to be reported."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from qoslint.model.finding import Finding, Severity
+from qoslint.model.scope import Unchecked
+from qoslint.model.workload import QoS, Workload
+
+
+class RunError(Exception):
+    """The run cannot start or go on. The message is for the user, and names the file and line where there is one."""
+
+
+class Result(NamedTuple):
+    findings: tuple[Finding, ...]
+    workloads: tuple[Workload, ...]
+    unchecked: tuple[Unchecked, ...]
+    remarks: tuple[str, ...]  # what was assumed
+    texts: dict[str, str]  # of inputs that cannot be read again for an excerpt
+    files: int = 0
+    objects: int = 0
+    foreign_files: int = 0
+    suppressed: int = 0
+    fail_on: Severity | None = Severity.ERROR
+    strict: bool = False
+
+    def total(self, severity: Severity) -> int:
+        return sum(finding.severity is severity for finding in self.findings)
+
+    @property
+    def classes(self) -> Counter[QoS | None]:
+        """Workloads by class, each object once. None counts those that are refused."""
+        return Counter(workload.qos if workload.admitted else None for workload in self.workloads if workload.counted)
+
+    @property
+    def trusted(self) -> bool:
+        return not any(entry.fatal or self.strict for entry in self.unchecked)
+
+    @property
+    def exit_code(self) -> int:
+        if not self.trusted:
+            return 2
+        threshold = self.fail_on
+        return int(threshold is not None and any(finding.severity.rank >= threshold.rank for finding in self.findings))

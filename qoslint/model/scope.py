@@ -1,0 +1,80 @@
+"""Sets of objects: what a file holds, what a cluster has, and what is judged together."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from qoslint.model.objects import Declaration, Suppression
+from qoslint.model.placement import Node
+from qoslint.model.policy import Policy
+from qoslint.model.workload import Manifest, Workload
+
+
+class Unchecked(NamedTuple):
+    """Something that may create pods and was not judged."""
+
+    path: str
+    reason: str
+    line: int = 0
+    fatal: bool = False  # the run cannot be trusted, with or without --strict
+    scope: str = ""  # set when a whole scope is missing, as when a chart does not render
+
+
+class Defined(NamedTuple):
+    """A policy object with the way it was written."""
+
+    policy: Policy
+    declaration: Declaration
+
+
+class Contents:
+    """What was read from some files. Filled while loading, and left alone afterwards."""
+
+    def __init__(self) -> None:
+        self.manifests: list[Manifest] = []
+        self.policies: list[Defined] = []
+        self.others: list[Declaration] = []  # broken documents, and objects with resources but no whole pod
+        self.unchecked: list[Unchecked] = []
+        self.comments: list[Suppression] = []
+        self.texts: dict[str, str] = {}  # of inputs that cannot be read a second time
+        self.files = 0
+        self.objects = 0
+        self.foreign_files = 0  # YAML or JSON that is not Kubernetes
+
+    def extend(self, other: "Contents") -> None:
+        self.manifests += other.manifests
+        self.policies += other.policies
+        self.others += other.others
+        self.unchecked += other.unchecked
+        self.comments += other.comments
+        self.texts.update(other.texts)
+        self.files += other.files
+        self.objects += other.objects
+        self.foreign_files += other.foreign_files
+
+    @classmethod
+    def joined(cls, parts: Iterable["Contents"]) -> "Contents":
+        whole = cls()
+        for part in parts:
+            whole.extend(part)
+        return whole
+
+
+class Cluster(NamedTuple):
+    """What exists already. It is used, not linted."""
+
+    policies: tuple[Policy, ...] = ()
+    known_in_full: frozenset[str] = frozenset()  # kinds of which it has every object
+    kube_minor: int | None = None
+    namespace: str | None = None  # of the kubeconfig's context
+
+
+class Scope(NamedTuple):
+    """Objects that are applied together, resolved."""
+
+    name: str
+    workloads: tuple[Workload, ...]
+    declarations: tuple[Declaration, ...]  # every object that is linted, workloads included
+    policies: tuple[Policy, ...]  # those in force, the cluster's included
+    nodes: tuple[Node, ...]
+    chart_defaults: bool = False  # a chart, with no values but its own
+    remarks: tuple[str, ...] = ()

@@ -1,0 +1,59 @@
+"""Places in the user's files."""
+
+from collections.abc import Callable
+from typing import Any, Generic, NamedTuple, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class Via(NamedTuple):
+    """How a place in rendered output was traced back to a file that the user can edit."""
+
+    note: str  # a sentence for the diagnostic, such as which values key this is
+    # The span holds the very text that was rendered, so editing it changes that value.
+    exact: bool = False
+    key: str = ""  # the dotted values key, if it is one
+
+
+class Span(NamedTuple):
+    """A stretch of one line. Line 0 is a place with no text behind it, such as a flag."""
+
+    path: str
+    line: int = 0
+    column: int = 0
+    length: int = 0  # 0 runs to the end of the line
+    via: Via | None = None
+
+    def labelled(self, text: str) -> "Label":
+        return Label(self, text)
+
+    @property
+    def place(self) -> tuple[str, int, int]:
+        return self.path, self.line, self.column
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}:{self.column}" if self.line else self.path
+
+
+class Label(NamedTuple):
+    span: Span
+    text: str
+
+
+class Stated(NamedTuple, Generic[T]):
+    """A value, and where it was written."""
+
+    value: T
+    span: Span
+
+
+def map_spans(record: T, move: Callable[[Span], Span]) -> T:
+    """A copy of any model record with each of its spans moved."""
+    if isinstance(record, Span):
+        return cast(T, move(record))
+    if isinstance(record, dict):
+        return cast(T, {key: map_spans(value, move) for key, value in record.items()})
+    if isinstance(record, tuple | list):
+        build: Any = getattr(record, "_make", type(record))
+        return cast(T, build([map_spans(item, move) for item in record]))
+    return record

@@ -1,0 +1,161 @@
+"""A workload as written (Manifest), and as Kubernetes will run it (Workload)."""
+
+from enum import StrEnum
+from typing import NamedTuple
+
+from qoslint.model.objects import Block, Declaration, ObjectRef, Refusal
+from qoslint.model.placement import Placement, Portion, Selector
+from qoslint.model.policy import Autoscaler, PriorityClass, Quota
+from qoslint.model.quantity import Amounts, Resolved, Values
+from qoslint.model.span import Span, Stated
+
+
+class QoS(StrEnum):
+    BEST_EFFORT = "BestEffort"
+    BURSTABLE = "Burstable"
+    GUARANTEED = "Guaranteed"
+
+    def is_below(self, other: "QoS") -> bool:
+        order = list(QoS)
+        return order.index(self) < order.index(other)
+
+
+class Role(StrEnum):
+    REGULAR = "regular"
+    INIT = "init"
+    SIDECAR = "sidecar"  # an init container with restartPolicy: Always
+
+
+class Injection(NamedTuple):
+    """Marks a container that no manifest shows: a webhook is assumed to add it."""
+
+    injector: str
+    annotations: tuple[str, ...]  # those that size it
+
+
+class Container(NamedTuple):
+    name: str
+    role: Role
+    span: Span
+    resources_span: Span  # its `resources` key, or `span` when it has none
+    requests: Values
+    limits: Values
+    injection: Injection | None = None
+
+    def __str__(self) -> str:
+        noun = {Role.REGULAR: "container", Role.INIT: "init container", Role.SIDECAR: "sidecar"}[self.role]
+        return f"{'injected ' if self.injection else ''}{noun} {self.name!r}"
+
+
+class PodSpec(NamedTuple):
+    span: Span
+    containers: tuple[Container, ...]  # init containers first, in their order
+    labels: dict[str, Stated[str]]
+    annotations: dict[str, Stated[str]]
+    placement: Placement
+    resources: Block | None = None
+    overhead: Stated[Values] | None = None
+    priority_class: Stated[str] | None = None
+    priority: Stated[int] | None = None
+    preemption_policy: Stated[str] | None = None
+    runtime_class: Stated[str] | None = None
+    has_deadline: bool = False
+    on_windows: bool = False
+
+
+class Scale(NamedTuple):
+    """How many pods a workload keeps."""
+
+    replicas: int | None  # None is one on each eligible node
+    span: Span
+    surge: Portion = Portion()
+    unavailable: Portion = Portion()
+    maximum: int | None = None  # for a kind that scales itself
+
+
+class Status(NamedTuple):
+    """Of a Pod that was exported from a cluster."""
+
+    finished: bool = False
+    start_time: str = ""
+
+
+class Manifest(NamedTuple):
+    ref: ObjectRef
+    declaration: Declaration
+    pod: PodSpec
+    scale: Scale
+    builtin: bool = True  # not a custom resource
+    selector: Selector | None = None
+    helm_hooks: tuple[str, ...] = ()
+    expected_qos: Stated[QoS] | None = None
+    owner: ObjectRef | None = None  # its controller
+    name_is_generated: bool = False
+    status: Status = Status()
+
+    @property
+    def is_helm_test(self) -> bool:
+        return bool(self.helm_hooks) and all(hook.startswith("test") for hook in self.helm_hooks)
+
+
+class Rivalry(NamedTuple):
+    """LimitRanges that offer different defaults for one value. The server picks one at random for each pod."""
+
+    container: Container
+    side: str
+    resource: str
+    offers: tuple[Resolved, ...]
+
+
+class Admission(NamedTuple):
+    """The pod that the API server makes of a manifest. With no class, it could not even be read."""
+
+    containers: tuple[Container, ...]
+    placement: Placement
+    requests: Amounts  # the pod's totals, overhead included
+    limits: Amounts
+    qos: QoS | None = None
+    qos_without_defaults: QoS | None = None
+    resources: Block | None = None  # pod-level
+    overhead: Values | None = None
+    priority: int | None = None
+    priority_class: PriorityClass | None = None
+    default_priority: int = 0
+    quotas: tuple[Quota, ...] = ()  # those that it is charged to
+    refusals: tuple[Refusal, ...] = ()
+    unknown_classes: tuple[tuple[str, Stated[str]], ...] = ()  # kind and name, where the cluster may have them
+    rivalries: tuple[Rivalry, ...] = ()
+    rival_outcomes: tuple[str, ...] = ()  # the classes, or "refused", that the rival defaults lead to
+    remarks: tuple[str, ...] = ()
+
+
+class Workload(NamedTuple):
+    ref: ObjectRef
+    scope: str
+    manifest: Manifest
+    pod: Admission
+    scores: dict[str, int]  # oom_score_adj by container name
+    oom_score_adj: int | None
+    node_memory: int  # the capacity that the scores assume
+    replicas: int | None  # None for one on each node, when the nodes are unknown
+    max_replicas: int | None
+    autoscaler: Autoscaler | None = None
+    expected_qos: Stated[QoS] | None = None
+    # False when it is defined again later, or its controller is in the scope too. Totals leave it out.
+    counted: bool = True
+
+    @property
+    def span(self) -> Span:
+        return self.manifest.declaration.span
+
+    @property
+    def admitted(self) -> bool:
+        return not self.pod.refusals
+
+    @property
+    def qos(self) -> QoS | None:
+        return self.pod.qos
+
+    @property
+    def containers(self) -> tuple[Container, ...]:
+        return self.pod.containers
