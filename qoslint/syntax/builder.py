@@ -48,6 +48,13 @@ class Builder:
     def root(self) -> Node | None:
         return self._roots[0] if self._roots else None
 
+    @property
+    def awaits_value(self) -> bool:
+        return self._stack[-1].key is not None
+
+    def awaits_root_field(self, key: str) -> bool:
+        return len(self._stack) == 2 and self._stack[-1].key == key
+
     def open(self, value: dict[str, Node] | list[Node], line: int, column: int, anchor: str | None = None) -> None:
         if len(self._stack) > limits.MAX_DEPTH:
             raise RefusedError(limits.TOO_DEEP, line, column)
@@ -67,9 +74,6 @@ class Builder:
             self._anchors[done.anchor] = node, self._size - done.start, done.depth + 1
 
     def scalar(self, text: str, line: int, column: int, plain: bool, anchor: str | None = None) -> None:
-        top = self._stack[-1]
-        if not text and plain and top.key is not None and line != top.key_line:
-            line, column = top.key_line, top.key_column
         if anchor:
             self._anchors[anchor] = Node(text, line, column, plain, line, column), 1, 0
         self.add(text, line, column, plain)
@@ -92,7 +96,9 @@ class Builder:
             self.add(node.value, node.line, node.column, node.plain)
             top.value[-1] = node._replace(key_line=line, key_column=column)
         elif top.key is None:
-            self._name(top, node.value, line, column, node.plain)
+            self.add(node.value, line, column, node.plain and node.value != "<<")
+        elif top in self._merging and isinstance(node.value, list):
+            raise RefusedError("an alias after the merge key << must stand for a mapping", line, column)
         else:
             self.add(node.value, node.line, node.column, node.plain)
 
@@ -100,15 +106,14 @@ class Builder:
         """Put a finished value where it belongs: as an item, a key or a key's value."""
         top = self._stack[-1]
         into, key = top.value, top.key
-        if key is None and isinstance(into, dict):
-            self._name(top, value, line, column, plain)
-            return
         self._size += 1
         if self._size > limits.MAX_NODES:
             raise RefusedError(limits.TOO_MANY, line, column)
-        if plain and value in NOT_FINITE:
+        if key is None and isinstance(into, dict):
+            self._name(top, value, line, column, plain)
+        elif plain and value in NOT_FINITE:
             raise RefusedError("infinity and NaN cannot be sent as JSON; quote the value if it is text", line, column)
-        if isinstance(into, list):
+        elif isinstance(into, list):
             into.append(_new(Node, (value, line, column, plain, line, column)))
         elif key is not None:
             node = _new(Node, (value, line, column, plain, top.key_line, top.key_column))
@@ -139,6 +144,7 @@ class Builder:
         written = into if top.merged is None else top.merged
         if key in written:
             self.duplicates.append(Duplicate((*self._route(), key), written[key], node))
+            self._size += len(self._stack)  # Routes take memory too.
         into[key] = written[key] = node
 
     def _route(self) -> list[str | int]:

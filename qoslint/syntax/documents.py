@@ -2,28 +2,40 @@
 
 from collections.abc import Callable, Iterator
 
-from qoslint.syntax.builder import RefusedError
+from qoslint.syntax import limits, lines, sniff
 from qoslint.syntax.scalars import is_null
+from qoslint.syntax.splitting import split
 from qoslint.syntax.tree import Document, Malformed
 
+# Given a document's kind and text, whether it may go unparsed. For a ConfigMapList the kind is ConfigMap.
 Skip = Callable[[str, str], bool]
 
 _BAD_SEPARATOR = "only a comment may follow --- on its line"
+_SECOND_DOCUMENT = "expected one document, but a second starts here"
 
 
 def documents(text: str, skip: Skip | None = None) -> Iterator[Document]:
-    """Every document of a decoded file that is not empty."""
+    """Every document of a decoded file that is not empty. What is wrong with one is its `error`; nothing is raised.
+
+    A very long List comes as several documents, each with the List's own fields and some of its items.
+    """
     if text.lstrip().startswith("{"):
         return _json_stream(text, skip)
     return _yaml_stream(text, 1, skip)
 
 
 def single(text: str) -> Document:
-    """The one document of a file such as a config."""
-    return next(documents(text), Document(text, 1))
+    """The one document of a file such as a config. That of an empty file has neither a root nor an error."""
+    found = documents(text)
+    first = next(found, Document(text, 1))
+    if first.error is None and (second := next(found, None)):
+        return Document(text, 1, error=second.error or Malformed(_SECOND_DOCUMENT, second.line, 1))
+    return first
 
 
 def _json_stream(text: str, skip: Skip | None) -> Iterator[Document]:
+    """Mirrors apimachinery's YAMLOrJSONDecoder, which turns to YAML if the first or second value is not JSON."""
+    from qoslint.syntax.builder import RefusedError
     from qoslint.syntax.json_reader import JsonReader, NotJsonError
 
     reader = JsonReader(text)
@@ -31,26 +43,49 @@ def _json_stream(text: str, skip: Skip | None) -> Iterator[Document]:
     while not reader.at_end():
         offset, line = reader.offset, reader.line
         try:
-            yield reader.document()
+            yield from filter(_has_content, reader.next_value())
         except RefusedError as error:
             if count < 2 and isinstance(error, NotJsonError):
-                yield from _yaml_stream(text[offset:], line, skip)
+                yield from _yaml_stream(_rest(text, offset), line, skip)
             else:
                 yield Document(text[offset:], line, error=error.malformed)
             return
         count += 1
 
 
-def _yaml_stream(text: str, line: int, skip: Skip | None) -> Iterator[Document]:
+def _rest(text: str, offset: int) -> str:
+    """What JSON left unread. Blanks stand for the start of its line, to keep the columns."""
+    rest = text[offset:]
+    return rest if rest.startswith("---") else " " * (offset - text.rfind("\n", 0, offset) - 1) + rest
+
+
+def _yaml_stream(text: str, first_line: int, skip: Skip | None) -> Iterator[Document]:
+    for part, line, is_bad_separator in split(text, first_line):
+        if is_bad_separator:
+            yield Document(part, line, error=Malformed(_BAD_SEPARATOR, line, len("---") + 1))
+        elif skip and (kind := sniff.kind_of(part)) and skip(kind, part):
+            yield Document(part, line)
+        elif len(part) > limits.BATCH_CHARACTERS:
+            yield from _read_long(part, line)
+        elif _has_content(document := _read(part, line)):
+            yield document
+
+
+def _read(text: str, line: int) -> Document:
+    if document := lines.read(text, line):
+        return document
     from qoslint.syntax import events
 
-    for index, part in enumerate(("\n" + text).split("\n---")):
-        head, _, body = part.partition("\n")
-        if index:
-            if head.strip()[:1] not in ("", "#"):
-                yield Document("---" + head, line, error=Malformed(_BAD_SEPARATOR, line, 4))
-            line += 1
-        document = events.read(body + "\n", line)
-        if document.error or (document.root and not is_null(document.root)):
-            yield document
-        line += part.count("\n")
+    return events.read(text, line)
+
+
+def _read_long(text: str, line: int) -> Iterator[Document]:
+    from qoslint.syntax.long_lists import batches
+
+    return filter(_has_content, batches(text, line, _read))
+
+
+def _has_content(document: Document) -> bool:
+    if document.root is not None and not is_null(document.root):
+        return True
+    return document.error is not None or document.ignored_line is not None

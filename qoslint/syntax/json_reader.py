@@ -1,16 +1,20 @@
 """JSON with positions. libyaml cannot stand in: it refuses surrogate pairs and stops after one value."""
 
+import copy
 import json
 import re
+from collections.abc import Iterator
 
+from qoslint.syntax import limits
 from qoslint.syntax.builder import Builder, RefusedError
-from qoslint.syntax.tree import Document
+from qoslint.syntax.tree import Document, Duplicate, Node
 
 _STRING = r'"[^"\\\x00-\x1f]*+(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*+)*+"'
 _WORD = r"true|false|null|-?(?:0|[1-9][0-9]*+)(?:\.[0-9]++)?(?:[eE][-+]?[0-9]++)?"
-_SPACE = re.compile(r"[ \t\r\n]*+")
+_SPACE = re.compile(r"\s*+")
 _TOKEN = re.compile(rf"[ \t\r\n]*+(?:({_STRING})|({_WORD})|([][{{}}:,])|())")
-_TEXT, _PLAIN, _MARK = 1, 2, 3  # _TOKEN's groups
+_BRACKET = rf'(?:[^][{{}}"]++|{_STRING})*+([][{{}}])'
+_TEXT, _PLAIN = 1, 2  # _TOKEN's groups
 
 
 class NotJsonError(RefusedError):
@@ -26,6 +30,7 @@ class JsonReader:
         self.line = 1
         self._line_start = 0
         self._column = 1  # of the last token
+        self._long_items: JsonReader | None = None  # stands in the items that were left for later
 
     def at_end(self) -> bool:
         """Step over white space, and say whether anything is left."""
@@ -33,13 +38,16 @@ class JsonReader:
         self._advance(space.end() if space else self.offset)
         return self.offset == len(self._text)
 
-    def document(self) -> Document:
-        """The next value. Raises RefusedError."""
-        self.at_end()
+    def next_value(self) -> Iterator[Document]:
+        """The next value: one document, or several for a long List. Raises RefusedError."""
         start, line = self.offset, self.line
         builder = Builder()
+        self._long_items = None
         self._value(builder, *self._token())
-        return Document(self._text[start : self.offset], line, builder.root, None, tuple(builder.duplicates))
+        if self._long_items and builder.root:
+            yield from self._long_items._batches(builder.root, tuple(builder.duplicates))
+        else:
+            yield Document(self._text[start : self.offset], line, builder.root, None, tuple(builder.duplicates))
 
     def _advance(self, offset: int) -> None:
         if breaks := self._text.count("\n", self.offset, offset):
@@ -67,7 +75,10 @@ class JsonReader:
             builder.open({}, self.line, self._column)
             self._members(builder, "}")
         elif token == "[":
+            is_items = builder.awaits_root_field("items")
             builder.open([], self.line, self._column)
+            if is_items:
+                self._leave_long_items()
             self._members(builder, "]")
         else:
             raise self._expected("a value")
@@ -92,11 +103,50 @@ class JsonReader:
         if group != _TEXT:
             raise self._expected("a key in double quotes")
         builder.add(_unquote(token), self.line, self._column, False)
+        if self._long_items and builder.awaits_root_field("items"):
+            self._long_items = None  # the later key wins
         if self._token()[1] != ":":
             raise self._expected("':'")
 
+    def _leave_long_items(self) -> None:
+        """Step over a long list of items, since the fields that each batch needs may come after it."""
+        if len(self._text) - self.offset > limits.BATCH_CHARACTERS:
+            end = _closing_bracket(self._text, self.offset)
+            if end - self.offset > limits.BATCH_CHARACTERS:
+                self._long_items = copy.copy(self)
+                self._advance(end)
+
+    def _batches(self, root: Node, duplicates: tuple[Duplicate, ...]) -> Iterator[Document]:
+        assert isinstance(root.value, dict)
+        token = ","
+        while token == ",":
+            start, line = self.offset, self.line
+            items: list[Node] = []
+            builder = Builder()
+            builder.open(items, line, self._column)
+            try:
+                while token == "," and self.offset - start < limits.BATCH_CHARACTERS:
+                    self._value(builder, *self._token())
+                    if (token := self._token()[1]) not in (",", "]"):
+                        raise self._expected("',' or ']'")
+            except NotJsonError as error:
+                # Too late to read it as YAML instead: earlier batches have been given out.
+                raise RefusedError(*error.malformed) from None
+            duplicates += tuple(each._replace(route=("items", *each.route)) for each in builder.duplicates)
+            fields = root.value | {"items": root.value["items"]._replace(value=items)}
+            yield Document(self._text[start : self.offset], line, root._replace(value=fields), None, duplicates)
+            duplicates = ()
+
     def _expected(self, what: str) -> NotJsonError:
         return NotJsonError(f"not valid JSON: expected {what}", self.line, self._column)
+
+
+def _closing_bracket(text: str, offset: int) -> int:
+    """Where the list ends that is open at this offset; the offset itself if that cannot be told."""
+    next_bracket, depth, end = re.compile(_BRACKET).match, 1, offset
+    while 0 < depth <= limits.MAX_DEPTH and (match := next_bracket(text, end)):
+        depth, end = depth + (1 if match[1] in "[{" else -1), match.end()
+    return offset if depth else end - 1
 
 
 def _unquote(token: str) -> str:

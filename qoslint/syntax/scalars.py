@@ -2,6 +2,7 @@
 
 import re
 
+from qoslint.syntax.limits import MAX_NUMBER_CHARACTERS
 from qoslint.syntax.tree import Node
 
 Scalar = str | int | float | bool | None
@@ -75,10 +76,10 @@ def resolve(text: str) -> Scalar:
     """What go-yaml makes of an unquoted scalar."""
     if text[:1] not in _NUMBER_STARTS or text in _WORDS:
         return _WORDS.get(text, text)
-    if text.isdigit() and text.isascii() and text[0] != "0" and len(text) < 19:
+    if len(text) < 19 and text.isdigit() and text.isascii() and (text[0] != "0" or text == "0"):
         return int(text)
     # The usual quantity, such as 100m or 1Gi, ends in a letter that no number ends in.
-    if text[-1] in "imkKMG":
+    if text[-1] in "imkKMG" or len(text) > MAX_NUMBER_CHARACTERS:
         return text
     number = _number(text)
     return text if number is None else number
@@ -107,9 +108,7 @@ def _integer(text: str) -> int | None:
     match = re.fullmatch(_INTEGER, text)
     if match is None or match.lastindex is None:
         return None
-    sign, digits = match[1], match[match.lastindex].lstrip("0") or "0"
-    if len(digits) > 64:
-        return None
+    sign, digits = match[1], match[match.lastindex]
     value = int(sign + digits, _BASES[match.lastindex])
     return value if value in _INT64 or (not sign and value < 2**64) else None
 

@@ -9,13 +9,13 @@ import pytest
 
 from qoslint.syntax.documents import documents
 from qoslint.syntax.encoding import Undecodable, decode
-from qoslint.syntax.scalars import to_data
+from qoslint.syntax.scalars import number_text, to_data
 
 CASES = Path(__file__).parents[1] / "cases" / "yaml-dialect.jsonl"
 ROWS = [json.loads(line) for line in CASES.read_bytes().splitlines()]
 SYNTAX_ERRORS = ("error parsing", "converting YAML to JSON")
-PARSED = [row for row in ROWS if "parsed" in row]
-REFUSED = [row for row in ROWS if "parsed" not in row and any(words in row["error"] for words in SYNTAX_ERRORS)]
+PARSED = [row for row in ROWS if row["parsed"]]
+REFUSED = [row for row in ROWS if not row["parsed"] and any(words in row["error"] for words in SYNTAX_ERRORS)]
 OBJECTED = [row for row in ROWS if row not in PARSED and row not in REFUSED]
 
 
@@ -26,6 +26,13 @@ def read(row: dict[str, Any]) -> list[Any] | None:
     except Undecodable:
         return None
     return None if any(each.error for each in found) else [to_data(each.root) for each in found if each.root]
+
+
+def as_sent(data: object) -> object:
+    """Numbers as their JSON text, since Python holds True, 1 and 1.0 equal."""
+    return json.loads(
+        json.dumps(data), parse_int=lambda text: (text,), parse_float=lambda text: (number_text(float(text)),)
+    )
 
 
 def flatten(data: dict[str, Any]) -> list[Any]:
@@ -40,8 +47,7 @@ def test_reads_what_kubectl_read(row: dict[str, Any]) -> None:
     found = read(row)
     assert found is not None
     objects = [item for data in found for item in flatten(data)]
-    # As JSON, since Python holds True, 1 and 1.0 equal.
-    assert json.dumps(objects, sort_keys=True) == json.dumps(row["parsed"], sort_keys=True)
+    assert as_sent(objects) == as_sent(row["parsed"])
 
 
 @pytest.mark.parametrize("row", REFUSED, ids=lambda row: row["name"])

@@ -1,0 +1,114 @@
+"""The fast path: everyday block YAML, a line at a time.
+
+It gives the tree that `events` would give, or gives up. It never reports an error or a duplicate key itself.
+"""
+
+from itertools import islice
+from typing import Any
+
+from qoslint.syntax import inline, limits
+from qoslint.syntax.inline import UnusualError
+from qoslint.syntax.shapes import BELOW, BLOCK, FLOW, known, shape_of
+from qoslint.syntax.tree import Document, Node
+
+_WAITING = -1  # stands in for the level while a key or a dash waits for its value, so that no line matches it
+
+
+def read(text: str, line: int) -> Document | None:
+    """The document of a text that ends with a line break, or None if it takes a full parser."""
+    # Every node takes a character, so a shorter text is within the limit.
+    if len(text) >= limits.MAX_NODES:
+        return None
+    try:
+        return tuple.__new__(Document, (text, line, _tree(text.split("\n"), line), None, (), None))
+    except UnusualError:
+        return None
+
+
+def _tree(lines: list[str], first: int) -> Node | None:  # noqa: C901 - a call per line would double the time
+    new, recall = tuple.__new__, known.get
+    roots: list[Node] = []
+    into: Any = roots  # the innermost open mapping or list; its level's parity says which
+    outer: list[tuple[int, Any]] = []  # the others, with their levels
+    level = _WAITING
+    # The key or dash that waits for its value. At first it is the root that waits.
+    name: str | None = None
+    name_level = name_line = name_column = null_column = 0
+    value: Any
+    child: Any
+    numbered = enumerate(lines, first)
+    for number, line in numbered:
+        line_level, dash, key, key_column, value, column, form = recall(line) or shape_of(line)
+        if line_level != level:
+            if not line_level:
+                continue
+            if level != _WAITING:
+                while level > line_level:
+                    level, into = outer.pop()
+            elif line_level > name_level:
+                outer.append((name_level, into))
+                child, start = ([], dash) if dash else ({}, key_column)
+                if name is None:
+                    into.append(new(Node, (child, number, start, False, number, start)))
+                else:
+                    into[name] = new(Node, (child, number, start, False, name_line, name_column))
+                level, into = line_level, child
+            else:
+                _add_null(into, name, name_line, name_column, null_column)
+                level = name_level
+                while level > line_level:
+                    level, into = outer.pop()
+            if level != line_level:
+                raise UnusualError
+        if not dash:
+            if key in into:
+                raise UnusualError
+        elif key is not None:
+            outer.append((level, into))
+            child = {}
+            into.append(new(Node, (child, number, key_column, False, number, key_column)))
+            level, into = 2 * key_column, child
+        if form is not True:
+            if form is BELOW:
+                name, name_line, name_column = key, number, key_column
+                name_level, null_column, level = level, column, _WAITING
+                continue
+            if form is FLOW:
+                value = inline.flow(line, column - 1, number)
+            elif form is BLOCK:
+                value, length = _block_scalar(value, lines, number - first + 1, level // 2)
+                next(islice(numbered, length, length), None)
+            form = False
+        if key is None:
+            into.append(new(Node, (value, number, column, form, number, column)))
+        else:
+            into[key] = new(Node, (value, number, column, form, number, key_column))
+    if level == _WAITING and roots:
+        _add_null(into, name, name_line, name_column, null_column)
+    return roots[0] if roots else None
+
+
+def _add_null(into: Any, key: str | None, line: int, key_column: int, column: int) -> None:
+    if key is None:
+        into.append(Node("", line, column, True, line, column))
+    else:
+        into[key] = Node("", line, column, True, line, key_column)
+
+
+def _block_scalar(header: str, lines: list[str], start: int, least_indent: int) -> tuple[str, int]:
+    """The value of the `|` or `>` scalar whose text starts at this index, and how many lines it takes."""
+    indent = len(lines[start]) - len(lines[start].lstrip(" "))
+    if header[1:] not in ("", "-") or not least_indent <= indent < len(lines[start]):
+        raise UnusualError
+    margin, end = " " * indent, start
+    while end < len(lines) and (lines[end].startswith(margin) or not lines[end].strip(" ")):
+        end += 1
+    body = "\n".join([line[indent:] for line in lines[start:end]]).rstrip("\n")
+    if not body.replace("\n", "").replace("\t", "").isprintable() or body[0] == "\t":
+        raise UnusualError
+    if header[0] == ">":
+        # Empty and further indented lines fold by other rules.
+        if "\n\n" in body or "\n " in body or "\n\t" in body:
+            raise UnusualError
+        body = body.replace("\n", " ")
+    return body if header[1:] else body + "\n", end - start

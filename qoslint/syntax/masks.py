@@ -1,0 +1,42 @@
+"""Hides from ruamel's parsers what they refuse or misread, and kubectl takes as text.
+
+A mask is one private-use character put in place of another, so every position stays true.
+"""
+
+import re
+
+_BOM = "\U0010fffb"
+_COLON = "\U0010fffc"
+_BACKSLASH = "\U0010fffd"
+# Inside a word, a colon is ordinary text in every context.
+_INNER_BOM = "\U0010fffb"
+_COLON = r"""(?<![\s"'\[\]{},]):(?![ \t\r\n\x85\u2028\u2029])"""
+_REST_OF_QUOTE = r'(?s)(?:[^"\\]++|\\.)*+'
+
+
+def can_mask(text: str) -> bool:
+    """Whether no value of this text could hold a mask of its own."""
+    return not any(taken in text for taken in (_BOM, _COLON, _BACKSLASH, "\\U0010"))
+
+
+def mask_boms(text: str) -> str:
+    """libyaml steps over a byte order mark that starts any line; go-yaml only over the first."""
+    return text.replace("\ufeff", _BOM) if "\ufeff" in text and can_mask(text) else text
+
+
+def mask(text: str, problem: str, index: int) -> str:
+    """The text with this problem hidden, or unchanged if kubectl has the problem too."""
+    if problem == "found unexpected ':'":  # as in [http://x] and {image: nginx:1.25}
+        return re.sub(_INNER_COLON, _COLON, text)
+    if "unknown escape" not in problem:
+        return text
+    # The pure parser points one character further than the C parser.
+    start = text.find("\\'", index - 1, index + 2)
+    if start < 0 or not (rest := re.compile(_REST_OF_QUOTE).match(text, start)):
+        return text
+    masked = re.sub(r"\\.", lambda escape: _BACKSLASH + "'" if escape[0] == "\\'" else escape[0], rest[0])
+    return text[:start] + masked + text[rest.end() :]
+
+
+def unmask(value: str) -> str:
+    return value.replace(_BOM, "\ufeff").replace(_COLON, ":").replace(_BACKSLASH, "")

@@ -1,0 +1,57 @@
+"""Puts a YAML parser's complaint into words that say what to mend, and that never quote the document."""
+
+import re
+
+from qoslint.syntax.tree import Malformed
+
+Place = tuple[int, int]
+
+# All that YAML does not allow, written as ranges that are quick to compile.
+_CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
+_TAB = "tab used for indentation; YAML allows only spaces"
+_MISALIGNED = "this does not continue the {} that starts on line {{}}; check its indentation and quotes"
+
+# By part of the parser's problem and context, C or pure; the first that fits is used. {} is the context's line.
+_MESSAGES = (
+    ("tab character", _TAB),
+    ("cannot start any token", "an unquoted value cannot start with this character; quote the value"),
+    ("mapping values are not allowed", "unexpected ':'; check this line's indentation, or quote a value that has ': '"),
+    ("sequence entries are not allowed", "unexpected '-'; start a list on a line of its own, or quote the value"),
+    ("mapping keys are not allowed", "unexpected '?'; quote the value"),
+    ("simple key", "expected ':' after the key on line {}"),
+    ("escape", "invalid escape in double quotes; double the backslash, or use single quotes"),
+    ("hexdecimal", "invalid escape in double quotes; double the backslash, or use single quotes"),
+    ("quoted scalar", "the quote opened on line {} is never closed"),
+    ("block mapping", _MISALIGNED.format("mapping")),
+    ("block collection", _MISALIGNED.format("list")),
+    ("flow sequence", "expected ',' or ']' in the list opened on line {}"),
+    ("flow mapping", "expected ',' or '}}' in the mapping opened on line {}"),
+    ("unexpected ':'", "unexpected ':' inside brackets; quote the value"),
+    ("block scalar", "only an indentation digit, '+', '-' or a comment may follow '|' or '>'"),
+    ("an anchor", "an anchor's name may hold only letters, digits, '-' and '_'; quote a value that starts with '&'"),
+    ("an alias", "an alias's name may hold only letters, digits, '-' and '_'; quote a value that starts with '*'"),
+    ("directive", "an unquoted line cannot start with '%'"),
+    ("tag", "invalid tag; quote a value that starts with '!'"),
+    ("node content", "expected a value here"),
+)
+
+
+def reword(complaint: str, place: Place, context: Place, before: str, at: str) -> Malformed:
+    """`before` is the line up to the place of the problem, and `at` the character there."""
+    if at == "\t" and not before.strip(" \t-"):
+        return Malformed(_TAB, *place)
+    message = next((message for part, message in _MESSAGES if part in complaint), "not valid YAML")
+    # The parser notices these far below their cause.
+    if "simple key" in complaint or "never closed" in message:
+        place = context
+    return Malformed(message.format(context[0]), *place)
+
+
+def control_character(text: str, first_line: int) -> Malformed | None:
+    """The first character that YAML allows nowhere, not even in a comment."""
+    match = re.search(_CONTROL, text)
+    if match is None:
+        return None
+    line = first_line + text.count("\n", 0, match.start())
+    column = match.start() - text.rfind("\n", 0, match.start())
+    return Malformed(f"the control character U+{ord(match[0]):04X} is not allowed in YAML", line, column)
