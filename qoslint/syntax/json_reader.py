@@ -144,8 +144,10 @@ class JsonReader:
 def _closing_bracket(text: str, offset: int) -> int:
     """Where the list ends that is open at this offset; the offset itself if that cannot be told."""
     next_bracket, depth, end = re.compile(_BRACKET).match, 1, offset
-    while 0 < depth <= limits.MAX_DEPTH and (match := next_bracket(text, end)):
+    in_item = 0  # brackets met; an item with too many is going to be refused
+    while 0 < depth <= limits.MAX_DEPTH and in_item <= 2 * limits.MAX_NODES and (match := next_bracket(text, end)):
         depth, end = depth + (1 if match[1] in "[{" else -1), match.end()
+        in_item = in_item + 1 if depth > 1 else 0
     return offset if depth else end - 1
 
 

@@ -9,8 +9,7 @@ _BOM = "\U0010fffb"
 _COLON = "\U0010fffc"
 _BACKSLASH = "\U0010fffd"
 # Inside a word, a colon is ordinary text in every context.
-_INNER_BOM = "\U0010fffb"
-_COLON = r"""(?<![\s"'\[\]{},]):(?![ \t\r\n\x85\u2028\u2029])"""
+_INNER_COLON = r"""(?<![\s"'\[\]{},]):(?![ \t\r\n\x85\u2028\u2029])"""
 _REST_OF_QUOTE = r'(?s)(?:[^"\\]++|\\.)*+'
 
 
