@@ -21,6 +21,8 @@ _NextEvent = Callable[[], Any]
 
 _NO_CONTENT = re.compile(r"(?:\s++|#[^\r\n\x85\u2028\u2029]*+|(?:\.\.\.|---)(?!\S))*+")
 _COLON = re.compile(r"[ \t]*+:")
+# Both parsers accept the first of these, and the pure parser the second.
+_JSON_ESCAPE = r"\\/|\\(?:u|U0000)[dD][89a-fA-F]"
 
 
 def read(text: str, line: int) -> Document:
@@ -109,7 +111,7 @@ class _Reader:
             line, column = self._place(mark.index) if miscounts else (mark.line + first_line, mark.column + 1)
             if kind is events.ScalarEvent:
                 value = event.value
-                if value and not (event.ctag or event.anchor or self._masked or "/" in value):
+                if value and not (event.ctag or event.anchor or self._masked or event.style == '"'):
                     builder.add(value, line, column, not event.style)
                 else:
                     self._scalar(builder, event, previous, line, column)
@@ -127,8 +129,8 @@ class _Reader:
 
     def _scalar(self, builder: Builder, event: Any, previous: Any, line: int, column: int) -> None:
         value, plain = masks.unmask(event.value) if self._masked else event.value, not event.style
-        if event.style == '"' and "/" in value:
-            self._refuse_escaped_slash(event.start_mark.index, event.end_mark.index)
+        if event.style == '"':
+            self._check_escapes(event.start_mark.index, event.end_mark.index)
         if event.ctag:
             value, plain = tags.fold(str(event.ctag), value, line, column)
         elif plain and not value and not event.anchor and builder.awaits_value:
@@ -137,11 +139,11 @@ class _Reader:
             line, column = self._place(colon.end() if colon else previous.end_mark.index)
         builder.scalar(value, line, column, plain, event.anchor)
 
-    def _refuse_escaped_slash(self, start: int, end: int) -> None:
-        index = self._source[start:end].replace("\\\\", "..").find("\\/")
-        if index >= 0:
-            problem = "kubectl does not accept an escaped slash in YAML; remove the backslash"
-            raise RefusedError(problem, *self._place(start + index))
+    def _check_escapes(self, start: int, end: int) -> None:
+        token = self._source[start:end]
+        if "\\" in token and (escape := re.search(_JSON_ESCAPE, token.replace("\\\\", ".."))):
+            problem = "an escaped slash or surrogate is JSON, which kubectl refuses in YAML; write the character itself"
+            raise RefusedError(problem, *self._place(start + escape.start()))
 
     def _next_content(self, index: int) -> int:
         blank = _NO_CONTENT.match(self._source, index)

@@ -119,6 +119,7 @@ def test_the_pure_parser_takes_over_what_the_c_parser_refuses(monkeypatch: pytes
         ("a: @secret\n", 1, "quote the value"),
         ('a: "\\secret"\n', 1, "invalid escape"),
         ('a: "\\/secret"\n', 1, "escaped slash"),
+        ('a: "secret\\ud83d"\n', 1, "escape"),
         ("a: 1\nb: secret\x1b\n", 2, "U+001B"),
         ("a: *secret\n", 1, "no anchor"),
         ("a: {{ secret }}\n", 1, "{{ }}"),
