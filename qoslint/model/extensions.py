@@ -65,4 +65,4 @@ class Injector(NamedTuple):
     native: bool = False  # its regular container runs as a sidecar
     native_from: int | None = None  # or does so from this minor version of Kubernetes
     native_annotations: tuple[str, ...] = ()
-    native_first: bool = True  # ahead of the pod's own init containers
+    goes_first: bool = True  # ahead of the pod's own init containers

@@ -87,7 +87,7 @@ class Node(NamedTuple):
     taints: tuple[Taint, ...] = ()  # a cordon is among them
     # Given by size alone, as with --node: its labels and the resources left out are unknown, not absent.
     sketched: bool = False
-    count: int | None = 1  # None when a sketch does not say how many there are
+    copies: int | None = 1  # None when a sketch does not say how many there are
 
 
 class Portion(NamedTuple):
