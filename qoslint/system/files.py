@@ -1,0 +1,70 @@
+"""Reading files without surprises: bounded in size, and never waiting on a pipe that nobody writes to."""
+
+import os
+import stat
+import sys
+
+STDIN = "<stdin>"
+MAX_FILE_BYTES = 128 * 2**20
+_PIPE_PATIENCE_SECONDS = 1.0
+
+
+class UnreadableError(Exception):
+    """Its text is the reason, without the path."""
+
+
+def shown(path: str) -> str:
+    """A path as reports give it: relative to the working directory, with forward slashes."""
+    try:
+        path = os.path.relpath(path)
+    except ValueError:  # on another drive
+        path = os.path.abspath(path)
+    return path.replace(os.sep, "/")
+
+
+def is_within(path: str, folder: str) -> bool:
+    path, folder = os.path.abspath(path), os.path.abspath(folder)
+    return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
+
+
+def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+    try:
+        data = sys.stdin.buffer.read(limit + 1) if path == STDIN else _read_file(path, limit)
+    except OSError as error:
+        raise UnreadableError(describe(error)) from None
+    if len(data) > limit:
+        raise _too_large(limit)
+    return data
+
+
+def describe(error: OSError) -> str:
+    reason = error.strerror or str(error)
+    return reason[:1].lower() + reason[1:]
+
+
+def _read_file(path: str, limit: int) -> bytes:
+    with open(path, "rb", opener=_open_without_waiting) as file:
+        status = os.fstat(file.fileno())
+        if stat.S_ISREG(status.st_mode):
+            if status.st_size > limit:
+                raise _too_large(limit)
+            return file.read()
+        if hasattr(os, "O_NONBLOCK"):
+            _await_writer(file.fileno())
+        return file.read(limit + 1)
+
+
+def _open_without_waiting(path: str, flags: int) -> int:
+    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+
+
+def _await_writer(descriptor: int) -> None:
+    """Afterwards a pipe reads to its end if anyone holds it open, and reads as empty if not."""
+    import select
+
+    select.select([descriptor], [], [], _PIPE_PATIENCE_SECONDS)
+    os.set_blocking(descriptor, True)
+
+
+def _too_large(limit: int) -> UnreadableError:
+    return UnreadableError(f"larger than the limit of {limit // 2**20} MiB")
