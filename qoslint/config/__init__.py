@@ -1,1 +1,79 @@
 """What the user asked for: flags and the config file. Internal."""
+
+import os
+import re
+
+from qoslint.config.injectors import BUILT_IN_INJECTORS
+from qoslint.config.kinds import BUILT_IN_KINDS
+from qoslint.config.nodes import node_from_flag
+from qoslint.config.settings import Config, Options, Settings, Target
+from qoslint.kube import versions
+from qoslint.kube.names import is_dns_label
+from qoslint.model.result import RunError
+from qoslint.system.files import shown
+
+FILE_NAMES = (".qoslint.yaml", ".qoslint.yml")
+FAIL_LEVELS = ("error", "warning", "note", "never")
+
+
+def settings_for(options: Options) -> Settings:
+    """Flags override the config's targets, which override its top level."""
+    if options.fail_on not in (None, *FAIL_LEVELS):
+        raise RunError(f"--fail-on must be one of {', '.join(FAIL_LEVELS)}")
+    config = _config(options.config or _find_config())
+    flags = _from_flags(options)
+    if config.targets and not options.paths and not options.running:
+        targets = tuple(_over(flags, _over(target, config.base)) for target in config.targets)
+    else:
+        targets = (_over(flags, config.base._replace(paths=() if options.running else (".",))),)
+    return Settings(options, config, targets)
+
+
+def _find_config() -> str | None:
+    folder = os.getcwd()
+    while True:
+        for name in FILE_NAMES:
+            if os.path.exists(path := os.path.join(folder, name)):
+                return path
+        if os.path.dirname(folder) == folder:
+            return None
+        folder = os.path.dirname(folder)
+
+
+def _config(path: str | None) -> Config:
+    if path is None:
+        return Config(injectors=BUILT_IN_INJECTORS, kinds=BUILT_IN_KINDS)
+    from qoslint.config.file import read_config
+
+    return read_config(shown(path))
+
+
+def _from_flags(options: Options) -> Target:
+    if options.namespace is not None and not is_dns_label(options.namespace):
+        raise RunError(f"--namespace: {options.namespace!r} is not a valid namespace name")
+    try:
+        kube_minor = None if options.kube_version is None else versions.minor_of(options.kube_version)
+    except ValueError as error:
+        raise RunError(f"--kube-version: {error}") from None
+    return Target(
+        paths=options.paths,
+        namespace=options.namespace,
+        kube_minor=kube_minor,
+        cluster_files=options.cluster_files,
+        nodes=tuple(node_from_flag(text, index) for index, text in enumerate(options.nodes)),
+        values=options.values,
+        sets=options.sets,
+        release_name=options.release_name,
+        api_versions=split_lists(options.api_versions),
+    )
+
+
+def split_lists(texts: tuple[str, ...]) -> tuple[str, ...]:
+    """A repeatable flag may also hold a comma-separated list."""
+    return tuple(word for text in texts for word in re.split(r"[,\s]+", text) if word)
+
+
+def _over(upper: Target, lower: Target) -> Target:
+    """Values files and --set add up, as they do for helm. Anything else is replaced."""
+    merged = Target._make(mine or theirs for mine, theirs in zip(upper, lower, strict=True))
+    return merged._replace(values=lower.values + upper.values, sets=lower.sets + upper.sets)

@@ -1,0 +1,108 @@
+"""Reads a YAML file of qoslint's own and checks it against its JSON Schema, with errors that name the line."""
+
+import json
+import os
+import re
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+from qoslint.model.result import RunError
+from qoslint.model.span import Span
+from qoslint.model.spelling import did_you_mean, excerpted, listed
+from qoslint.syntax.documents import single
+from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.syntax.scalars import is_null
+from qoslint.syntax.tree import Node
+from qoslint.system.files import UnreadableError, read_bytes
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+MAX_CONFIG_BYTES = 2**20
+MAX_CONFIG_VALUES = 20_000
+
+# Everything else is text, so that `off` is no boolean and `1.30` keeps its zero.
+_NUMBER_KEYS = frozenset(("version", "max-ratio", "min-priority"))
+_BOOLEAN_KEYS = frozenset(("strict", "inject", "enabled", "native", "per-node"))
+_BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_TYPE_NAMES = {"object": "a mapping", "array": "a list", "string": "text", "boolean": "true or false"}
+
+
+class ConfigDocument:
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self._root = _parse(path)
+        self._values = 0
+        self.data: dict[str, Any] = self._plain(self._root, "")
+        self._validate()
+
+    def span(self, *route: str | int, key: bool = False) -> Span:
+        node = self._root
+        for step in route:
+            children: Any = node.value
+            node = children[step]
+        return Span(self.path, *((node.key_line, node.key_column) if key else (node.line, node.column)))
+
+    def _plain(self, node: Node, key: str) -> Any:
+        self._values += 1
+        if self._values > MAX_CONFIG_VALUES:
+            raise RunError(f"{self.path}:{node.line}: more than the limit of {MAX_CONFIG_VALUES:,} values")
+        if isinstance(node.value, dict):
+            # A top-level key with everything under it commented out is as good as absent.
+            kept = {name: child for name, child in node.value.items() if node is not self._root or not is_null(child)}
+            return {name: self._plain(child, name) for name, child in kept.items()}
+        if isinstance(node.value, list):
+            return [self._plain(child, "") for child in node.value]
+        if key in _NUMBER_KEYS and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,15})?", node.value):
+            return float(node.value) if "." in node.value else int(node.value)
+        if key in _BOOLEAN_KEYS:
+            return _BOOLEANS.get(node.value.lower(), node.value)
+        return None if is_null(node) else node.value
+
+    def _validate(self) -> None:
+        from jsonschema import Draft202012Validator
+
+        with open(os.path.join(os.path.dirname(__file__), "schema.json"), encoding="utf-8") as file:
+            validator = Draft202012Validator(json.load(file))
+        messages = {place: text for error in validator.iter_errors(self.data) for place, text in self._explain(error)}
+        if messages:
+            raise RunError("\n".join(f"{span}: {messages[span]}" for span in sorted(messages)[:20]))
+
+    def _explain(self, error: "ValidationError") -> Iterable[tuple[Span, str]]:
+        route, instance = list(error.absolute_path), error.instance
+        schema: Any = error.schema
+        expected: Any = error.validator_value
+        name = ".".join(step for step in route if isinstance(step, str)) or "the config"
+        if error.validator == "additionalProperties" and isinstance(instance, dict):
+            known = schema.get("properties", {})
+            for key in instance.keys() - known.keys():
+                noun = "rule" if route == ["rules"] else "key"
+                yield self.span(*route, key, key=True), f"unknown {noun} {excerpted(key)}{did_you_mean(key, known)}"
+            return
+        if error.validator == "enum":
+            choices = [str(choice) for choice in expected if choice is not False]
+            text = f"{name} must be {listed(choices, 'or')}{did_you_mean(str(instance), choices)}"
+        elif error.validator == "type":
+            first = expected if isinstance(expected, str) else expected[0]
+            text = f"{name} must be {_TYPE_NAMES.get(first, 'a number')}"
+        elif error.validator == "const" and route == ["version"]:
+            text = f"this qoslint reads version {expected} of the config format; upgrade qoslint"
+        else:
+            text = f"{name}: {error.message[:200]}"
+        yield self.span(*route), text
+
+
+def _parse(path: str) -> Node:
+    try:
+        document = single(decode(read_bytes(path, MAX_CONFIG_BYTES)))
+    except UnreadableError as error:
+        raise RunError(f"{path}: {error}") from None
+    except Undecodable as error:
+        raise RunError(f"{path}:{error.line}: {error.message}") from None
+    if document.error:
+        raise RunError(f"{path}:{document.error.line}:{document.error.column}: {document.error.message}")
+    if document.ignored_line:
+        raise RunError(f"{path}:{document.ignored_line}: this text lies outside the document and would be ignored")
+    for route, hidden, kept in document.duplicates:
+        raise RunError(f"{path}:{kept.key_line}:{kept.key_column}: {route[-1]!r} is on line {hidden.key_line} too")
+    return document.root or Node({}, 1, 1, False, 1, 1)

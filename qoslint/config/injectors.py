@@ -1,0 +1,123 @@
+"""The sidecar injectors that qoslint knows, as they are installed by default. The config's `injectors` changes them."""
+
+from qoslint.model.extensions import Condition, InjectedContainer, Injector, Switch
+from qoslint.model.workload import Role
+
+FIELDS = ("requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
+_HOST_NETWORK = Condition("host-network")
+_GO_TRUE = ("true", "t", "1")
+
+
+def _on(*conditions: Condition) -> Switch:
+    return Switch(True, conditions)
+
+
+def _off(*conditions: Condition) -> Switch:
+    return Switch(False, conditions)
+
+
+def _by_field(*texts: str, prefix: str = "") -> dict[str, str]:
+    return {field: prefix + text for field, text in zip(FIELDS, texts, strict=False)}
+
+
+_ISTIO_INJECT = "sidecar.istio.io/inject"
+# Ambient mode adds nothing to the pod, and a pod that asks for a sidecar as well gets it, so ambient needs no switch.
+_ISTIO = Injector(
+    "istio",
+    switches=(
+        _off(_HOST_NETWORK),
+        _off(Condition("namespace", values=("kube-system", "kube-public", "kube-node-lease", "local-path-storage"))),
+        _off(Condition("namespace-label", "istio-injection", ("disabled",))),
+        _off(Condition("pod-label", _ISTIO_INJECT, ("false",))),
+        _on(Condition("pod-label", _ISTIO_INJECT, ("true",))),
+        _off(Condition("pod-annotation", _ISTIO_INJECT, ("false",))),
+        _on(Condition("namespace-label", "istio-injection", ("enabled",))),
+        _off(Condition("namespace-label", "istio-injection")),
+        _on(Condition("namespace-label", "istio.io/rev")),
+        _on(Condition("pod-label", "istio.io/rev")),
+    ),
+    containers=(
+        # A gateway is the proxy alone: its template adds no init container.
+        InjectedContainer(
+            "istio-init", Role.INIT, (Condition("pod-annotation", "inject.istio.io/templates", ("gateway",)),)
+        ),
+        InjectedContainer("istio-proxy"),
+    ),
+    defaults=_by_field("100m", "128Mi", "2000m", "1024Mi"),
+    annotations=_by_field("proxyCPU", "proxyMemory", "proxyCPULimit", "proxyMemoryLimit", prefix="sidecar.istio.io/"),
+    annotations_discard_defaults=True,
+    native_from=33,
+    native_annotations=("sidecar.istio.io/nativeSidecar",),
+)
+
+_LINKERD_ON = ("enabled", "ingress")
+_LINKERD = Injector(
+    "linkerd",
+    switches=(
+        _off(_HOST_NETWORK),
+        _off(Condition("namespace", values=("kube-system", "cert-manager"))),
+        _off(Condition("namespace-label", "config.linkerd.io/admission-webhooks", ("disabled",))),
+        _off(Condition("pod-annotation", "linkerd.io/inject", ("disabled",))),
+        _on(Condition("pod-annotation", "linkerd.io/inject", _LINKERD_ON)),
+        _on(Condition("namespace-annotation", "linkerd.io/inject", _LINKERD_ON)),
+    ),
+    containers=(InjectedContainer("linkerd-init", Role.INIT), InjectedContainer("linkerd-proxy")),
+    defaults={},
+    annotations=_by_field(
+        "cpu-request", "memory-request", "cpu-limit", "memory-limit", prefix="config.linkerd.io/proxy-"
+    ),
+    namespace_annotations=True,
+    native=True,
+    native_annotations=tuple(
+        f"config.{stage}linkerd.io/proxy-enable-native-sidecar" for stage in ("", "beta.", "alpha.")
+    ),
+)
+
+_VAULT_AGENT = "vault.hashicorp.com/agent-"
+_VAULT = Injector(
+    "vault",
+    switches=(
+        _off(Condition("namespace", values=("kube-system", "kube-public"))),
+        _off(Condition("pod-annotation", f"{_VAULT_AGENT}inject-status", ("injected",))),
+        _on(Condition("pod-annotation", f"{_VAULT_AGENT}inject", _GO_TRUE)),
+    ),
+    containers=(
+        InjectedContainer(
+            "vault-agent-init",
+            Role.INIT,
+            (Condition("pod-annotation", f"{_VAULT_AGENT}pre-populate", ("false", "f", "0")),),
+        ),
+        InjectedContainer(
+            "vault-agent", unless=(Condition("pod-annotation", f"{_VAULT_AGENT}pre-populate-only", _GO_TRUE),)
+        ),
+    ),
+    defaults=_by_field("250m", "64Mi", "500m", "128Mi"),
+    annotations=_by_field("requests-cpu", "requests-mem", "limits-cpu", "limits-mem", prefix=_VAULT_AGENT),
+    goes_first=False,
+)
+
+_DAPR = Injector(
+    "dapr",
+    switches=(_on(Condition("pod-annotation", "dapr.io/enabled", (*_GO_TRUE, "yes", "y", "on"))),),
+    containers=(InjectedContainer("daprd"),),
+    defaults={},
+    annotations=_by_field("cpu-request", "memory-request", "cpu-limit", "memory-limit", prefix="dapr.io/sidecar-"),
+    native_annotations=("dapr.io/enable-native-sidecar",),
+    goes_first=False,
+)
+
+_KNATIVE = Injector(
+    "knative",
+    switches=(_on(Condition("kind", values=("Service", "Configuration"))),),
+    containers=(InjectedContainer("queue-proxy"),),
+    defaults=_by_field("25m"),
+    annotations=_by_field(
+        "cpu-resource-request",
+        "memory-resource-request",
+        "cpu-resource-limit",
+        "memory-resource-limit",
+        prefix="queue.sidecar.serving.knative.dev/",
+    ),
+)
+
+BUILT_IN_INJECTORS = (_ISTIO, _LINKERD, _VAULT, _DAPR, _KNATIVE)

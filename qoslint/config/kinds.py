@@ -1,0 +1,97 @@
+"""Custom resources that embed whole pod templates. The config's `kinds` adds to this table and replaces its rows."""
+
+from qoslint.model.extensions import CustomKind, Factor, TemplatePath
+from qoslint.model.placement import Portion
+
+_QUARTER = Portion(25, percent=True)
+_JOB = (Factor("parallelism"),)
+_PER_NODE = TemplatePath(per_node=True)
+_REPLICATED_JOB = TemplatePath(
+    "spec.replicatedJobs[]", "template.spec.template", (Factor("replicas"), Factor("template.spec.parallelism"))
+)
+
+
+def _kind(group: str, kind: str, *templates: TemplatePath) -> CustomKind:
+    return CustomKind(group, kind, templates or (TemplatePath(),))
+
+
+def _ray(cluster: str) -> tuple[TemplatePath, ...]:
+    hosts = Factor("numOfHosts")
+    return (
+        TemplatePath(f"{cluster}.headGroupSpec", replicas=(), part="head"),
+        TemplatePath(
+            f"{cluster}.workerGroupSpecs[]",
+            replicas=(Factor("replicas", 0), hosts),
+            max_replicas=(Factor("maxReplicas", 0), hosts),
+        ),
+    )
+
+
+def _training(kind: str, prefix: str) -> CustomKind:
+    return _kind("kubeflow.org", kind, TemplatePath(f"spec.{prefix}ReplicaSpecs.*"))
+
+
+def _runtime(kind: str) -> CustomKind:
+    """It has no pods until a TrainJob uses it."""
+    template = _REPLICATED_JOB._replace(each="spec.template.spec.replicatedJobs[]", replicas=(Factor("", 0),))
+    return _kind("trainer.kubeflow.org", kind, template)
+
+
+BUILT_IN_KINDS = (
+    _kind("argoproj.io", "Rollout", TemplatePath(surge="strategy.canary.maxSurge", default_surge=_QUARTER)),
+    _kind(
+        "apps.openshift.io",
+        "DeploymentConfig",
+        TemplatePath(surge="strategy.rollingParams.maxSurge", default_surge=_QUARTER),
+    ),
+    _kind("serving.knative.dev", "Service", TemplatePath(replicas=())),
+    _kind("serving.knative.dev", "Configuration", TemplatePath(replicas=())),
+    _kind(
+        "keda.sh",
+        "ScaledJob",
+        TemplatePath(
+            template="jobTargetRef.template",
+            replicas=(Factor("jobTargetRef.parallelism"),),
+            max_replicas=(Factor("maxReplicaCount", 100), Factor("jobTargetRef.parallelism")),
+        ),
+    ),
+    _kind("apps.kruise.io", "CloneSet", TemplatePath(surge="updateStrategy.maxSurge")),
+    _kind("apps.kruise.io", "StatefulSet"),
+    _kind("apps.kruise.io", "DaemonSet", _PER_NODE),
+    _kind("apps.kruise.io", "BroadcastJob", _PER_NODE),
+    _kind(
+        "apps.kruise.io",
+        "AdvancedCronJob",
+        TemplatePath("spec.template.jobTemplate.spec", replicas=_JOB),
+        _PER_NODE._replace(each="spec.template.broadcastJobTemplate.spec"),
+    ),
+    _training("PyTorchJob", "pytorch"),
+    _training("TFJob", "tf"),
+    _training("XGBoostJob", "xgb"),
+    _training("PaddleJob", "paddle"),
+    _training("JAXJob", "jax"),
+    _training("MPIJob", "mpi"),
+    _runtime("TrainingRuntime"),
+    _runtime("ClusterTrainingRuntime"),
+    _kind("ray.io", "RayCluster", *_ray("spec")),
+    _kind(
+        "ray.io",
+        "RayJob",
+        *_ray("spec.rayClusterSpec"),
+        TemplatePath(template="submitterPodTemplate", replicas=(), part="submitter"),
+    ),
+    _kind("ray.io", "RayService", *_ray("spec.rayClusterConfig")),
+    _kind("jobset.x-k8s.io", "JobSet", _REPLICATED_JOB),
+    _kind(
+        "leaderworkerset.x-k8s.io",
+        "LeaderWorkerSet",
+        *(
+            TemplatePath(
+                template=f"leaderWorkerTemplate.{part}Template",
+                surge="rolloutStrategy.rollingUpdateConfiguration.maxSurge",
+                part=part,
+            )
+            for part in ("leader", "worker")
+        ),
+    ),
+)
