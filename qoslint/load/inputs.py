@@ -1,0 +1,51 @@
+"""Turns the paths of a run into the files to read."""
+
+import os
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from qoslint.config.settings import Settings
+from qoslint.model.scope import Unchecked
+from qoslint.system.files import STDIN, shown
+from qoslint.system.patterns import Patterns
+from qoslint.system.walk import walk
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+
+
+class InputFile(NamedTuple):
+    path: str
+    named: bool
+
+
+class Inputs(NamedTuple):
+    files: list[InputFile]
+    unchecked: list[Unchecked]
+
+
+def is_manifest_name(name: str) -> bool:
+    return name.lower().endswith(_SUFFIXES)
+
+
+def find_inputs(paths: Iterable[str], settings: Settings) -> Inputs:
+    """A file that is named is read whatever its suffix, and whatever would exclude it."""
+    files: dict[str, bool] = {}
+    unchecked = []
+    for path in paths:
+        if path == "-":
+            files[STDIN] = True
+        elif os.path.isdir(path):
+            listing = walk(path, is_manifest_name, excluded(settings, path))
+            for found in listing.files:
+                files.setdefault(found, False)
+            unchecked += [Unchecked(where, reason, fatal=True) for where, reason in listing.unreadable]
+        else:
+            files[shown(path or ".")] = not settings.triggered
+    return Inputs([InputFile(*entry) for entry in files.items()], unchecked)
+
+
+def excluded(settings: Settings, root: str = ".") -> list[Patterns]:
+    """The config's patterns start at its folder. Those of --exclude start here, and at the folder being walked."""
+    config, flags = settings.config, settings.options.exclude
+    patterns = [Patterns(config.folder, config.exclude)] if config.exclude else []
+    return patterns + [Patterns(folder, flags) for folder in dict.fromkeys((root, ".")) if flags]

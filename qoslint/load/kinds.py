@@ -1,0 +1,106 @@
+"""Decides from `apiVersion` and `kind` what an object is to qoslint."""
+
+import re
+from collections.abc import Iterable
+from enum import Enum, auto
+
+from qoslint.model.extensions import CustomKind
+
+# The apiVersions that serve each kind.
+WORKLOADS = {
+    "Pod": ("v1",),
+    "ReplicationController": ("v1",),
+    **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet"), ("apps/v1",)),
+    **dict.fromkeys(("Job", "CronJob"), ("batch/v1",)),
+}
+POLICIES = {
+    **dict.fromkeys(("LimitRange", "ResourceQuota", "Namespace", "Node"), ("v1",)),
+    "PriorityClass": ("scheduling.k8s.io/v1",),
+    "RuntimeClass": ("node.k8s.io/v1",),
+    "HorizontalPodAutoscaler": ("autoscaling/v2", "autoscaling/v1"),
+    "ScaledObject": ("keda.sh/v1alpha1",),
+}
+# Only the scheduler has a use for these.
+SCHEDULING = {"PodDisruptionBudget": ("policy/v1",), "Service": ("v1",)}
+SERVED = WORKLOADS | POLICIES
+
+# They create pods whose spec is not in the manifest, or not all of it.
+OPERATED = {
+    "monitoring.coreos.com": ("Prometheus", "PrometheusAgent", "Alertmanager", "ThanosRuler"),
+    "postgresql.cnpg.io": ("Cluster", "Pooler"),
+    "kafka.strimzi.io": ("Kafka", "KafkaNodePool", "KafkaConnect", "KafkaMirrorMaker2", "KafkaBridge"),
+    "elasticsearch.k8s.elastic.co": ("Elasticsearch",),
+    "kibana.k8s.elastic.co": ("Kibana",),
+    "opentelemetry.io": ("OpenTelemetryCollector",),
+    "rabbitmq.com": ("RabbitmqCluster",),
+    "trainer.kubeflow.org": ("TrainJob",),
+    "apps.kruise.io": ("SidecarSet",),
+    "ceph.rook.io": ("CephCluster", "CephFilesystem", "CephObjectStore", "CephNFS"),
+    "sparkoperator.k8s.io": ("SparkApplication", "ScheduledSparkApplication"),
+}
+# They stand for manifests that are kept elsewhere.
+RELEASES = {
+    "helm.toolkit.fluxcd.io": ("HelmRelease",),
+    "helm.cattle.io": ("HelmChart",),
+    "argoproj.io": ("Application", "ApplicationSet"),
+}
+_INERT = frozenset(
+    "ConfigMap Secret CustomResourceDefinition ServiceAccount Role ClusterRole RoleBinding ClusterRoleBinding Ingress "  # noqa: SIM905
+    "NetworkPolicy PersistentVolume PersistentVolumeClaim StorageClass PrometheusRule ServiceMonitor PodTemplate "
+    "ControllerRevision Event Kustomization Component".split()
+)
+_SIZED = r"\b(?:[cC]ontainers|requests|limits)['\"]?\s*:"
+
+
+class Use(Enum):
+    WORKLOAD = auto()
+    CUSTOM_WORKLOAD = auto()
+    POLICY = auto()
+    OPERATED = auto()
+    RELEASE = auto()
+    REMOVED = auto()  # served by older clusters
+    MISNAMED = auto()  # served by none
+    UNKNOWN = auto()  # a custom resource, which may or may not size pods
+    NONE = auto()
+
+
+class Kinds:
+    def __init__(self, custom: Iterable[CustomKind] = (), *, scheduling: bool = False) -> None:
+        self.custom = {(kind.group, kind.kind): kind for kind in custom}
+        self._policies = POLICIES | SCHEDULING if scheduling else POLICIES
+        listed = (kind for table in (OPERATED, RELEASES) for kinds in table.values() for kind in kinds)
+        names = (*WORKLOADS, *self._policies, *listed, *(kind for _, kind in self.custom))
+        self._parsed = {name.lower() for name in names}
+        self._service_is_inert = not scheduling
+
+    def may_skip(self, kind: str, text: str) -> bool:
+        """Whether a document can go unparsed, judging by its kind and a glance at its text."""
+        if kind == "Service" and self._service_is_inert:
+            return "ontainers" not in text  # Knative's has them
+        return kind in _INERT or (kind.lower() not in self._parsed and not re.search(_SIZED, text))
+
+    def use_of(self, api_version: str, kind: str) -> Use:
+        if api_version in WORKLOADS.get(kind, ()):
+            return Use.WORKLOAD
+        if api_version in self._policies.get(kind, ()):
+            return Use.POLICY
+        group = api_version.rpartition("/")[0]
+        if (group, kind) in self.custom:
+            return Use.CUSTOM_WORKLOAD
+        for use, table in ((Use.OPERATED, OPERATED), (Use.RELEASE, RELEASES)):
+            if kind in table.get(group, ()):
+                return use
+        if not is_built_in(api_version):
+            return Use.NONE if kind in _INERT else Use.UNKNOWN
+        if kind in SERVED and re.search(r"/v[12](alpha|beta)[0-9]$", api_version):
+            return Use.REMOVED
+        return Use.MISNAMED if served_spelling(kind) else Use.NONE
+
+
+def is_built_in(api_version: str) -> bool:
+    group = api_version.rpartition("/")[0]
+    return "." not in group or group in ("scheduling.k8s.io", "node.k8s.io")
+
+
+def served_spelling(kind: str) -> str | None:
+    return next((known for known in SERVED if known.lower() == kind.lower()), None)
