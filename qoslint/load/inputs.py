@@ -11,6 +11,7 @@ from qoslint.system.patterns import Patterns
 from qoslint.system.walk import walk
 
 _SUFFIXES = (".yaml", ".yml", ".json")
+KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 
 
 class InputFile(NamedTuple):
@@ -24,7 +25,7 @@ class Inputs(NamedTuple):
 
 
 def is_manifest_name(name: str) -> bool:
-    return name.lower().endswith(_SUFFIXES)
+    return name.lower().endswith(_SUFFIXES) or name in KUSTOMIZATION_NAMES
 
 
 def find_inputs(paths: Iterable[str], settings: Settings) -> Inputs:

@@ -1,11 +1,12 @@
 """Sets of objects: what a file holds, what a cluster has, and what is judged together."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from qoslint.model.objects import Declaration, Suppression
 from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
+from qoslint.model.span import Span, Stated
 from qoslint.model.workload import Manifest, Workload
 
 
@@ -59,6 +60,25 @@ class Contents:
         return whole
 
 
+class Trace(NamedTuple):
+    """The way back from rendered output to the files that the user edits."""
+
+    move: Callable[[Span], Span]  # leaves alone a span that is not in this output
+    comments: tuple[Suppression, ...] = ()  # in those files
+
+
+class Part(NamedTuple):
+    """A scope as it was read: the plain files of a run, a chart with one set of values, or a Kustomize root."""
+
+    name: str  # empty for the plain files
+    contents: Contents
+    chart_defaults: bool = False  # a chart, with no values but its own
+    remarks: tuple[str, ...] = ()
+    # Only rendered output has one. It may cost another render, so it is called at most once, and only when needed.
+    trace: Callable[[], Trace] | None = None
+    ignored_values: tuple[Stated[str], ...] = ()  # dotted keys of supplied resources that reach no container
+
+
 class Cluster(NamedTuple):
     """What exists already. It is used, not linted."""
 
@@ -78,3 +98,4 @@ class Scope(NamedTuple):
     nodes: tuple[Node, ...]
     chart_defaults: bool = False  # a chart, with no values but its own
     remarks: tuple[str, ...] = ()
+    ignored_values: tuple[Stated[str], ...] = ()
