@@ -12,6 +12,7 @@ from qoslint.system.walk import walk
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
+CHART_FILE = "Chart.yaml"
 
 
 class InputFile(NamedTuple):
@@ -26,6 +27,20 @@ class Inputs(NamedTuple):
 
 def is_manifest_name(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) or name in KUSTOMIZATION_NAMES
+
+
+def is_chart(folder: str) -> bool:
+    return os.path.isfile(os.path.join(folder, CHART_FILE))
+
+
+def nearest_chart(path: str) -> str | None:
+    """The chart folder that is this path or holds it, looking no higher than the repository's root."""
+    folder = os.path.abspath(path)
+    while not is_chart(folder):
+        if os.path.dirname(folder) == folder or os.path.exists(os.path.join(folder, ".git")):
+            return None
+        folder = os.path.dirname(folder)
+    return shown(folder)
 
 
 def find_inputs(paths: Iterable[str], settings: Settings) -> Inputs:
