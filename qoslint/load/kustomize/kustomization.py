@@ -1,0 +1,168 @@
+"""Reads a kustomization file for what it refers to. Judging the rest of it is left to kustomize."""
+
+import os
+import re
+from collections.abc import Iterator
+from enum import Enum, auto
+from typing import NamedTuple
+
+from qoslint.model.span import Span
+from qoslint.syntax.documents import documents
+from qoslint.syntax.scalars import is_null
+from qoslint.syntax.tree import Document, Node
+
+# Mirrors git.NewRepoSpecFromURL, which kustomize tries before the disk. A file can be fetched over HTTP too.
+_REMOTE = re.compile(r"(?i)git::|[a-z][a-z0-9+.-]*://|github\.com[/:]|[a-z][a-z0-9-]*@[^/]*[.:]")
+
+
+class Role(Enum):
+    RESOURCE = auto()  # a file of objects, or the folder of a base or a component
+    PATCH = auto()
+    PLUGIN = auto()  # configures a generator, a transformer or a validator
+    CONTENT = auto()  # of a generated ConfigMap or Secret
+    DATA = auto()
+    CHART_HOME = auto()
+
+
+class Reference(NamedTuple):
+    role: Role
+    written: str
+    span: Span
+    folder: str  # the real one, that a relative path starts from
+
+    @property
+    def is_remote(self) -> bool:
+        return _REMOTE.match(self.written) is not None
+
+    @property
+    def path(self) -> str:
+        """Absolute, with its links still in it."""
+        return os.path.normpath(os.path.join(self.folder, self.written))
+
+
+class Orders(NamedTuple):
+    """What one document asks for: a kustomization, or the config of a built-in plugin."""
+
+    references: tuple[Reference, ...]
+    inline_patches: tuple[Node, ...]
+    charts: tuple[tuple[str, Span], ...]  # that kustomize would run helm for
+
+
+def first_document(text: str) -> Document:
+    return next(documents(text), Document(text, 1))
+
+
+def is_kustomization(root: Node | None) -> bool:
+    """Flux has a kind of the same name, and its users often give their file the same name too."""
+    group = text_of(child(root, "apiVersion")).rpartition("/")[0]
+    kind = text_of(child(root, "kind"))
+    return group in ("", "kustomize.config.k8s.io") and kind in ("", "Kustomization", "Component")
+
+
+def read_kustomization(root: Node | None, path: str, folder: str) -> Orders:
+    reader = _Reader(path, folder)
+    reader.add(Role.RESOURCE, root, "bases", "resources", "components")
+    reader.add_patches(root, "patchesStrategicMerge", "patches", "patchesJson6902")
+    for generator in items(root, "configMapGenerator", "secretGenerator"):
+        reader.add_generator(generator)
+    reader.add(Role.DATA, root, "configurations", "crds")
+    for holder in items(root, "openapi", "replacements"):
+        reader.add(Role.DATA, holder, "path")
+    for chart in items(root, "helmCharts", "helmChartInflationGenerator"):
+        reader.add_chart(chart, child(root, "helmGlobals") or chart)
+    for plugin in items(root, "generators", "transformers", "validators"):
+        if not _is_inline(plugin):
+            reader.refer(Role.PLUGIN, plugin)
+            continue
+        for document in documents(text_of(plugin)):
+            inner = read_plugin(document.root, path, folder)
+            span = span_of(plugin, path)
+            reader.references += [reference._replace(span=span) for reference in inner.references]
+            reader.charts += [(name, span) for name, _ in inner.charts]
+    return reader.orders()
+
+
+def read_plugin(root: Node | None, path: str, folder: str) -> Orders:
+    """Its paths start from the folder of the kustomization that uses it."""
+    reader = _Reader(path, folder)
+    kind = text_of(child(root, "kind")) if text_of(child(root, "apiVersion")) == "builtin" else ""
+    if kind.startswith("Patch"):
+        reader.add_patches(root, "path", "paths", "patch", "patches", "jsonOp")
+    elif kind in ("ConfigMapGenerator", "SecretGenerator"):
+        reader.add_generator(root)
+    elif kind == "HelmChartInflationGenerator" and root is not None:
+        reader.add_chart(root, root)
+    elif kind:
+        reader.add(Role.DATA, root, "targetFilePath")
+        for replacement in items(root, "replacements"):
+            reader.add(Role.DATA, replacement, "path")
+    return reader.orders()
+
+
+class _Reader:
+    def __init__(self, path: str, folder: str) -> None:
+        self.path, self.folder = path, folder
+        self.references: list[Reference] = []
+        self.inline_patches: list[Node] = []
+        self.charts: list[tuple[str, Span]] = []
+
+    def orders(self) -> Orders:
+        return Orders(tuple(self.references), tuple(self.inline_patches), tuple(self.charts))
+
+    def refer(self, role: Role, node: Node, written: str = "") -> None:
+        if (written := written or text_of(node)) and "\0" not in written:
+            self.references.append(Reference(role, written, span_of(node, self.path), self.folder))
+
+    def add(self, role: Role, parent: Node | None, *keys: str) -> None:
+        for node in items(parent, *keys):
+            self.refer(role, node)
+
+    def add_patches(self, parent: Node | None, *keys: str) -> None:
+        for node in items(parent, *keys):
+            if isinstance(node.value, dict):
+                self.add_patches(node, "path", "patch")
+            elif _is_inline(node):
+                self.inline_patches.append(node)
+            else:
+                self.refer(Role.PATCH, node)
+
+    def add_generator(self, generator: Node | None) -> None:
+        self.add(Role.CONTENT, generator, "env", "envs")
+        for node in items(generator, "files"):
+            written = text_of(node)
+            self.refer(Role.CONTENT, node, written.partition("=")[2] or written)
+
+    def add_chart(self, chart: Node, shared: Node) -> None:
+        name = text_of(child(chart, "name") or child(chart, "chartName"))
+        self.charts.append((name, span_of(chart, self.path)))
+        self.add(Role.DATA, chart, "valuesFile", "additionalValuesFiles", "values")
+        self.refer(Role.CHART_HOME, chart, text_of(child(shared, "chartHome")) or "charts")
+
+
+def _is_inline(node: Node) -> bool:
+    text = text_of(node).strip()
+    return "\n" in text or ": " in text or text.startswith(("{", "["))
+
+
+def child(parent: Node | None, key: str) -> Node | None:
+    """kustomize reads its own files with Go's JSON decoder, which ignores the case of a key."""
+    if parent is None or not isinstance(parent.value, dict):
+        return None
+    wanted = key.casefold()
+    return next((node for name, node in parent.value.items() if name.casefold() == wanted), None)
+
+
+def items(parent: Node | None, *keys: str) -> Iterator[Node]:
+    """The items of the lists at these keys. Anything that is not a list counts as one item."""
+    for key in keys:
+        node = child(parent, key)
+        if node is not None and not is_null(node):
+            yield from node.value if isinstance(node.value, list) else (node,)
+
+
+def text_of(node: Node | None) -> str:
+    return node.value if node is not None and isinstance(node.value, str) and not is_null(node) else ""
+
+
+def span_of(node: Node, path: str) -> Span:
+    return Span(path, node.line, node.column)
