@@ -12,11 +12,15 @@ STATEFUL_SET_TEMPLATE_VALIDATED = 34
 POD_RESOURCES_DEFAULTED_LATE = 37
 
 
+class TooOldError(ValueError):
+    pass
+
+
 def minor_of(version: str) -> int:
     """Takes `1.34`, `v1.34.3` and `v1.34.3-eks-1` alike."""
     match = re.fullmatch(r"v?1\.([0-9]{1,3})(?:\+|\.[0-9]+\S*)?", version.strip())
     if match is None:
         raise ValueError(f"{version!r} is not a Kubernetes version such as 1.{DEFAULT}")
     if int(match[1]) < OLDEST:
-        raise ValueError(f"{version} is older than 1.{OLDEST}, the oldest version that qoslint knows")
+        raise TooOldError(f"{version} is older than 1.{OLDEST}, the oldest version that qoslint knows")
     return int(match[1])

@@ -36,7 +36,7 @@ def read_bytes(data: bytes, path: str, context: Context, contents: Contents) -> 
 def read_text(text: str, path: str, context: Context, contents: Contents) -> None:
     contents.files += 1
     reader = _FileReader(path, context, contents)
-    if context.named or "kind" in text or "apiVersion" in text:
+    if context.named or (("kind" in text or "apiVersion" in text) and not _is_snapshot(text)):
         for document in documents(text, context.kinds.may_skip):
             reader.read(document)
     if not reader.objects and not (reader.broken and (context.named or _looks_like_kubernetes(text))):
@@ -144,6 +144,14 @@ def _type_of(tree: Tree) -> tuple[str, str]:
         api_version.value if api_version is not None and isinstance(api_version.value, str) else "",
         kind.value if kind is not None and isinstance(kind.value, str) else "",
     )
+
+
+def _is_snapshot(text: str) -> bool:
+    if "ClusterSnapshot" not in text:
+        return False
+    from qoslint.load.snapshots import is_snapshot
+
+    return is_snapshot(text)
 
 
 def _looks_like_kubernetes(text: str) -> bool:

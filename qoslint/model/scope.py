@@ -3,7 +3,8 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
-from qoslint.model.objects import Declaration, Suppression
+from qoslint.model.inventory import Coverage
+from qoslint.model.objects import Declaration, ObjectRef, Suppression
 from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
 from qoslint.model.span import Span, Stated
@@ -79,6 +80,11 @@ class Part(NamedTuple):
     ignored_values: tuple[Stated[str], ...] = ()  # dotted keys of supplied resources that reach no container
 
 
+class RunningPod(NamedTuple):
+    manifest: Manifest
+    owners: tuple[ObjectRef, ...]  # itself, its controller, that one's controller, and so on
+
+
 class Cluster(NamedTuple):
     """What exists already. It is used, not linted."""
 
@@ -86,6 +92,9 @@ class Cluster(NamedTuple):
     known_in_full: frozenset[str] = frozenset()  # kinds of which it has every object
     kube_minor: int | None = None
     namespace: str | None = None  # of the kubeconfig's context
+    pods: tuple[RunningPod, ...] = ()  # what uses its quotas
+    coverage: tuple[Stated[Coverage], ...] = ()  # of each snapshot, and of --live
+    remarks: tuple[str, ...] = ()
 
 
 class Scope(NamedTuple):
@@ -93,7 +102,7 @@ class Scope(NamedTuple):
 
     name: str
     workloads: tuple[Workload, ...]
-    declarations: tuple[Declaration, ...]  # every object that is linted, workloads included
+    declarations: tuple[Declaration, ...]  # every other object that is linted
     policies: tuple[Policy, ...]  # those in force, the cluster's included
     nodes: tuple[Node, ...]
     chart_defaults: bool = False  # a chart, with no values but its own

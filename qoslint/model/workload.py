@@ -78,6 +78,7 @@ class Status(NamedTuple):
 
     finished: bool = False
     start_time: str = ""
+    exists: bool = False  # it is in the cluster now, so admission lies behind it
 
 
 class Manifest(NamedTuple):

@@ -41,7 +41,7 @@ class ForbiddenError(RunError):
 
 
 class NotServedError(RunError):
-    """No such object or API, or the add-on behind the API is down."""
+    """There is no such object or API."""
 
 
 class _ExpiredError(RunError):
@@ -137,7 +137,7 @@ class Client:
             return RunError(f"the cluster at {self.server} does not accept the credentials (401); log in again")
         if status == 403 and '"system:anonymous"' in message:
             return RunError(f"the cluster at {self.server} needs credentials, and the context has none")
-        kinds = {403: ForbiddenError, 404: NotServedError, 503: NotServedError, 410: _ExpiredError}
+        kinds = {403: ForbiddenError, 404: NotServedError, 410: _ExpiredError}
         said = f": {message}" if message else ""
         return kinds.get(status, RunError)(f"the cluster at {self.server} answered {status} to GET {path}{said}")
 

@@ -1,0 +1,57 @@
+"""Writes a snapshot. No library does it, since the bytes must not change from one release to the next."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from qoslint.model.inventory import SNAPSHOT_GROUP, SNAPSHOT_KIND, SNAPSHOT_VERSION, Inventory
+
+_INTRODUCTION = "# Written by `qoslint snapshot`. Use it with `qoslint check --cluster-file`.\n"
+_FIRST = ("apiVersion", "kind", "metadata", "name", "namespace", "serverVersion", "type")
+# Text that every YAML reader takes as text: a word, or a number with a unit.
+_PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w./+-]*|[0-9]+(?:[mkMGT]|[KMGT]i)", re.ASCII)
+
+
+def render(inventory: Inventory) -> str:
+    header = {
+        "apiVersion": f"{SNAPSHOT_GROUP}/v{SNAPSHOT_VERSION}",
+        "kind": SNAPSHOT_KIND,
+        "serverVersion": inventory.server_version,
+        "listed": inventory.coverage.listed,
+    }
+    optional = {"namespace": inventory.namespace, "listedIn": inventory.coverage.listed_in}
+    documents = [header | {key: value for key, value in optional.items() if value}, *map(_lasting, inventory.objects)]
+    return _INTRODUCTION + "---\n".join("".join(f"{line}\n" for line in _lines(each)) for each in documents)
+
+
+def _lasting(item: dict[str, Any]) -> dict[str, Any]:
+    """A quota's use changes with every pod."""
+    return {key: value for key, value in item.items() if (item["kind"], key) != ("ResourceQuota", "status")}
+
+
+def _lines(value: Any) -> Iterator[str]:
+    if isinstance(value, dict) and value:
+        for key in sorted(value, key=lambda key: (_FIRST.index(key) if key in _FIRST else len(_FIRST), key)):
+            if isinstance(value[key], dict | list | tuple) and value[key]:
+                yield f"{_scalar(key)}:"
+                yield from (f"  {line}" for line in _lines(value[key]))
+            else:
+                yield f"{_scalar(key)}: {_scalar(value[key])}"
+    elif isinstance(value, list | tuple) and value:
+        for item in value:
+            yield from (("  " if index else "- ") + line for index, line in enumerate(_lines(item)))
+    else:
+        yield _scalar(value)
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, str):
+        return value if _PLAIN.fullmatch(value) else '"' + re.sub(r'[^ -~]|["\\]', _escape, value) + '"'
+    if isinstance(value, dict | list | tuple):
+        return "{}" if isinstance(value, dict) else "[]"
+    return "null" if value is None else str(value).lower()
+
+
+def _escape(match: re.Match[str]) -> str:
+    code = ord(match[0])
+    return f"\\{match[0]}" if match[0] in '"\\' else f"\\u{code:04x}" if code < 0x10000 else f"\\U{code:08x}"
