@@ -27,6 +27,7 @@ _ISTIO = Injector(
     switches=(
         _off(_HOST_NETWORK),
         _off(Condition("namespace", values=("kube-system", "kube-public", "kube-node-lease", "local-path-storage"))),
+        _off(Condition("pod-annotation", "sidecar.istio.io/status")),  # istioctl has injected it already
         _off(Condition("namespace-label", "istio-injection", ("disabled",))),
         _off(Condition("pod-label", _ISTIO_INJECT, ("false",))),
         _on(Condition("pod-label", _ISTIO_INJECT, ("true",))),

@@ -44,8 +44,8 @@ class Refusal(NamedTuple):
     related: tuple[Label, ...] = ()
     written: str | None = None  # the text at fault, where respelling may mend it
     meant: str | None = None
-    # The object applies, and the pods that its controller creates are refused.
-    pods_only: bool = False
+    # The object applies, and the pods that its controller creates are refused. None where a CRD's schema decides.
+    pods_only: bool | None = False
 
 
 class BlockKind(Enum):

@@ -1,0 +1,124 @@
+"""Takes a manifest through the API server's steps, in the server's order."""
+
+from collections.abc import Iterable, Sequence
+
+from qoslint.kube import versions
+from qoslint.kube.fit import as_daemon
+from qoslint.kube.qos import qos_class
+from qoslint.kube.quota import covers
+from qoslint.kube.totals import pod_totals
+from qoslint.model.objects import Block, Refusal
+from qoslint.model.workload import Admission, Container, Manifest, QoS
+from qoslint.resolve import limit_ranges
+from qoslint.resolve.classes import Classes, classes_of
+from qoslint.resolve.defaults import derived_pod_level, with_copied_requests
+from qoslint.resolve.environment import Environment
+from qoslint.resolve.injection import Injectors
+from qoslint.resolve.quotas import quota_refusals
+from qoslint.resolve.validation import as_block, validate, value_faults
+
+
+def admit(manifest: Manifest, environment: Environment, injectors: Injectors, kube_minor: int) -> Admission:
+    spec = manifest.pod
+    if manifest.declaration.refusals:
+        return _unreadable(manifest)
+    pod_level = spec.resources if kube_minor >= versions.POD_RESOURCES else None
+    containers = tuple([with_copied_requests(container) for container in spec.containers])
+    if pod_level is not None and kube_minor < versions.POD_RESOURCES_DEFAULTED_LATE:
+        derived: Block | None = derived_pod_level(pod_level, containers)
+    else:
+        derived = pod_level
+    containers, refusals = injectors.inject(manifest, containers, environment.namespace)
+    steps = _Steps(manifest, environment, classes_of(spec, environment), derived, kube_minor)
+    pod = steps.under_any_order(containers)
+    if _template_is_validated(manifest, kube_minor) and (as_written := validate(spec, spec.containers, pod_level)):
+        return pod._replace(refusals=tuple(as_written))
+    if refusals or pod.refusals:
+        pod = pod._replace(refusals=_of_its_pods(manifest, refusals or pod.refusals))
+    if spec.resources is not pod_level:
+        remark = f"Kubernetes 1.{kube_minor} drops pod-level resources without a warning, so they were not counted"
+        pod = pod._replace(remarks=(remark,))
+    return pod
+
+
+def _unreadable(manifest: Manifest) -> Admission:
+    """Its other numbers are still judged, so that one run shows every mistake."""
+    others = (fault for container in manifest.pod.containers for fault in value_faults(as_block(container)))
+    refusals = (*manifest.declaration.refusals, *others)
+    if not manifest.builtin:
+        refusals = tuple(refusal._replace(pods_only=None) for refusal in refusals)
+    return Admission(manifest.pod.containers, manifest.pod.placement, {}, {}, refusals=refusals)
+
+
+def _template_is_validated(manifest: Manifest, kube_minor: int) -> bool:
+    kind = manifest.ref.kind
+    if kind == "StatefulSet" and kube_minor < versions.STATEFUL_SET_TEMPLATE_VALIDATED:
+        return False
+    return manifest.builtin and kind != "Pod"
+
+
+def _of_its_pods(manifest: Manifest, refusals: Iterable[Refusal]) -> tuple[Refusal, ...]:
+    return tuple(refusal._replace(pods_only=manifest.ref.kind != "Pod") for refusal in refusals)
+
+
+class _Steps:
+    """From LimitRange defaults to quota."""
+
+    def __init__(
+        self, manifest: Manifest, environment: Environment, classes: Classes, pod_level: Block | None, kube_minor: int
+    ) -> None:
+        self.spec, self.environment, self.classes, self.pod_level = manifest.pod, environment, classes, pod_level
+        self.late = kube_minor >= versions.POD_RESOURCES_DEFAULTED_LATE
+        self.placement = as_daemon(classes.placement) if manifest.scale.replicas is None else classes.placement
+
+    def under_any_order(self, containers: tuple[Container, ...]) -> Admission:
+        """Rival LimitRanges apply in random order. The pod counts as refused only when every order refuses it."""
+        offers = self.environment.offers
+        rivalries = tuple(limit_ranges.rivalries(containers, offers)) if len(offers) > 1 else ()
+        if not rivalries:
+            return self._admit(containers, offers)
+        pods = [self._admit(containers, order) for order in limit_ranges.orders(offers)]
+        outcomes = sorted({"refused" if pod.refusals else str(pod.qos) for pod in pods})
+        chosen = next((pod for pod in pods if not pod.refusals), pods[0])
+        return chosen._replace(rivalries=rivalries, rival_outcomes=tuple(outcomes))
+
+    def _admit(self, written: tuple[Container, ...], offers: Sequence[limit_ranges.Defaults]) -> Admission:
+        spec, environment, classes = self.spec, self.environment, self.classes
+        containers = limit_ranges.filled(written, offers) if offers else written
+        pod_level, qos = self._classified(containers)
+        pod = Admission(
+            containers,
+            self.placement,
+            *pod_totals(containers, pod_level, classes.overhead),
+            qos,
+            self._classified(written)[1] if offers else qos,
+            pod_level,
+            classes.overhead,
+            classes.priority,
+            classes.priority_class,
+            environment.default_class.value.value if environment.default_class else 0,
+            unknown_classes=classes.unknown,
+        )
+        if environment.quotas:
+            pod = pod._replace(quotas=tuple([quota for quota in environment.quotas if covers(quota, spec, pod)]))
+        # Only the first step that fails is reported.
+        refusals = (
+            classes.refusals
+            or validate(spec, containers, pod_level)
+            or [
+                *limit_ranges.violations(environment.limit_ranges, containers, pod_level, spec.span),
+                *classes.late_refusals,
+            ]
+            or (pod.quotas and quota_refusals(pod, spec.span))
+        )
+        if refusals:
+            return pod._replace(refusals=tuple(refusals))
+        # Storing the pod derives its pod-level requests once more, after the class is fixed.
+        return pod._replace(resources=derived_pod_level(pod_level, containers)) if pod_level else pod
+
+    def _classified(self, containers: tuple[Container, ...]) -> tuple[Block | None, QoS]:
+        pod_level = self.pod_level
+        if pod_level is not None and self.late:
+            is_empty = not pod_level.requests and not pod_level.limits
+            pod_level = None if is_empty else derived_pod_level(pod_level, containers, late=True)
+        return pod_level, qos_class(containers if pod_level is None else (pod_level,))

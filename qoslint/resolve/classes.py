@@ -1,0 +1,114 @@
+"""The Priority and RuntimeClass admission plugins."""
+
+from typing import NamedTuple
+
+from qoslint.model.objects import Fault, ObjectRef, Refusal
+from qoslint.model.placement import Placement
+from qoslint.model.policy import PriorityClass, RuntimeClass
+from qoslint.model.quantity import Cause, Values
+from qoslint.model.span import Stated
+from qoslint.model.spelling import did_you_mean, excerpted
+from qoslint.model.workload import PodSpec
+from qoslint.resolve.environment import Environment
+
+_PREEMPTS = "PreemptLowerPriority"
+
+
+class Classes(NamedTuple):
+    """What a pod takes from its PriorityClass and its RuntimeClass."""
+
+    priority: int | None
+    priority_class: PriorityClass | None
+    overhead: Values | None
+    placement: Placement
+    unknown: tuple[tuple[str, Stated[str]], ...] = ()
+    refusals: tuple[Refusal, ...] = ()  # before validation
+    late_refusals: tuple[Refusal, ...] = ()  # after it
+
+
+def classes_of(spec: PodSpec, environment: Environment) -> Classes:
+    name = spec.priority_class
+    found = environment.priority_classes.get(name.value) if name else environment.default_class
+    overhead = spec.overhead.value if spec.overhead else None
+    classes = Classes(found.value.value if found else 0, found, overhead, spec.placement)
+    if name and found is None:
+        classes = _unknown(classes, "PriorityClass", name, environment)
+        classes = classes._replace(priority=spec.priority.value if spec.priority else None)
+    elif spec.priority or spec.preemption_policy:
+        classes = classes._replace(refusals=_contradictions(spec, found))
+    if spec.runtime_class is None:
+        return classes._replace(late_refusals=(_stray_overhead(spec),)) if overhead else classes
+    runtime = environment.runtime_classes.get(spec.runtime_class.value)
+    if runtime is None:
+        return _unknown(classes, "RuntimeClass", spec.runtime_class, environment)
+    return _with_runtime(classes, spec, runtime)
+
+
+def _unknown(classes: Classes, kind: str, name: Stated[str], environment: Environment) -> Classes:
+    if ObjectRef(kind, "", name.value) in environment.refused:
+        return classes
+    if kind not in environment.known_in_full:
+        return classes._replace(unknown=(*classes.unknown, (kind, name)))
+    known = environment.priority_classes if kind == "PriorityClass" else environment.runtime_classes
+    reason = f"the cluster has no {kind} named {excerpted(name.value)}"
+    remedy = f"create the {kind}, or name one that exists{did_you_mean(name.value, known)}"
+    refusal = Refusal(Fault.UNKNOWN_CLASS, reason, name.span.labelled("no such class"), remedy, field=kind)
+    return classes._replace(refusals=(*classes.refusals, refusal))
+
+
+def _contradictions(spec: PodSpec, found: PriorityClass | None) -> tuple[Refusal, ...]:
+    """The spec may only repeat what admission computes."""
+    policy = found.preemption_policy if found else None
+    computed: tuple[tuple[str, Stated[int] | Stated[str] | None, int | str], ...] = (
+        ("priority", spec.priority, found.value.value if found else 0),
+        ("preemptionPolicy", spec.preemption_policy, policy.value if policy else _PREEMPTS),
+    )
+    source = str(found.ref) if found else "a pod with no PriorityClass"
+    return tuple(
+        Refusal(
+            Fault.PRIORITY,
+            f"{key} is {stated.value}, but {source} has {expected}",
+            stated.span.labelled(f"must be {expected}, or absent"),
+            f"remove {key}, and name a PriorityClass that has this value",
+            field=key,
+            related=(found.span.labelled("the class that applies"),) if found else (),
+        )
+        for key, stated, expected in computed
+        if stated is not None and stated.value != expected
+    )
+
+
+def _with_runtime(classes: Classes, spec: PodSpec, runtime: RuntimeClass) -> Classes:
+    placement = spec.placement
+    if runtime.node_selector or runtime.tolerations:
+        placement = placement._replace(
+            node_selector=placement.node_selector + runtime.node_selector,
+            tolerations=placement.tolerations + runtime.tolerations,
+        )
+    classes = classes._replace(placement=placement)
+    if runtime.overhead is None:
+        return classes._replace(late_refusals=(_stray_overhead(spec),)) if classes.overhead else classes
+    source = f"overhead of {runtime.ref}"
+    fixed = {key: value._replace(cause=Cause.RUNTIME_CLASS, source=source) for key, value in runtime.overhead.items()}
+    if classes.overhead and _amounts(classes.overhead) != _amounts(fixed):
+        refusal = _stray_overhead(spec)._replace(
+            reason=f"the pod's overhead differs from that of {runtime.ref}",
+            related=(runtime.span.labelled("sets the overhead"),),
+        )
+        classes = classes._replace(refusals=(*classes.refusals, refusal))
+    return classes._replace(overhead=fixed)
+
+
+def _amounts(values: Values) -> dict[str, int]:
+    return {resource: value.milli for resource, value in values.items()}
+
+
+def _stray_overhead(spec: PodSpec) -> Refusal:
+    assert spec.overhead is not None
+    return Refusal(
+        Fault.RESOURCES,
+        "the pod sets an overhead that no RuntimeClass gives it",
+        spec.overhead.span.labelled("only admission may set this"),
+        "remove overhead: the RuntimeClass supplies it",
+        field="overhead",
+    )

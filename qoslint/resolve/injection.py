@@ -1,0 +1,136 @@
+"""The containers that injectors' webhooks are assumed to add."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from qoslint.model.extensions import Condition, Injector
+from qoslint.model.objects import Fault, Refusal
+from qoslint.model.policy import Namespace
+from qoslint.model.quantity import Cause, QuantityError, Resolved, Values, parse
+from qoslint.model.span import Span, Stated
+from qoslint.model.spelling import excerpted
+from qoslint.model.workload import Container, Injection, Manifest, Role
+from qoslint.resolve.defaults import with_copied_requests
+
+_TRUE = ("true", "t", "1", "yes", "y", "on")
+
+
+class _Facts(NamedTuple):
+    manifest: Manifest
+    namespace: Namespace | None
+
+    def table(self, name: str) -> dict[str, Stated[str]]:
+        owner = self.manifest.pod if name.startswith("pod-") else self.namespace
+        return {} if owner is None else owner.labels if name.endswith("-label") else owner.annotations
+
+    def witness(self, condition: Condition) -> Span | None:
+        """Where it is written that the condition holds, if it does."""
+        manifest, stated = self.manifest, None
+        if condition.on == "host-network":
+            return manifest.pod.span if manifest.pod.placement.host_network else None
+        if condition.on in ("namespace", "kind"):
+            stated = Stated(getattr(manifest.ref, condition.on), manifest.declaration.span)
+        else:
+            stated = self.table(condition.on).get(condition.key)
+        if stated is None or (condition.values and stated.value.lower() not in map(str.lower, condition.values)):
+            return None
+        return stated.span
+
+
+class Injectors:
+    def __init__(self, injectors: Sequence[Injector], kube_minor: int) -> None:
+        self._injectors, self._kube_minor = injectors, kube_minor
+        conditions = [each for injector in injectors for on in injector.switches if on.state for each in on.when]
+        # Most pods have none of these, and need no closer look.
+        self._keys = frozenset(condition.key for condition in conditions)
+        self._places = {value.lower() for each in conditions if not each.key for value in each.values}
+
+    def inject(
+        self, manifest: Manifest, containers: tuple[Container, ...], namespace: Namespace | None
+    ) -> tuple[tuple[Container, ...], list[Refusal]]:
+        refusals: list[Refusal] = []
+        has_run = manifest.ref.kind == "Pod" and (manifest.owner or manifest.status.start_time)
+        if has_run or not self._may_concern(manifest, namespace):
+            return containers, refusals
+        facts = _Facts(manifest, namespace)
+        for injector in self._injectors:
+            if (switch := _switched_on(injector, facts)) is not None:
+                added = self._containers(injector, facts, switch, refusals)
+                containers = _merged(containers, added, goes_first=injector.goes_first)
+        return containers, refusals
+
+    def _may_concern(self, manifest: Manifest, namespace: Namespace | None) -> bool:
+        keys, pod, ref = self._keys, manifest.pod, manifest.ref
+        return (
+            not (keys.isdisjoint(pod.labels) and keys.isdisjoint(pod.annotations))
+            or (namespace is not None and not (keys.isdisjoint(namespace.labels | namespace.annotations)))
+            or ref.kind.lower() in self._places
+            or ref.namespace in self._places
+        )
+
+    def _containers(self, injector: Injector, facts: _Facts, switch: Span, refusals: list[Refusal]) -> list[Container]:
+        annotations = facts.table("pod-annotation")
+        if injector.namespace_annotations:
+            annotations = facts.table("namespace-annotation") | annotations
+        native = injector.native or (injector.native_from is not None and self._kube_minor >= injector.native_from)
+        if stated := next((annotations[key] for key in injector.native_annotations if key in annotations), None):
+            native = stated.value.lower() in _TRUE
+        requests, limits = _resources(injector, annotations, switch, refusals)
+        # A namespace's label switches it on for many pods. Each is mended in its own template.
+        is_own = facts.namespace is None or all(
+            switch != stated.span for stated in (facts.namespace.labels | facts.namespace.annotations).values()
+        )
+        span = switch if is_own else facts.manifest.pod.span
+        injection = Injection(injector.name, tuple(injector.annotations.values()))
+        return [
+            Container(
+                name, Role.SIDECAR if native and role is Role.REGULAR else role, span, span, requests, limits, injection
+            )
+            for name, role, unless in injector.containers
+            if not any(map(facts.witness, unless))
+        ]
+
+
+def _switched_on(injector: Injector, facts: _Facts) -> Span | None:
+    for state, conditions in injector.switches:
+        witnesses = list(map(facts.witness, conditions))
+        if all(witnesses):
+            return witnesses[0] if state else None
+    return None
+
+
+def _resources(
+    injector: Injector, annotations: dict[str, Stated[str]], switch: Span, refusals: list[Refusal]
+) -> tuple[Values, Values]:
+    stated = {field: key for field, key in injector.annotations.items() if key in annotations}
+    defaults = {} if stated and injector.annotations_discard_defaults else injector.defaults
+    source = f"assumed default of the {injector.name} injector"
+    values = {field: Resolved(parse(text), text, switch, Cause.INJECTED, source) for field, text in defaults.items()}
+    for field, key in stated.items():
+        text, span = annotations[key]
+        values.pop(field, None)
+        try:
+            if text:  # empty text removes the default
+                values[field] = Resolved(parse(text), text, span, Cause.INJECTED, f"annotation {key}")
+        except QuantityError as error:
+            reason, label = f"{excerpted(text)} in the annotation {key} {error}", span.labelled("not a quantity")
+            refusals.append(Refusal(Fault.QUANTITY, reason, label, field=field, written=text))
+    requests, limits = (
+        {field.removeprefix(side): value for field, value in values.items() if field.startswith(side)}
+        for side in ("requests.", "limits.")
+    )
+    return requests, limits
+
+
+def _merged(containers: Sequence[Container], added: Sequence[Container], *, goes_first: bool) -> tuple[Container, ...]:
+    """A container of the same name in the manifest is laid over the injected one."""
+    injected = {container.name: container for container in added}
+    own = []
+    for container in containers:
+        if under := injected.pop(container.name, None):
+            requests, limits = under.requests | container.requests, under.limits | container.limits
+            container = container._replace(requests=requests, limits=limits)
+        own.append(container)
+    early = [container for container in injected.values() if goes_first and container.role is not Role.REGULAR]
+    merged = (*early, *own, *(container for container in injected.values() if container not in early))
+    return tuple(sorted(map(with_copied_requests, merged), key=lambda container: container.role is Role.REGULAR))

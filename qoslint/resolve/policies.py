@@ -1,0 +1,67 @@
+"""Stores policy objects as the API server would: completed, or refused."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from qoslint.model.objects import Declaration, Fault, ObjectRef, Refusal
+from qoslint.model.policy import LimitRange, Policy, PriorityClass, Quota
+from qoslint.model.scope import Defined
+from qoslint.resolve.limit_ranges import completed
+from qoslint.resolve.policy_faults import policy_faults
+from qoslint.resolve.reach import Folder, Placed, Tier, enclosing, folder_of, is_local
+
+
+class Stored(NamedTuple):
+    policies: list[Placed]  # those that were there before, then the new ones
+    declarations: list[Declaration]  # of the new ones, with what the server holds against them
+    refused: frozenset[ObjectRef]
+
+
+def existing(policies: Iterable[Policy]) -> Stored:
+    return Stored([Placed(_completed(policy), Tier.CLUSTER) for policy in policies], [], frozenset())
+
+
+def store(defined: Sequence[Defined], before: Stored, tier: Tier, inhabited: set[Folder] | None = None) -> Stored:
+    """With `inhabited`, the folders that have workloads, a policy that names no namespace stays local."""
+    policies, declarations, refused = list(before.policies), [], set(before.refused)
+    used = {each.ref: each.policy.used for each in before.policies if isinstance(each.policy, Quota)}
+    redefined = {declaration.ref for _, declaration in defined}
+    defaults = [each for each in before.policies if _is_default(each) and each.ref not in redefined]
+    for policy, declaration in defined:
+        folder = folder_of(declaration.span.path) if tier is Tier.PLAIN else ()
+        reach = enclosing(folder, inhabited) if inhabited is not None and is_local(policy) else ()
+        if isinstance(policy, Quota):
+            # The status in an exported manifest is stale, and counts the very workloads beside it.
+            policy = policy._replace(used=used.get(policy.ref, {}))
+        placed = Placed(_completed(policy), tier, folder, reach)
+        refusals = declaration.refusals or tuple(policy_faults(placed.policy))
+        if not refusals and _is_default(placed):
+            refusals = _second_default(placed, defaults)
+            defaults += [] if refusals else [placed]
+        if refusals:
+            refused.add(placed.ref)
+        else:
+            policies.append(placed)
+        declarations.append(declaration._replace(refusals=refusals))
+    return Stored(policies, declarations, frozenset(refused))
+
+
+def _completed(policy: Policy) -> Policy:
+    return completed(policy) if isinstance(policy, LimitRange) else policy
+
+
+def _is_default(placed: Placed) -> bool:
+    return isinstance(placed.policy, PriorityClass) and placed.policy.global_default is not None
+
+
+def _second_default(placed: Placed, defaults: Sequence[Placed]) -> tuple[Refusal, ...]:
+    assert isinstance(placed.policy, PriorityClass)
+    assert placed.policy.global_default is not None
+    for first in defaults:
+        if first.ref != placed.ref and (first.reaches(placed.reach) or placed.reaches(first.reach)):
+            reason = f"{first.ref} is the global default already, and a cluster can have only one"
+            at = placed.policy.global_default.labelled("a second default")
+            related = (first.policy.span.labelled("the first"),)
+            remedy = "set globalDefault on one of them only"
+            return (Refusal(Fault.POLICY, reason, at, remedy, field="globalDefault", related=related),)
+    return ()

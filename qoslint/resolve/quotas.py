@@ -1,0 +1,76 @@
+"""The ResourceQuota admission plugin, for a workload's first pod."""
+
+from collections.abc import Iterator
+
+from qoslint.kube.names import QOS_RESOURCES
+from qoslint.kube.quota import charge, charged_resource
+from qoslint.model.objects import Fault, Refusal
+from qoslint.model.policy import Quota
+from qoslint.model.quantity import Resolved, show
+from qoslint.model.span import Span
+from qoslint.model.spelling import listed
+from qoslint.model.workload import Admission, Container
+
+
+def quota_refusals(pod: Admission, pod_span: Span) -> list[Refusal]:
+    return list(_unspecified(pod)) or [
+        refusal for quota in pod.quotas if (refusal := _exceeded(quota, pod, pod_span)) is not None
+    ]
+
+
+def _unspecified(pod: Admission) -> Iterator[Refusal]:
+    """Mirrors podEvaluator.Constraints. Pod-level resources switch it off for every key."""
+    if pod.resources is not None and (pod.resources.requests or pod.resources.limits):
+        return
+    for container in pod.containers:
+        for quota in pod.quotas:
+            if missing := _missing(quota, container):
+                yield _must_specify(quota, container, missing)
+                break
+
+
+def _missing(quota: Quota, container: Container) -> dict[str, Resolved]:
+    missing = {}
+    for key, hard in quota.hard.items():
+        charged = charged_resource(key)
+        if charged and charged[1] in QOS_RESOURCES and charged[1] not in getattr(container, charged[0]):
+            missing[".".join(charged)] = hard
+    return missing
+
+
+def _must_specify(quota: Quota, container: Container, missing: dict[str, Resolved]) -> Refusal:
+    keys = listed(missing)
+    how = f"the annotations {listed(container.injection.annotations)}" if container.injection else "its resources"
+    if container.injection and not container.injection.annotations:
+        how = "the injector's settings"
+    return Refusal(
+        Fault.QUOTA,
+        f"{container} does not set {keys}, which {quota.ref} demands of every container",
+        container.resources_span.labelled(f"no {listed(missing, 'or')}"),
+        f"set {keys} in {how}, or add a LimitRange with defaults",
+        container.name,
+        f"{quota.ref.name}.unspecified",
+        related=(next(iter(missing.values())).span.labelled("a quota on this makes it compulsory"),),
+    )
+
+
+def _exceeded(quota: Quota, pod: Admission, pod_span: Span) -> Refusal | None:
+    for key, hard in quota.hard.items():
+        cost, used = charge(key, pod), quota.used.get(key, 0)
+        if cost == 0 or used + cost <= hard.milli:
+            continue
+        side, resource = charged_resource(key) or ("requests", key)
+        units = (*([pod.resources] if pod.resources else []), *pod.containers)
+        parts: list[Resolved] = [getattr(unit, side)[resource] for unit in units if resource in getattr(unit, side)]
+        largest = max((part for part in parts if part.is_own), key=lambda part: part.milli, default=None)
+        left = f"has {show(key, max(hard.milli - used, 0))} of its {hard} left" if used else f"allows {hard}"
+        return Refusal(
+            Fault.QUOTA,
+            f"one pod needs {show(key, cost)} of {key}, but {quota.ref} {left}",
+            largest.labelled("counted against the quota") if largest else pod_span.labelled("this pod"),
+            "raise the quota" + (f", or lower the pod's {resource} {side}" if parts else ""),
+            field=f"{quota.ref.name}.{key}",
+            values=(hard, *parts),
+            related=(hard.span.labelled("the quota"),),
+        )
+    return None

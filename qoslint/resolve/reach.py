@@ -1,0 +1,110 @@
+"""Decides which policies a workload meets, when a repository holds unrelated ones side by side."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from typing import NamedTuple, TypeVar
+
+from qoslint.model.objects import ObjectRef
+from qoslint.model.placement import Node
+from qoslint.model.policy import LimitRange, Namespace, Policy, PriorityClass, Quota, RuntimeClass
+from qoslint.resolve.environment import SYSTEM_CLASSES, Environment
+from qoslint.resolve.limit_ranges import defaults_of
+
+Folder = tuple[str, ...]
+Kind = TypeVar("Kind", LimitRange, Quota, Namespace, PriorityClass, RuntimeClass)
+
+
+class Tier(IntEnum):
+    """A higher one overrides an object of the same name."""
+
+    CLUSTER = 0
+    PLAIN = 1
+    RENDERED = 2
+
+
+class Placed(NamedTuple):
+    policy: Policy
+    tier: Tier
+    folder: Folder = ()  # where it is defined
+    reach: Folder = ()  # it applies in and below this; a PriorityClass is the default only there
+
+    @property
+    def ref(self) -> ObjectRef:
+        return ObjectRef("Node", "", self.policy.name) if isinstance(self.policy, Node) else self.policy.ref
+
+    def reaches(self, folder: Folder) -> bool:
+        return folder[: len(self.reach)] == self.reach
+
+
+def folder_of(path: str) -> Folder:
+    return tuple(path.split("/")[:-1])
+
+
+def nearness(folder: Folder, other: Folder) -> tuple[int, int]:
+    """Larger is nearer: first by the path that they share, then by how little is left of the other."""
+    shared = next((index for index, (a, b) in enumerate(zip(folder, other, strict=False)) if a != b), None)
+    return (min(len(folder), len(other)) if shared is None else shared), -len(other)
+
+
+def is_local(policy: Policy) -> bool:
+    """Whether nothing in it says which workloads it is meant for."""
+    if isinstance(policy, LimitRange | Quota):
+        return not policy.names_namespace
+    return isinstance(policy, PriorityClass) and policy.global_default is not None
+
+
+def enclosing(folder: Folder, inhabited: set[Folder]) -> Folder:
+    """`inhabited` holds every folder with workloads in or below it."""
+    while folder and folder not in inhabited:
+        folder = folder[:-1]
+    return folder
+
+
+class Reach:
+    def __init__(
+        self, policies: Iterable[Placed], known_in_full: frozenset[str], refused: frozenset[ObjectRef]
+    ) -> None:
+        self._known_in_full, self._refused = known_in_full, refused
+        self._by_namespace: dict[str, list[Placed]] = defaultdict(list)
+        for placed in policies:
+            if isinstance(placed.policy, Namespace):
+                self._by_namespace[placed.ref.name].append(placed)
+            elif isinstance(placed.policy, LimitRange | Quota | PriorityClass | RuntimeClass):
+                self._by_namespace[placed.ref.namespace].append(placed)
+        self._cache: dict[tuple[str, Folder], Environment] = {}
+        self.left_out: dict[tuple[ObjectRef, Folder], None] = {}  # policies that some workload was beyond
+
+    def environment(self, namespace: str, folder: Folder) -> Environment:
+        found = self._cache.get((namespace, folder))
+        if found is None:
+            found = self._cache[namespace, folder] = self._environment(namespace, folder)
+        return found
+
+    def _environment(self, namespace: str, folder: Folder) -> Environment:
+        candidates = self._by_namespace[namespace] + self._by_namespace[""]
+        chosen: dict[ObjectRef, Placed] = {}
+        for placed in sorted(candidates, key=lambda each: (each.tier, nearness(folder, each.folder))):
+            if placed.reaches(folder) or isinstance(placed.policy, PriorityClass):
+                chosen[placed.ref] = placed
+        for placed in candidates:
+            if not placed.reaches(folder) and chosen.get(placed.ref, placed) is placed:
+                self.left_out[placed.ref, placed.reach] = None
+        in_force = [chosen[ref] for ref in sorted(chosen)]
+        limit_ranges = _of_kind(LimitRange, in_force)
+        defaults = _of_kind(PriorityClass, [placed for placed in in_force if placed.reaches(folder)])
+        return Environment(
+            limit_ranges,
+            defaults_of(limit_ranges),
+            _of_kind(Quota, in_force),
+            next(iter(_of_kind(Namespace, in_force)), None),
+            SYSTEM_CLASSES | {each.ref.name: each for each in _of_kind(PriorityClass, in_force)},
+            min((each for each in defaults if each.global_default), key=lambda each: each.value.value, default=None),
+            {each.ref.name: each for each in _of_kind(RuntimeClass, in_force)},
+            self._known_in_full,
+            self._refused,
+        )
+
+
+def _of_kind(kind: type[Kind], placed: Sequence[Placed]) -> tuple[Kind, ...]:
+    return tuple(each.policy for each in placed if isinstance(each.policy, kind))

@@ -1,0 +1,142 @@
+"""Resolves everything that a target reads, one scope at a time."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from qoslint.config.settings import Expectation
+from qoslint.kube.oom import oom_scores
+from qoslint.model.extensions import Injector
+from qoslint.model.objects import Block, Declaration
+from qoslint.model.placement import Node
+from qoslint.model.quantity import Cause
+from qoslint.model.scope import Cluster, Part, Scope
+from qoslint.model.span import Stated
+from qoslint.model.workload import Admission, Manifest, QoS, Role, Workload
+from qoslint.resolve import workloads
+from qoslint.resolve.admission import admit
+from qoslint.resolve.injection import Injectors
+from qoslint.resolve.policies import Stored, existing, store
+from qoslint.resolve.reach import Folder, Reach, Tier, folder_of
+from qoslint.resolve.validation import value_faults
+
+
+class Setup(NamedTuple):
+    """What resolving needs besides the objects."""
+
+    name: str  # of the target
+    cluster: Cluster
+    kube_minor: int
+    nodes: tuple[Node, ...] = ()
+    injectors: tuple[Injector, ...] = ()
+    expectations: tuple[Expectation, ...] = ()
+    # The user said where everything goes, so a policy with no namespace is not kept to its folder.
+    one_destination: bool = False
+
+
+def resolve_scopes(parts: Sequence[Part], setup: Setup) -> Iterator[Scope]:
+    """One scope for each part. Every scope sees the policies of the plain files."""
+    defined = [each for part in parts if not part.name for each in part.contents.policies]
+    inhabited = None if setup.one_destination else _inhabited(parts)
+    plain = store(defined, existing(setup.cluster.policies), Tier.PLAIN, inhabited)
+    for part in parts:
+        yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED) if part.name else plain, setup)
+
+
+def scope_name(target: str, part: str) -> str:
+    return f"{target}: {part}" if target and part else target or part
+
+
+def _home(part: Part, manifest: Manifest) -> Folder:
+    return folder_of(f"{part.name}/" if part.name else manifest.declaration.span.path)
+
+
+def _inhabited(parts: Sequence[Part]) -> set[Folder]:
+    homes = {_home(part, manifest) for part in parts for manifest in part.contents.manifests}
+    return {home[:depth] for home in homes for depth in range(len(home) + 1)}
+
+
+def _scope(part: Part, stored: Stored, setup: Setup) -> Scope:
+    name, manifests = scope_name(setup.name, part.name), part.contents.manifests
+    policies = tuple({placed.ref: placed.policy for placed in stored.policies}.values())
+    # A Node with no capacity is a manifest that labels one, and says nothing of its size.
+    nodes = (*(each for each in policies if isinstance(each, Node) and each.capacity), *setup.nodes)
+    reach, sizes = Reach(stored.policies, setup.cluster.known_in_full, stored.refused), workloads.Nodes(nodes)
+    injectors = Injectors(setup.injectors, setup.kube_minor)
+    autoscalers = workloads.autoscalers(manifests, stored.policies)
+    resolved = []
+    for index, (manifest, counted) in enumerate(zip(manifests, workloads.counted(manifests), strict=True)):
+        environment = reach.environment(manifest.ref.namespace, _home(part, manifest))
+        pod = admit(manifest, environment, injectors, setup.kube_minor)
+        memory, autoscaler = sizes.memory_for(pod), autoscalers.get(index)
+        scores = oom_scores(pod, memory, setup.kube_minor) if pod.qos else {}
+        running = [scores[each.name] for each in pod.containers if each.role is not Role.INIT] if scores else ()
+        resolved.append(
+            Workload(
+                manifest.ref,
+                name,
+                _with_annotated_blocks(manifest, pod),
+                pod,
+                scores,
+                max(running, default=None),
+                memory,
+                *workloads.replica_range(manifest, pod, autoscaler, sizes),
+                autoscaler,
+                manifest.expected_qos or _expected(manifest, setup.expectations),
+                counted,
+            )
+        )
+    remarks = [*part.remarks, *(remark for workload in resolved for remark in workload.pod.remarks), *_left_out(reach)]
+    declarations = (*stored.declarations, *map(_with_value_faults, part.contents.others))
+    return Scope(
+        name, tuple(resolved), declarations, policies, nodes, part.chart_defaults, tuple(remarks), part.ignored_values
+    )
+
+
+def _with_annotated_blocks(manifest: Manifest, pod: Admission) -> Manifest:
+    """An injector's annotations are quantities that the author wrote, so their units are checked too."""
+    blocks = {
+        container.injection: Block(
+            {key: value for key, value in container.requests.items() if value.cause is Cause.INJECTED},
+            {key: value for key, value in container.limits.items() if value.cause is Cause.INJECTED},
+            container.span,
+            container.name,
+            str(container),
+        )
+        for container in pod.containers
+        if container.injection
+    }
+    if not blocks:
+        return manifest
+    declaration = manifest.declaration
+    return manifest._replace(declaration=declaration._replace(blocks=(*declaration.blocks, *blocks.values())))
+
+
+def _with_value_faults(declaration: Declaration) -> Declaration:
+    """For an object that holds a part of a pod."""
+    if not declaration.blocks:
+        return declaration
+    faults = (
+        fault._replace(field=f"{block.owner}.{fault.field}")
+        for block in declaration.blocks
+        for fault in value_faults(block)
+    )
+    refusals = (*declaration.refusals, *faults)
+    return declaration._replace(refusals=tuple(refusal._replace(pods_only=None) for refusal in refusals))
+
+
+def _expected(manifest: Manifest, expectations: Sequence[Expectation]) -> Stated[QoS] | None:
+    """The last entry that matches decides."""
+    for match, qos in reversed(expectations):
+        if match.picks(manifest.ref):
+            return qos
+    return None
+
+
+def _left_out(reach: Reach) -> Iterator[str]:
+    for ref, folder in reach.left_out:
+        what = (
+            f"{ref} is the default"
+            if ref.kind == "PriorityClass"
+            else f"{ref.kind} {ref.name} has no namespace, and applies"
+        )
+        yield f"{what} only under {'/'.join(folder)}/; pass -n or --cluster-file to apply it everywhere"

@@ -1,0 +1,84 @@
+"""Turns admitted pods into workloads: how many there are, and what the kubelet scores them."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from qoslint.kube.fit import lacking, may_use
+from qoslint.kube.oom import ASSUMED_NODE_MEMORY
+from qoslint.model.objects import ObjectRef
+from qoslint.model.placement import Node
+from qoslint.model.policy import Autoscaler
+from qoslint.model.workload import Admission, Manifest
+from qoslint.resolve.reach import Placed, Tier, folder_of, nearness
+
+
+class Nodes:
+    def __init__(self, nodes: Sequence[Node]) -> None:
+        self._nodes = nodes
+        self._by_memory = sorted(
+            (node for node in nodes if node.capacity.get("memory")), key=lambda node: node.capacity["memory"]
+        )
+
+    def memory_for(self, pod: Admission) -> int:
+        """Of the smallest node that the pod fits, else of the largest."""
+        for node in self._by_memory:
+            if not lacking(pod.requests, node) and may_use(pod.placement, node):
+                return node.capacity["memory"]
+        return self._by_memory[-1].capacity["memory"] if self._by_memory else ASSUMED_NODE_MEMORY
+
+    def eligible(self, pod: Admission) -> int | None:
+        """How many a DaemonSet runs on."""
+        if not self._nodes or any(node.copies is None for node in self._nodes):
+            return None
+        return sum(node.copies or 0 for node in self._nodes if may_use(pod.placement, node))
+
+
+def replica_range(
+    manifest: Manifest, pod: Admission, autoscaler: Autoscaler | None, nodes: Nodes
+) -> tuple[int | None, int | None]:
+    """The steady count, and the most that scaling can reach."""
+    replicas = manifest.scale.replicas
+    if replicas is None:
+        count = nodes.eligible(pod)
+        return count, count
+    # An HPA leaves a workload at 0 alone, where KEDA wakes it.
+    if autoscaler is None or (replicas == 0 and autoscaler.ref.kind == "HorizontalPodAutoscaler"):
+        return replicas, max(replicas, manifest.scale.maximum or 0)
+    return min(max(replicas, autoscaler.minimum), autoscaler.maximum.value), autoscaler.maximum.value
+
+
+def autoscalers(manifests: Sequence[Manifest], policies: Iterable[Placed]) -> dict[int, Autoscaler]:
+    """By the manifest's index. Where a target is defined twice, an autoscaler takes the nearer definition."""
+    wanted: dict[ObjectRef, list[tuple[Autoscaler, Placed]]] = defaultdict(list)
+    for placed in policies:
+        if isinstance(placed.policy, Autoscaler):
+            wanted[placed.policy.target].append((placed.policy, placed))
+    definitions: dict[ObjectRef, list[int]] = defaultdict(list)
+    for index, manifest in enumerate(manifests if wanted else ()):
+        if manifest.ref in wanted:
+            definitions[manifest.ref].append(index)
+    chosen: dict[int, tuple[tuple[int, ...], Autoscaler]] = {}
+    for ref, indexes in definitions.items():
+        for autoscaler, placed in wanted[ref]:
+            near = {index: _nearness(placed, manifests[index]) for index in indexes}
+            best = max(near.values())
+            for index in indexes:
+                if near[index] == best and (index not in chosen or chosen[index][0] <= best):
+                    chosen[index] = best, autoscaler
+    return {index: autoscaler for index, (_, autoscaler) in chosen.items()}
+
+
+def _nearness(placed: Placed, manifest: Manifest) -> tuple[int, ...]:
+    if placed.tier is not Tier.PLAIN:
+        return (placed.tier,)
+    path = manifest.declaration.span.path
+    return (placed.tier, *nearness(placed.folder, folder_of(path)), path == placed.policy.span.path)
+
+
+def counted(manifests: Sequence[Manifest]) -> list[bool]:
+    """Of two definitions the last is applied last. What a controller in the scope owns is counted through it."""
+    last = {manifest.ref: index for index, manifest in enumerate(manifests)}
+    return [
+        (last[manifest.ref] == index or manifest.name_is_generated) and manifest.owner not in last
+        for index, manifest in enumerate(manifests)
+    ]
