@@ -29,6 +29,18 @@ def is_manifest_name(name: str) -> bool:
     return name.lower().endswith(_SUFFIXES) or name in KUSTOMIZATION_NAMES
 
 
+def is_archive_name(name: str) -> bool:
+    return name.lower().endswith((".tgz", ".tar.gz"))
+
+
+def may_have_charts(files: Iterable[InputFile], paths: Iterable[str]) -> bool:
+    """Whether a chart is among the files, or one of the run's paths leads into one."""
+    names = (file.path.rpartition("/")[2] for file in files)
+    if any(name == CHART_FILE or is_archive_name(name) for name in names):
+        return True
+    return any(path != "-" and nearest_chart(path) is not None for path in paths)
+
+
 def is_chart(folder: str) -> bool:
     return os.path.isfile(os.path.join(folder, CHART_FILE))
 
@@ -51,13 +63,17 @@ def find_inputs(paths: Iterable[str], settings: Settings) -> Inputs:
         if path == "-":
             files[STDIN] = True
         elif os.path.isdir(path):
-            listing = walk(path, is_manifest_name, excluded(settings, path))
+            listing = walk(path, _is_input_name, excluded(settings, path))
             for found in listing.files:
                 files.setdefault(found, False)
             unchecked += [Unchecked(where, reason, fatal=True) for where, reason in listing.unreadable]
         else:
             files[shown(path or ".")] = not settings.triggered
     return Inputs([InputFile(*entry) for entry in files.items()], unchecked)
+
+
+def _is_input_name(name: str) -> bool:
+    return is_manifest_name(name) or name.endswith(".tgz")
 
 
 def excluded(settings: Settings, root: str = ".") -> list[Patterns]:

@@ -126,15 +126,18 @@ class Catalog:
                 pending.append((child, *lineage))
         return found
 
-    def linked(self, dependency: Dependency, folder: str) -> str | None:
-        """The folder of a file:// dependency."""
+    def local(self, dependency: Dependency, lineage: tuple[str, ...]) -> str | None:
+        """The folder for a dependency that is not vendored. `lineage` is its chart, then those that led there."""
+        linked = self._linked(dependency, lineage[0])
+        return linked if linked and linked not in lineage else self._sibling(dependency, lineage)
+
+    def _linked(self, dependency: Dependency, folder: str) -> str | None:
         if not dependency.repository.startswith("file://"):
             return None
         target = shown(os.path.join(folder, dependency.repository.removeprefix("file://")))
         return target if is_chart(target) else None
 
-    def sibling(self, dependency: Dependency, lineage: tuple[str, ...]) -> str | None:
-        """A chart of that name beside this one, or beside one of the charts that led to it."""
+    def _sibling(self, dependency: Dependency, lineage: tuple[str, ...]) -> str | None:
         for folder in lineage:
             for candidate in _neighbours(folder, dependency.name):
                 chart = self.chart(candidate)
@@ -149,9 +152,7 @@ class Catalog:
         yield from (shown(os.path.realpath(child)) if os.path.islink(child) else child for child in vendored)
         names = {self.chart(child).name for child in vendored}
         for dependency in self.chart(lineage[0]).dependencies:
-            if dependency.name not in names and (
-                found := self.linked(dependency, lineage[0]) or self.sibling(dependency, lineage)
-            ):
+            if dependency.name not in names and (found := self.local(dependency, lineage)):
                 yield found
 
     def _optional(self, path: str) -> bytes:

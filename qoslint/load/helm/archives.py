@@ -1,0 +1,66 @@
+"""Packaged charts. They are untrusted, so they are read in memory, within limits, and never extracted."""
+
+import gzip
+import io
+import posixpath
+import re
+import tarfile
+import zlib
+from collections.abc import Iterable
+
+# Helm's own limit for a chart.
+MAX_BYTES = 100 * 2**20
+MAX_FILES = 20_000
+
+
+class ChartError(Exception):
+    """A chart cannot be rendered. Its text is the reason."""
+
+
+class Allowance:
+    """What one chart may still take up, with all its subcharts."""
+
+    def __init__(self) -> None:
+        self.bytes, self.files = MAX_BYTES, MAX_FILES
+
+    def spend(self, size: int, files: int = 1) -> None:
+        self.bytes -= size
+        self.files -= files
+        if self.bytes < 0 or self.files < 0:
+            raise ChartError(f"the chart is larger than the limit of {MAX_BYTES // 2**20} MiB or {MAX_FILES:,} files")
+
+
+def unpack(data: bytes, allowance: Allowance) -> dict[str, bytes]:
+    """The regular files by their path below the archive's top folder, which is how helm reads them."""
+    files = {}
+    try:
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            plain = stream.read(allowance.bytes + 1)
+        allowance.spend(len(plain))
+        with tarfile.open(fileobj=io.BytesIO(plain), mode="r:") as archive:
+            for member in archive:
+                allowance.spend(0)
+                # A sparse file is larger than the bytes that were counted for it.
+                if member.isreg() and not member.issparse():
+                    files[_inner_path(member.name)] = plain[member.offset_data : member.offset_data + member.size]
+    except (OSError, EOFError, zlib.error, tarfile.TarError, ValueError, RecursionError):
+        raise ChartError("not a readable gzipped tar archive") from None
+    return files
+
+
+def _inner_path(name: str) -> str:
+    top, _, rest = name.replace("\\", "/").partition("/")
+    path = posixpath.normpath(rest)
+    if top == ".." or re.match(r"/|\.\.(/|$)|[a-zA-Z]:/", path):
+        raise ChartError("the archive has a path that leads out of it")
+    return path
+
+
+def pack(files: Iterable[tuple[str, bytes]]) -> bytes:
+    """An archive for helm. One file is quicker to write than a folder, and none of its names touches the disk."""
+    blocks = []
+    for path, data in files:
+        member = tarfile.TarInfo(f"chart/{path}")
+        member.size = len(data)
+        blocks += [member.tobuf(tarfile.GNU_FORMAT, "utf-8"), data, bytes(-len(data) % tarfile.BLOCKSIZE)]
+    return gzip.compress(b"".join(blocks) + bytes(2 * tarfile.BLOCKSIZE), compresslevel=0)

@@ -1,0 +1,82 @@
+"""Sorts the files of a run into charts to render and files that no chart owns."""
+
+import os
+import re
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+from qoslint.load.helm.charts import REQUIREMENTS_FILE, chart_of, joined, root_of, vendored_by
+from qoslint.load.inputs import CHART_FILE, InputFile, is_archive_name, is_chart
+from qoslint.system.files import STDIN, UnreadableError, read_bytes, shown
+from qoslint.system.walk import walk
+
+_OWNED = frozenset((CHART_FILE, REQUIREMENTS_FILE, "templates", "charts", "crds", "ci", "files"))
+_DEFAULTS = frozenset(("values.yaml", "values.schema.json", CHART_FILE, REQUIREMENTS_FILE))
+
+
+class Found(NamedTuple):
+    path: str  # a folder or an archive
+    named: bool = False
+    values_file: str = ""  # one of the chart's own, which the user named
+
+
+def find_charts(files: list[InputFile], paths: Iterable[str]) -> tuple[list[Found], list[InputFile]]:
+    """`paths` are those that the run was given."""
+    given = {shown(path or ".") for path in paths}
+    charts: dict[Found, None] = {}
+    rest = []
+    owner_of, reads = cache(chart_of), cache(_folders_read)
+    for file in files:
+        folder, name = os.path.dirname(file.path) or ".", os.path.basename(file.path)
+        owner = None if file.path == STDIN else owner_of(folder)
+        if name == CHART_FILE and os.path.isfile(file.path) and (owner == folder or given & {folder, file.path}):
+            charts[Found(folder)] = None
+        elif is_archive_name(name):
+            if file.path in given or not vendored_by(file.path):
+                charts[Found(file.path, file.named)] = None
+        elif owner is None or not os.path.isfile(file.path):
+            rest.append(file)
+        elif file.path in given and _is_values_file(file.path, owner):
+            charts[Found(owner, values_file=file.path)] = None
+        elif (top := _steps(file.path, owner)[0]) in _OWNED or top in _DEFAULTS or top in reads(owner):
+            # A subchart that was named is rendered by itself, and not again as a part of its parent.
+            if not any(is_chart(each) and file.path.startswith(joined(each, "")) for each in given - {owner}):
+                charts[Found(owner)] = None
+        else:
+            rest.append(file)
+    return list(charts), rest
+
+
+def ci_files(folder: str) -> list[str]:
+    ci = joined(folder, "ci")
+    return walk(ci, lambda name: name.endswith((".yaml", ".yml"))).files if os.path.isdir(ci) else []
+
+
+def _steps(path: str, folder: str) -> list[str]:
+    return os.path.relpath(path, folder).split(os.sep)
+
+
+def _is_values_file(path: str, folder: str) -> bool:
+    """A mapping in the chart that is neither Kubernetes nor part of what helm reads by itself."""
+    top = _steps(path, folder)[0]
+    if top in _DEFAULTS or top in _OWNED - {"ci"} or not path.endswith((".yaml", ".yml", ".json")):
+        return False
+    try:
+        root = root_of(read_bytes(path))
+    except UnreadableError:
+        return False
+    return root is None or not (isinstance(root.value, dict) and {"apiVersion", "kind"} <= root.value.keys())
+
+
+def _folders_read(folder: str) -> set[str]:
+    """The first step of each path that a template may hand to `.Files`."""
+    found = set()
+    for path in walk(joined(folder, "templates"), lambda _: True).files:
+        try:
+            data = read_bytes(path)
+        except UnreadableError:
+            continue
+        if b".Files" in data:
+            found |= set(re.findall(r'"(?:\./)?([\w.-]+)', data.decode(errors="replace")))
+    return found

@@ -1,0 +1,152 @@
+"""Renders a chart again with markers, to learn which values reach which containers."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from qoslint.load.comments import read_comments
+from qoslint.load.helm import places
+from qoslint.load.helm.archives import ChartError
+from qoslint.load.helm.folders import File
+from qoslint.load.helm.ignored import find_ignored, supplied_amounts
+from qoslint.load.helm.markers import NUMBER, Marker, Role, choose, overrides
+from qoslint.load.helm.output import Output, cut
+from qoslint.load.helm.packages import Package, as_yaml
+from qoslint.load.helm.program import SCHEMA_FILE, Alter
+from qoslint.load.helm.tracing import Rendering, Tracer
+from qoslint.model.objects import Declaration, Fault, Suppression
+from qoslint.model.scope import Contents, Trace
+from qoslint.model.span import Span, Stated, map_spans
+
+# Renders with one more values file and more --set flags.
+Render = Callable[[File, Sequence[str], Alter], str]
+
+
+def declarations_in(contents: Contents) -> list[Declaration]:
+    return (
+        [each.declaration for each in contents.manifests]
+        + [each.declaration for each in contents.policies]
+        + contents.others
+    )
+
+
+class Marking:
+    def __init__(self, rendering: Rendering, contents: Contents, render: Render) -> None:
+        self._rendering, self._contents, self._render = rendering, contents, render
+        self._landed: set[int] = set()
+        self._whole = False  # whether the renders must have every document, and not just those that were read
+
+    def trace(self) -> Trace:
+        return Trace(self._tracer.move, tuple(self._comments()))
+
+    def judge_supplied(self) -> tuple[list[Stated[str]], set[str]]:
+        """The keys of the supplied resources that are ignored, and all the keys at and above those that are not."""
+        supplied = supplied_amounts(self._markers.values())
+        self._whole = bool(supplied)
+        ignored = find_ignored(self._rendering, supplied, self._landed) if supplied and self._marked else []
+        routes = {values.route for values in ignored}
+        lineages = [list(marker.values.lineage()) for marker in supplied]
+        used = {each.dotted for above in lineages if routes.isdisjoint(each.route for each in above) for each in above}
+        return [Stated(values.dotted, places.key_span(values, self._rendering.package)) for values in ignored], used
+
+    @cached_property
+    def _wanted(self) -> dict[Span, str]:
+        """The scalars of the output that a finding is likely to point at."""
+        wanted: dict[Span, str] = {}
+        for declaration in declarations_in(self._contents):
+            amounts = (
+                value for block in declaration.blocks for value in (*block.requests.values(), *block.limits.values())
+            )
+            wanted |= {amount.span: amount.text for amount in amounts if amount.text}
+            refused = (each for each in declaration.refusals if each.fault is Fault.QUANTITY)
+            wanted |= {refusal.at.span: refusal.written for refusal in refused if refusal.written}
+        for manifest in self._contents.manifests:
+            wanted |= {
+                each.span: each.value for each in (manifest.pod.priority_class, manifest.pod.runtime_class) if each
+            }
+        return wanted
+
+    @cached_property
+    def _markers(self) -> dict[int, Marker]:
+        named = {route for each in self._rendering.templates.by_source.values() for route in each.references()}
+        return choose(self._rendering.values, set(self._wanted.values()), sorted(filter(None, named)))
+
+    @cached_property
+    def _marked(self) -> list[Output]:
+        """Filling an empty block hides the key that it falls back on, so a render without fills may go first."""
+        markers = list(self._markers.values())
+        full = self._marked_render(markers)
+        unfilled = [marker for marker in markers if marker.role is not Role.FILL]
+        if len(unfilled) == len(markers) or (full and not self._hides_values(full, unfilled)):
+            return full
+        return self._marked_render(unfilled) + full
+
+    def _hides_values(self, full: list[Output], unfilled: list[Marker]) -> bool:
+        tracer = Tracer(self._rendering, self._markers, full, frozenset())
+        texts = {marker.values.text for marker in unfilled if marker.role is Role.VALUE and marker.block}
+        return any(text in texts and tracer.source_of(span) is None for span, text in self._wanted.items())
+
+    def _marked_render(self, markers: list[Marker]) -> list[Output]:
+        if not markers:
+            return []
+        data, flags = overrides(markers)
+        for alter in (_without_schema,) if self._whole else (self._shortened(), _without_schema):
+            try:
+                text = self._render(File(as_yaml(data), "markers"), flags, alter)
+            except ChartError:
+                continue
+            self._landed.update(map(int, NUMBER.findall(text)))
+            sources = self._sources_read
+            return [Output([section for section in cut(text).sections if section.source in sources])]
+        return []
+
+    @cached_property
+    def _sources_read(self) -> set[str]:
+        sections = (self._rendering.output.section_at(each.span.line) for each in declarations_in(self._contents))
+        return {section.source for section in sections if section}
+
+    def _shortened(self) -> Alter:
+        """Empties the templates that made nothing of interest. Others may still include them, for a checksum."""
+        templates = self._rendering.templates.by_source.values()
+        kept = {each.file.data for each in templates if each.source in self._sources_read}
+
+        def alter(package: Package, name: str, data: bytes) -> bytes | None:
+            is_idle = name.startswith("templates/") and "/_" not in name and data not in kept and b"define" not in data
+            return b"" if is_idle else _without_schema(package, name, data)
+
+        return alter
+
+    @cached_property
+    def _tracer(self) -> Tracer:
+        refusals = (refusal for each in declarations_in(self._contents) for refusal in each.refusals)
+        malformed = frozenset(refusal.at.span for refusal in refusals if refusal.fault is Fault.YAML)
+        return Tracer(self._rendering, self._markers, self._marked, malformed)
+
+    def _comments(self) -> Iterator[Suppression]:
+        """A comment in a subchart, or under other values, may serve another render, so it is not unused here."""
+        layers = [setting.layer for setting in self._rendering.values.settings]
+        is_overlaid = any(layer.supplied and layer.root.value for layer in layers)
+        texts = [(each.file, each.text, each.supplied or not (is_overlaid or each.of_subchart)) for each in layers]
+        texts += [(each.file, each.text, False) for each in self._rendering.templates.by_source.values()]
+        found = {
+            comment: is_own
+            for file, text, is_own in texts
+            if not file.packaged
+            for comment in read_comments(text, file.path)
+        }
+        reached = set() if all(found.values()) else set(self._lines_reached())
+        return (comment for comment, is_own in found.items() if is_own or (comment.span.path, comment.line) in reached)
+
+    def _lines_reached(self) -> Iterable[tuple[str, int]]:
+        spans: set[Span] = set()
+
+        def note(span: Span) -> Span:
+            spans.add(span)
+            return span
+
+        map_spans([self._contents.manifests, self._contents.policies, self._contents.others], note)
+        return (self._tracer.move(span).place[:2] for span in spans)
+
+
+def _without_schema(_: Package, name: str, data: bytes) -> bytes | None:
+    """A schema may refuse the markers."""
+    return None if name == SCHEMA_FILE else data

@@ -1,0 +1,98 @@
+"""Says where the user edits a values key or a template."""
+
+import re
+
+from qoslint.load.fields import Fields
+from qoslint.load.helm.markers import Marker
+from qoslint.load.helm.packages import Package
+from qoslint.load.helm.templates import Line
+from qoslint.load.helm.values import FLAG, VALUES_FILE, Setting, Values, is_index
+from qoslint.model.span import Span, Via
+from qoslint.syntax.scalars import is_null
+
+
+def value_span(values: Values, package: Package, *, is_rendered: bool = False) -> Span:
+    """`is_rendered` says that the output has this very text, taken from this key."""
+    node, layer = values.settings[-1]
+    if layer.is_flag or layer.file.packaged:
+        return _elsewhere(values, package)
+    span = Fields(layer.file.path).span(node)
+    text = values.text or ""
+    exact = is_rendered and bool(text) and _text_at(layer.text, span) in (text, f'"{text}"', f"'{text}'")
+    return span._replace(via=Via(f"from the values key {values.dotted}", exact, values.dotted))
+
+
+def key_span(values: Values, package: Package, *, is_rendered: bool = False) -> Span:
+    setting = values.settings[-1]
+    if setting.layer.is_flag or setting.layer.file.packaged:
+        return _elsewhere(values, package)
+    span = _key_of(values, setting)
+    # Renaming a key that two files set would leave it in one of them.
+    exact = is_rendered and len(values.settings) == 1 and _text_at(setting.layer.text, span) == values.key
+    return span._replace(via=Via(f"from the values key {values.dotted}", exact, values.dotted))
+
+
+def in_text_span(marker: Marker, package: Package) -> Span:
+    """Of a quantity in a block of text, whose lines are those of the file if it is written with `|`."""
+    values, span = marker.values, key_span(marker.values, package)
+    if not span.line or values.settings[-1].layer.file.packaged:
+        return span
+    before, after = (values.text or "")[: marker.offset], (values.text or "")[marker.offset :]
+    rest = after.partition("\n")[0]
+    number = values.node.line + 1 + before.count("\n")
+    line = _line(values.settings[-1].layer.text, number)
+    if not line.endswith(before.rpartition("\n")[2] + rest):
+        return span
+    return span._replace(line=number, column=len(line) - len(rest) + 1, length=len(re.split(r"[^\w.]", rest)[0]))
+
+
+def block_span(block: Values, package: Package) -> Span:
+    """Where a container's resources are set, or are to be set."""
+    note = f"its resources are set with the values key {block.dotted}"
+    preset = block.parent.at((block.key + "Preset",)) if block.parent else None
+    if block.is_empty and preset and preset.text and not is_null(preset.node) and preset.text != "none":
+        note += f", which replaces the preset {preset.text!r} of {preset.dotted}"
+    if not block.settings:
+        return _elsewhere(block, package, note)
+    layer = block.settings[-1].layer
+    # A subchart's defaults are for all its users, so they are filled in from the parent.
+    if layer.is_flag or layer.file.packaged or (layer.of_subchart and block.is_empty):
+        return _elsewhere(block, package, note)
+    return _key_of(block, block.settings[-1])._replace(via=Via(note, key=block.dotted))
+
+
+def template_span(line: Line, why: str) -> Span:
+    file, source = line.template.file, line.template.source
+    if file.packaged:
+        return Span(file.path, via=Via(f"{why}; it is rendered from the template {source}"))
+    column = len(line.text) - len(line.text.lstrip(" -")) + 1
+    return Span(file.path, line.number, column, via=Via(f"{why}, so this points at the template"))
+
+
+def _elsewhere(values: Values, package: Package, note: str = "") -> Span:
+    """For a key with no line of its own to edit: the nearest key above it in a file that the user owns."""
+    if values.settings and values.settings[-1].layer.is_flag:
+        return Span(f"{FLAG} {values.dotted}", via=Via(f"from {FLAG} {values.dotted}", key=values.dotted))
+    note = note or f"from the values key {values.dotted}"
+    for above in values.lineage():
+        for setting in reversed(above.settings):
+            layer = setting.layer
+            if not (layer.is_flag or layer.file.packaged or layer.of_subchart):
+                return _key_of(above, setting)._replace(via=Via(f"{note}; add it to this file", key=values.dotted))
+    file = package.files.get(VALUES_FILE)
+    if file is not None and not file.packaged:
+        return Span(file.path, 1, 1, via=Via(f"{note}; add it to this file", key=values.dotted))
+    return Span(package.path, via=Via(f"{note}; set it in a values file", key=values.dotted))
+
+
+def _key_of(values: Values, setting: Setting) -> Span:
+    node, layer = setting
+    return Span(layer.file.path, node.key_line, node.key_column, 0 if is_index(values.key) else len(values.key))
+
+
+def _line(text: str, number: int) -> str:
+    return "".join(text.split("\n", number)[number - 1 : number])
+
+
+def _text_at(text: str, span: Span) -> str:
+    return _line(text, span.line)[span.column - 1 :][: span.length]
