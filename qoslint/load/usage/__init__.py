@@ -1,0 +1,34 @@
+"""Reads what pods use: the output of `kubectl top pods`, a YAML file by workload, or the metrics API."""
+
+import re
+
+from qoslint.load.usage.table import read_table
+from qoslint.load.usage.workloads import read_workloads
+from qoslint.model.result import RunError
+from qoslint.model.simulation import Usage
+from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.system.files import STDIN, UnreadableError, read_bytes, shown
+
+MAX_USAGE_BYTES = 32 * 2**20
+# JSON, a key of ours, or any key with a mapping under it.
+_YAML = r"""(?m)\A\s*\{|^[ \t]*(?:["']?(?:version|workloads)["']?[ \t]*:|[\w./-]+:[ \t]*(?:\{|$))"""
+
+
+def read_usage(path: str) -> Usage:
+    path = STDIN if path == "-" else shown(path)
+    try:
+        return parse_usage(read_bytes(path, MAX_USAGE_BYTES), path)
+    except UnreadableError as error:
+        raise RunError(f"{path}: {error}") from None
+
+
+def parse_usage(data: bytes, path: str) -> Usage:
+    try:
+        text = decode(data).replace("\r", "\n")
+    except Undecodable as error:
+        raise RunError(f"{path}:{error.line}: {error.message.replace(', which kubectl cannot read', '')}") from None
+    is_yaml = "CPU(cores)" not in text and re.search(_YAML, text)
+    usage = read_workloads(text, path) if is_yaml else read_table(text, path)
+    if not usage.samples:
+        raise RunError(f"{path}: the file holds no usage; expected the output of `kubectl top pods`")
+    return usage

@@ -1,0 +1,34 @@
+"""Measured amounts, as people and kubectl write them."""
+
+from qoslint.model.quantity import BINARY, GI, MI, ONE, QuantityError, parse, split
+from qoslint.model.result import RunError
+from qoslint.model.span import Span
+from qoslint.model.spelling import excerpted
+
+_MOST = {"cpu": 10_000 * ONE, "memory": 2**20 * GI}
+_EXAMPLES = {"cpu": "250m", "memory": "512Mi"}
+
+
+def read_amount(resource: str, text: str, span: Span) -> int:
+    """A unit that was surely not meant is refused, as it would pass for an idle pod or a gigantic one."""
+    try:
+        milli = parse(text)
+    except QuantityError as error:
+        fault = str(error)
+    else:
+        fault = _fault(resource, milli, *split(text))
+    if fault:
+        raise RunError(f"{span}: {resource} {excerpted(text)} {fault}; write it like {_EXAMPLES[resource]}")
+    return milli
+
+
+def _fault(resource: str, milli: int, number: str, suffix: str) -> str:
+    if not number.strip("+-."):
+        return "has no digits"
+    if milli < 0:
+        return "is negative"
+    if resource == "cpu" and suffix in BINARY:
+        return "has a unit of memory"
+    if resource == "memory" and suffix in ("", "m") and 0 < milli < MI:
+        return "is under 1Mi, so its unit is missing or wrong"
+    return "is beyond any machine" if milli > _MOST[resource] else ""

@@ -1,0 +1,177 @@
+"""What a simulation is asked, the usage that it is given, and its answer."""
+
+from enum import StrEnum
+from fractions import Fraction
+from typing import NamedTuple
+
+from qoslint.model.objects import ObjectRef
+from qoslint.model.quantity import GI, MI, Amounts, show
+from qoslint.model.scope import Unchecked
+from qoslint.model.span import Span
+from qoslint.model.workload import QoS
+
+MEASURED = ("cpu", "memory")
+
+
+def approximate(resource: str, milli: int) -> str:
+    """For people. Amounts that are read side by side get one unit: millicores, or MiB."""
+    if resource == "cpu":
+        return f"{milli}m" if milli else "0"
+    if milli < MI:
+        return show(resource, milli)
+    return f"{milli / GI:.1f}Gi".replace(".0G", "G") if 100 * GI <= milli < GI**2 else f"{(milli + MI // 2) // MI}Mi"
+
+
+def decimal(value: Fraction) -> int | float:
+    """A load or a factor as it was typed."""
+    return int(value) if value.denominator == 1 else float(value)
+
+
+class Strategy(StrEnum):
+    LEAST_ALLOCATED = "least-allocated"
+    MOST_ALLOCATED = "most-allocated"
+    FIRST_FIT = "first-fit"
+
+
+class Parameter(StrEnum):
+    LOAD = "load"
+    REQUEST = "request"
+    LIMIT = "limit"
+
+
+class Sweep(NamedTuple):
+    parameter: Parameter
+    values: tuple[Fraction, ...]
+
+
+class Question(NamedTuple):
+    strategy: Strategy = Strategy.LEAST_ALLOCATED
+    drained: tuple[str, ...] = ()
+    load: Fraction = Fraction(1)
+    at_limits: bool = False
+    sweep: Sweep | None = None
+    stepped: bool = False  # answer for a whole range of loads too
+
+
+class Sample(NamedTuple):
+    """What one pod, or one of its containers, was seen to use."""
+
+    namespace: str  # empty when the source does not say
+    name: str
+    container: str  # empty for the whole pod
+    amounts: Amounts
+    span: Span
+
+    def __str__(self) -> str:
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+
+class Usage(NamedTuple):
+    source: str
+    samples: tuple[Sample, ...]
+    by_workload: bool = False  # the names are those of workloads, not pods
+    # Without a header, two columns of names may be a namespace and a pod, or a pod and a container.
+    other_reading: tuple[Sample, ...] = ()
+
+
+class State(StrEnum):
+    RUNNING = "running"
+    PENDING = "pending"
+    PREEMPTED = "preempted"
+    OOM_KILLED = "oom-killed"
+    EVICTED = "evicted"
+    REJECTED = "rejected"
+    FINISHED = "finished"
+
+
+class Meter(NamedTuple):
+    """One resource of a pod, or of all pods on a node."""
+
+    requested: int
+    limit: int | None  # None is unbounded
+    wanted: int
+    used: int  # what limits leave of `wanted`
+
+
+class Replacement(NamedTuple):
+    """Where the pod would go that a controller creates for an evicted one."""
+
+    node: str | None
+    reason: str = ""  # why it stays pending, or whom it preempts
+
+
+class PodOutcome(NamedTuple):
+    name: str
+    workload: ObjectRef
+    qos: QoS | None
+    priority: int
+    cpu: Meter
+    memory: Meter
+    node: str | None
+    state: State
+    reason: str = ""
+    throttled: bool = False
+    oom_killed: bool = False  # it may be evicted as well
+    previous_node: str | None = None  # which it lost to preemption or a drain
+    preempted_by: str | None = None
+    replacement: Replacement | None = None
+
+    @property
+    def full_name(self) -> str:
+        return f"{self.workload.namespace}/{self.name}"
+
+
+class OomRank(NamedTuple):
+    pod: int
+    container: str  # the pod's first to die
+    score: int  # thousandths of the node's memory in use, plus oom_score_adj
+
+
+class NodeOutcome(NamedTuple):
+    """Before any eviction. Pods are given by their index in the outcome."""
+
+    name: str
+    allocatable: Amounts  # without the resources that a sketch leaves out
+    cpu: Meter
+    memory: Meter
+    pods: tuple[int, ...]
+    eviction_order: tuple[int, ...]  # without critical pods, which the kubelet spares
+    oom_order: tuple[OomRank, ...]
+    first_eviction: Fraction | None  # the least load that evicts, in hundredths
+
+
+class Totals(NamedTuple):
+    placed: int
+    unplaced: int
+    spare_cpu: int
+    waste_cpu: int
+    excess_demand_cpu: int
+    contention_cpu: int
+    throttled: int
+    oom_killed: int
+    evicted: int
+    preempted: int
+    rejected: int
+
+
+class Outcome(NamedTuple):
+    load: Fraction
+    nodes: tuple[NodeOutcome, ...]
+    pods: tuple[PodOutcome, ...]
+    totals: Totals
+
+
+class Simulation(NamedTuple):
+    question: Question
+    usage: str  # where it came from, in words
+    outcome: Outcome
+    steps: tuple[Outcome, ...]  # by rising load
+    rows: tuple[Totals, ...]  # one for each value of the sweep
+    remarks: tuple[str, ...]  # what was assumed
+    unchecked: tuple[Unchecked, ...]
+    unmatched: tuple[Unchecked, ...]  # usage that belongs to no pod
+    strict: bool = False
+
+    @property
+    def exit_code(self) -> int:
+        return 2 if any(entry.fatal or self.strict for entry in self.unchecked) else 0

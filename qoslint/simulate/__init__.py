@@ -1,0 +1,1 @@
+"""Where pods land, and who suffers as usage grows. Does no I/O."""

@@ -1,0 +1,99 @@
+"""The scheduler's books: which pod is on which node. Nodes go by their index, and each fact has a column."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from qoslint.kube.fit import allocatable
+from qoslint.model.placement import HostPort, Node
+from qoslint.simulate.groups import Group
+from qoslint.simulate.nodes import domain
+from qoslint.simulate.relations import Relations
+from qoslint.simulate.templates import Pod, Size, Template
+
+T = TypeVar("T")
+Tally = dict[int, int]  # pods by node, without zeros
+
+_PLENTY = 1 << 4000  # of a resource that a sketch leaves out: more than any pods can ask for
+
+
+class Cluster:
+    def __init__(self, nodes: Sequence[Node], relations: Relations, resources: Iterable[str]) -> None:
+        self.nodes = nodes
+        self.relations = relations
+        self.index = {node.name: number for number, node in enumerate(nodes)}
+        self.homes: dict[Pod, int] = {}
+        self.residents: list[dict[Pod, None]] = [{} for _ in nodes]
+        self.ports: list[list[HostPort]] = [[] for _ in nodes]
+        self.free = {resource: [_room(node, resource) for node in nodes] for resource in resources}
+        self.sizes = [Size.of(node.allocatable) for node in nodes]
+        self.booked = [(0, 0, 0, 0)] * len(nodes)  # CPU and memory as requested, then as scored
+        self.priorities: Counter[int] = Counter()
+        self._own: dict[Template, Tally] = defaultdict(dict)
+        self._tallies: dict[Group, Tally] = {}
+        self._watchers: dict[Template, list[Tally]] = defaultdict(list)
+        self._columns: dict[Hashable, Any] = {}
+
+    def bind(self, pod: Pod, node: int) -> None:
+        self.homes[pod] = node
+        self.residents[node][pod] = None
+        self.ports[node] += pod.template.placement.host_ports
+        self._book(pod.template, node, 1)
+
+    def unbind(self, pod: Pod) -> None:
+        node = self.homes.pop(pod)
+        del self.residents[node][pod]
+        for port in pod.template.placement.host_ports:
+            self.ports[node].remove(port)
+        self._book(pod.template, node, -1)
+
+    def _book(self, template: Template, node: int, sign: int) -> None:
+        for resource, milli in template.needs.items():
+            self.free[resource][node] -= sign * milli
+        cpu, memory, scored_cpu, scored_memory = self.booked[node]
+        size, scored = template.size, template.size_resident
+        self.booked[node] = (
+            cpu + sign * size.cpu,
+            memory + sign * size.memory,
+            scored_cpu + sign * scored.cpu,
+            scored_memory + sign * scored.memory,
+        )
+        self.priorities[template.priority] += sign
+        for tally in (self._own[template], *self._watchers.get(template, ())):
+            if pods := tally.pop(node, 0) + sign:
+                tally[node] = pods
+
+    def tally(self, group: Group) -> Tally:
+        """Where the group's pods are. Once asked for, it is kept up to date."""
+        tally = self._tallies.get(group)
+        if tally is None:
+            tally = self._tallies[group] = {}
+            for template in group:
+                self._watchers[template].append(tally)
+                for node, pods in self._own[template].items():
+                    tally[node] = tally.get(node, 0) + pods
+        return tally
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """For facts about the nodes alone, which no binding changes."""
+        if key not in self._columns:
+            self._columns[key] = compute()
+        found: T = self._columns[key]
+        return found
+
+    def domains(self, key: str) -> list[str | None]:
+        return self.remember(("domains", key), lambda: [domain(node, key) for node in self.nodes])
+
+    def by_domain(self, group: Group, key: str) -> dict[str | None, int]:
+        """How many of the group's pods each domain holds. A node without the key is in none."""
+        domains = self.domains(key)
+        counts: dict[str | None, int] = {}
+        for node, pods in self.tally(group).items():
+            counts[domains[node]] = counts.get(domains[node], 0) + pods
+        counts.pop(None, None)
+        return counts
+
+
+def _room(node: Node, resource: str) -> int:
+    available = allocatable(node, resource)
+    return _PLENTY if available is None else available

@@ -1,0 +1,172 @@
+"""Puts placed pods under a load, and says what becomes of each pod and node."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from fractions import Fraction
+
+from qoslint.kube.oom import ASSUMED_NODE_MEMORY, oom_scores
+from qoslint.model.placement import Node
+from qoslint.model.quantity import ONE
+from qoslint.model.simulation import (
+    MEASURED,
+    Meter,
+    NodeOutcome,
+    OomRank,
+    Outcome,
+    PodOutcome,
+    State,
+    Totals,
+    approximate,
+)
+from qoslint.simulate import pressure
+from qoslint.simulate.demand import Demand, Draw, demand_of
+from qoslint.simulate.layout import Layout, replacements
+from qoslint.simulate.matching import Reading
+from qoslint.simulate.scaling import scaler
+from qoslint.simulate.templates import Pod, Template
+
+Scale = Callable[[int], int]
+_NOTHING = Demand((), None, None)
+
+
+class Loaded:
+    """Holds what no load changes, so that many loads can be tried."""
+
+    def __init__(self, layout: Layout, readings: Mapping[int, Reading], kube_minor: int, *, at_limits: bool) -> None:
+        """`readings` goes by the pods' order."""
+        self._layout, self._kube_minor = layout, kube_minor
+        self._index = {pod: index for index, pod in enumerate(layout.pods)}
+        self._residents: dict[str, list[Pod]] = {node.name: [] for node in layout.nodes}
+        self._cpu: dict[Pod, Demand] = {}
+        self._memory: dict[Pod, Demand] = {}
+        self._adjustments: dict[tuple[Template, int], dict[str, int]] = {}
+        for pod in layout.pods:
+            if seat := layout.schedule.seats.get(pod):
+                self._residents[seat.node].append(pod)
+            for resource, demands in (("cpu", self._cpu), ("memory", self._memory)):
+                reading = readings.get(pod.order, {})
+                demands[pod] = (
+                    _NOTHING if pod.refusal else demand_of(pod.template, resource, reading, at_limits=at_limits)
+                )
+        self.first_evictions = {node.name: self._first_eviction(node) for node in layout.nodes}
+
+    def at(self, load: Fraction) -> Outcome:
+        cpu, memory = scaler("cpu", load), scaler("memory", load)
+        pods = [self._pod(pod, cpu, memory) for pod in self._layout.pods]
+        evicted: dict[Pod, str] = {}
+        nodes = [self._node(node, pods, memory, evicted) for node in self._layout.nodes]
+        successors = replacements(self._layout, evicted)
+        for pod, reason in evicted.items():
+            index = self._index[pod]
+            pods[index] = pods[index]._replace(state=State.EVICTED, reason=reason, replacement=successors.get(pod))
+        return Outcome(load, tuple(nodes), tuple(pods), _totals(nodes, pods))
+
+    def _first_eviction(self, node: Node) -> Fraction | None:
+        pods = self._residents[node.name]
+        if "memory" not in node.allocatable or all(pod.template.is_critical for pod in pods):
+            return None
+        return pressure.first_eviction([self._memory[pod] for pod in pods], node.allocatable["memory"])
+
+    def _pod(self, pod: Pod, scale_cpu: Scale, scale_memory: Scale) -> PodOutcome:
+        template, schedule = pod.template, self._layout.schedule
+        seat, moved = schedule.seats.get(pod), schedule.displaced.get(pod)
+        cpu = _meter(template, "cpu", self._cpu[pod], scale_cpu if seat else None)
+        memory = _meter(template, "memory", self._memory[pod], scale_memory if seat else None)
+        throttled, killed = cpu.wanted > cpu.used, memory.wanted > memory.used
+        state, reason = (State.OOM_KILLED if killed else State.RUNNING, "") if seat else self._without_node(pod)
+        reasons = [
+            _over_limit("memory", self._memory[pod].excess(scale_memory)) if killed else "",
+            _over_limit("cpu", self._cpu[pod].excess(scale_cpu)) if throttled else "",
+            moved and (f"preempted on {moved.node} by {moved.by}" if moved.by else f"lost its node {moved.node}"),
+            reason,
+        ]
+        return PodOutcome(
+            pod.name,
+            template.ref,
+            None if pod.refusal else template.pod.qos,
+            template.priority,
+            cpu,
+            memory,
+            seat.node if seat else None,
+            state,
+            "; ".join(filter(None, reasons)),
+            throttled,
+            killed,
+            moved.node if moved else None,
+            str(moved.by) if moved and moved.by else None,
+        )
+
+    def _without_node(self, pod: Pod) -> tuple[State, str]:
+        schedule = self._layout.schedule
+        if pod.template.workload.manifest.status.finished:
+            return State.FINISHED, ""
+        if pod.refusal:
+            return State.REJECTED, pod.refusal
+        if pod in schedule.pending:
+            return State.PENDING, schedule.pending[pod]
+        return State.PREEMPTED if schedule.displaced[pod].by else State.EVICTED, "no controller recreates it"
+
+    def _node(self, node: Node, outcomes: Sequence[PodOutcome], scale: Scale, evicted: dict[Pod, str]) -> NodeOutcome:
+        """Adds the pods that the node evicts to `evicted`."""
+        pods = {pod: outcomes[self._index[pod]] for pod in self._residents[node.name]}
+        used = {pod: outcome.memory.used for pod, outcome in pods.items()}
+        order = pressure.eviction_order(used)
+        if "memory" in node.allocatable:
+            evicted.update(pressure.evictions(order, used, node.allocatable["memory"]))
+        return NodeOutcome(
+            node.name,
+            {resource: node.allocatable[resource] for resource in MEASURED if resource in node.allocatable},
+            _sum(outcome.cpu for outcome in pods.values()),
+            _sum(outcome.memory for outcome in pods.values()),
+            tuple(self._index[pod] for pod in pods),
+            tuple(self._index[pod] for pod in order),
+            tuple(sorted((self._oom_rank(pod, node, scale) for pod in pods), key=lambda rank: -rank.score)),
+            self.first_evictions[node.name],
+        )
+
+    def _oom_rank(self, pod: Pod, node: Node, scale: Scale) -> OomRank:
+        template, capacity = pod.template, max(node.capacity.get("memory") or ASSUMED_NODE_MEMORY, ONE)
+        if (template, capacity) not in self._adjustments:
+            self._adjustments[template, capacity] = oom_scores(template.pod, capacity, self._kube_minor)
+        score, container = pressure.oom_rank(
+            template, self._memory[pod], scale, self._adjustments[template, capacity], capacity
+        )
+        return OomRank(self._index[pod], container, score)
+
+
+def _meter(template: Template, resource: str, demand: Demand, scale: Scale | None) -> Meter:
+    """A pod that has no node uses nothing."""
+    wanted, used = (demand.wanted(scale), demand.used(scale)) if scale else (0, 0)
+    return Meter(template.pod.requests.get(resource, 0), demand.ceiling, wanted, used)
+
+
+def _over_limit(resource: str, draw: Draw | None) -> str:
+    assert draw is not None
+    assert draw.limit is not None
+    who, noun = f"container {draw.container} " if draw.container else "", "CPU" if resource == "cpu" else resource
+    wanted, limit = approximate(resource, draw.amount), approximate(resource, draw.limit)
+    return f"{who}wants {wanted}, above its {noun} limit of {limit}"
+
+
+def _sum(meters: Iterable[Meter]) -> Meter:
+    requested, limits, wanted, used = zip(Meter(0, 0, 0, 0), *meters, strict=True)
+    return Meter(sum(requested), None if None in limits else sum(limits), sum(wanted), sum(used))
+
+
+def _totals(nodes: Sequence[NodeOutcome], pods: Sequence[PodOutcome]) -> Totals:
+    placed = [pod for pod in pods if pod.node is not None]
+    sized = [(node.cpu, node.allocatable["cpu"]) for node in nodes if "cpu" in node.allocatable]
+    states = Counter(pod.state for pod in pods)
+    return Totals(
+        placed=len(placed),
+        unplaced=states[State.PENDING],
+        spare_cpu=sum(max(room - cpu.requested, 0) for cpu, room in sized),
+        waste_cpu=sum(max(pod.cpu.requested - pod.cpu.wanted, 0) for pod in placed),
+        excess_demand_cpu=sum(max(cpu.wanted - room, 0) for cpu, room in sized),
+        contention_cpu=sum(max(cpu.used - room, 0) for cpu, room in sized),
+        throttled=sum(pod.throttled for pod in placed),
+        oom_killed=sum(pod.oom_killed for pod in placed),
+        evicted=states[State.EVICTED],
+        preempted=sum(pod.preempted_by is not None for pod in pods),
+        rejected=states[State.REJECTED],
+    )

@@ -1,0 +1,110 @@
+"""Expands workloads into pods."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, islice
+
+from qoslint.kube.fit import may_use
+from qoslint.kube.quota import charge
+from qoslint.model.objects import ObjectRef
+from qoslint.model.placement import Node
+from qoslint.model.result import RunError
+from qoslint.model.workload import Admission, Workload
+from qoslint.simulate.templates import Pod, Template
+
+MAX_PODS = 150_000  # the most that Kubernetes supports
+# The controller in between is often left out of an export. Its name is its owner's and one more word.
+_MADE_BY = {"ReplicaSet": ("Deployment", "Rollout"), "Job": ("CronJob",)}
+
+
+def expand_pods(
+    workloads: Sequence[Workload], nodes: Sequence[Node], resize: Callable[[Admission], Admission] | None = None
+) -> list[Pod]:
+    """In input order. Where a controller's own pods are in the input, it adds only those that it lacks, at the end."""
+    existing = pods_by_controller(workloads)
+    wanted = [each for each in workloads if (each.counted or each.ref.kind == "Pod") and not each.manifest.is_helm_test]
+    wanted.sort(key=lambda workload: workload.ref in existing)
+    controllers = {pod.ref: controller for controller, its_pods in existing.items() for pod in its_pods}
+    names = {node.name for node in nodes}
+    sketched = any(node.sketched for node in nodes)
+    quotas = _Quotas()
+    pods: list[Pod] = []
+    for workload in wanted:
+        template = Template(workload, resize(workload.pod) if resize else workload.pod, controllers.get(workload.ref))
+        for name, node in _planned(template, nodes, existing.get(workload.ref, []), MAX_PODS - len(pods)):
+            refusal = workload.pod.refusals[0].reason if workload.pod.refusals else quotas.admit(template)
+            # Any sketched node may be the one that the pod names.
+            pods.append(Pod(template, name, len(pods), "" if sketched and node not in names else node, refusal))
+    return pods
+
+
+def pods_by_controller(workloads: Sequence[Workload]) -> dict[ObjectRef, list[Workload]]:
+    """The unfinished Pods in the input, by the topmost of their controllers that is there too."""
+    by_ref = {workload.ref: workload for workload in workloads}
+    found = defaultdict(list)
+    for workload in workloads:
+        is_live_pod = workload.ref.kind == "Pod" and not workload.manifest.status.finished
+        if is_live_pod and (top := _top_controller(workload, by_ref)) is not workload:
+            found[top.ref].append(workload)
+    return dict(found)
+
+
+def _top_controller(workload: Workload, by_ref: dict[ObjectRef, Workload]) -> Workload:
+    seen = set()
+    while (owner := workload.manifest.owner) and owner not in seen:
+        seen.add(owner)
+        above = (
+            ObjectRef(kind, owner.namespace, owner.name.rpartition("-")[0]) for kind in _MADE_BY.get(owner.kind, ())
+        )
+        workload = next((by_ref[ref] for ref in (owner, *above) if ref in by_ref), workload)
+    return workload
+
+
+def _planned(
+    template: Template, nodes: Sequence[Node], existing: list[Workload], room: int
+) -> Iterator[tuple[str, str]]:
+    """The name of each pod, and the node that it is tied to."""
+    workload, ref, named = template.workload, template.ref, template.pod.placement.node_name
+    stem = "-".join(filter(None, (ref.name.rstrip("-"), ref.part.lower())))
+    if workload.manifest.scale.replicas is None:
+        served = {each.pod.placement.node_name for each in existing}
+        eligible = [node.name for node in nodes if node.name not in served and may_use(template.placement, node)]
+        _require_room(workload, len(eligible), room)
+        return ((f"{stem}-{node}", node) for node in eligible)
+    missing = 1 if ref.kind == "Pod" else max((workload.replicas or 0) - len(existing), 0)
+    _require_room(workload, missing, room)
+    if ref.kind == "Pod":
+        return iter([(f"{stem}-0" if workload.manifest.name_is_generated else ref.name, named)])
+    taken = {each.ref.name for each in existing}
+    return islice(((name, named) for number in count() if (name := f"{stem}-{number}") not in taken), missing)
+
+
+def _require_room(workload: Workload, pods: int, room: int) -> None:
+    if pods <= room:
+        return
+    scale, scaler = workload.manifest.scale, workload.autoscaler
+    span = scaler.span if scaler and workload.replicas != scale.replicas else scale.span
+    total = MAX_PODS - room + pods
+    raise RunError(f"{span}: {workload.ref} brings the simulation to {total:,} pods, above the limit of {MAX_PODS:,}")
+
+
+class _Quotas:
+    """A quota that admits a workload's first pod may still refuse its later ones."""
+
+    def __init__(self) -> None:
+        self._used: Counter[tuple[ObjectRef, str]] = Counter()
+
+    def admit(self, template: Template) -> str:
+        """Charges one pod, or says why it is refused."""
+        status = template.workload.manifest.status
+        if status.finished or not template.pod.quotas:
+            return ""
+        charges = [(quota, key, charge(key, template.pod)) for quota in template.pod.quotas for key in quota.hard]
+        for quota, key, milli in charges:
+            total = quota.used.get(key, 0) + self._used[quota.ref, key] + milli
+            # A pod that has started was admitted, whatever the quota says now.
+            if milli and total > quota.hard[key].milli and not status.start_time:
+                return f"exceeded quota {quota.ref.name}: {key} is limited to {quota.hard[key]}"
+        for quota, key, milli in charges:
+            self._used[quota.ref, key] += milli
+        return ""

@@ -1,0 +1,65 @@
+"""Answers a question: place, then load, then sweep."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+
+from qoslint.model.result import RunError
+from qoslint.model.simulation import Parameter, Question, Simulation, Totals, Usage
+from qoslint.simulate.layout import Layout, lay_out
+from qoslint.simulate.loading import Loaded
+from qoslint.simulate.matching import Matches, match_usage
+from qoslint.simulate.nodes import expand_nodes
+from qoslint.simulate.pods import expand_pods
+from qoslint.simulate.remarks import placement_remarks, usage_in_words, usage_remarks
+from qoslint.simulate.scaling import resizer
+from qoslint.simulate.world import World
+
+MAX_STEPPED_PODS = 10_000
+_STEPS = 60
+_TOP_LOADS = (3, 6, 15)  # each gives steps of a round size
+
+
+def simulate(world: World, usage: Usage | None, question: Question) -> Simulation:
+    nodes = expand_nodes(world.nodes)
+    pods = expand_pods(world.workloads, nodes)
+    if question.stepped and len(pods) > MAX_STEPPED_PODS:
+        raise RunError(f"{len(pods):,} pods are above the limit of {MAX_STEPPED_PODS:,} for a page; use text or JSON")
+    matches = match_usage(usage, pods, world.namespace) if usage else Matches({}, 0, ())
+    readings = {pod.order: reading for pod, reading in matches.readings.items()}
+
+    def under_load(layout: Layout) -> Loaded:
+        return Loaded(layout, readings, world.kube_minor, at_limits=question.at_limits)
+
+    def row(parameter: Parameter, value: Fraction) -> Totals:
+        if parameter is Parameter.LOAD:
+            return loaded.at(value).totals
+        resized = expand_pods(world.workloads, nodes, resizer(parameter, value))
+        return under_load(lay_out(nodes, resized, world.policies, question)).at(question.load).totals
+
+    layout = lay_out(nodes, pods, world.policies, question)
+    loaded = under_load(layout)
+    outcome, sweep = loaded.at(question.load), question.sweep
+    loads = _loads(question.load, loaded.first_evictions.values()) if question.stepped else ()
+    remarks = (
+        *world.remarks,
+        *placement_remarks(world, layout, outcome),
+        *usage_remarks(layout, usage, matches, question),
+    )
+    return Simulation(
+        question,
+        usage_in_words(usage, question),
+        outcome,
+        steps=tuple(map(loaded.at, loads)),
+        rows=tuple(row(sweep.parameter, value) for value in sweep.values) if sweep else (),
+        remarks=tuple(dict.fromkeys(remarks)),
+        unchecked=(),
+        unmatched=matches.unmatched,
+    )
+
+
+def _loads(asked: Fraction, first_evictions: Iterable[Fraction | None]) -> list[Fraction]:
+    """Even steps that reach past the first eviction if they can, with the loads of special interest among them."""
+    first = min((load for load in first_evictions if load is not None), default=asked)
+    top = next((top for top in _TOP_LOADS if top > max(first, asked)), _TOP_LOADS[-1])
+    even = {Fraction(top * step, _STEPS) for step in range(1, _STEPS + 1)}
+    return sorted(even | {Fraction(1), asked, first})

@@ -1,0 +1,96 @@
+"""kube-scheduler's scores, with the weights of its default profile."""
+
+from qoslint.kube.fit import term_matches, tolerates
+from qoslint.model.simulation import Strategy
+from qoslint.simulate.cluster import Cluster
+from qoslint.simulate.spread import spread_scores
+from qoslint.simulate.templates import Pod, Template
+
+
+def best_nodes(cluster: Cluster, pod: Pod, nodes: list[int], strategy: Strategy) -> list[int]:
+    """Of some feasible nodes, those that tie for the top score."""
+    if strategy is Strategy.FIRST_FIT or len(nodes) < 2:
+        return nodes[:1]
+    totals = _resource_scores(cluster, pod.template, nodes, packs=strategy is Strategy.MOST_ALLOCATED)
+    # A plugin that would give all nodes one score gives None.
+    for weight, scores in (
+        (3, _taint_scores(cluster, pod.template, nodes)),
+        (2, _node_affinity_scores(cluster, pod.template, nodes)),
+        (2, _pod_affinity_scores(cluster, pod.template, nodes)),
+        (2, spread_scores(cluster, pod, nodes)),
+    ):
+        if scores:
+            totals = [total + weight * score for total, score in zip(totals, scores, strict=True)]
+    top = max(totals)
+    return [node for node, total in zip(nodes, totals, strict=True) if total == top]
+
+
+def _resource_scores(cluster: Cluster, template: Template, nodes: list[int], *, packs: bool) -> list[int]:
+    """Least- or MostAllocated, plus BalancedAllocation. Written out, as it runs for every pod on every node."""
+    (cpu, memory), (scored_cpu, scored_memory) = template.size, template.size_arriving
+    balances, sizes, booked = bool(cpu or memory), cluster.sizes, cluster.booked
+    scores = []
+    for node in nodes:
+        all_cpu, all_memory = sizes[node]
+        booked_cpu, booked_memory, counted_cpu, counted_memory = booked[node]
+        cpu_left, memory_left = all_cpu - counted_cpu - scored_cpu, all_memory - counted_memory - scored_memory
+        if cpu_left < 0:
+            cpu_left = 0
+        if memory_left < 0:
+            memory_left = 0
+        if packs:
+            cpu_left, memory_left = all_cpu - cpu_left, all_memory - memory_left
+        if not (all_cpu and all_memory):
+            # A resource that the node does not list is left out, and a single one is always in balance.
+            scores.append((cpu_left + memory_left) * 100 // (all_cpu or all_memory or 1) + 100 * balances)
+            continue
+        score = (cpu_left * 100 // all_cpu + memory_left * 100 // all_memory) // 2
+        if balances:
+            cpu_share, memory_share = (booked_cpu + cpu) / all_cpu, (booked_memory + memory) / all_memory
+            gap = (cpu_share if cpu_share < 1 else 1) - (memory_share if memory_share < 1 else 1)
+            score += int((1 - abs(gap) / 2) * 100)
+        scores.append(score)
+    return scores
+
+
+def _taint_scores(cluster: Cluster, template: Template, nodes: list[int]) -> list[int] | None:
+    tolerations = template.placement.tolerations
+
+    def untolerated() -> dict[int, int]:
+        counts = (
+            sum(taint.effect == "PreferNoSchedule" and not tolerates(tolerations, taint) for taint in node.taints)
+            for node in cluster.nodes
+        )
+        return {number: count for number, count in enumerate(counts) if count}
+
+    shares = _shares(cluster.remember(("soft taints", tolerations), untolerated), nodes)
+    return shares and [100 - share for share in shares]
+
+
+def _node_affinity_scores(cluster: Cluster, template: Template, nodes: list[int]) -> list[int] | None:
+    terms = template.placement.preferred_nodes
+    if not terms:
+        return None
+
+    def weights() -> dict[int, int]:
+        return dict(enumerate(sum(term.weight for term in terms if term_matches(term, node)) for node in cluster.nodes))
+
+    return _shares(cluster.remember(("preferred nodes", terms), weights), nodes)
+
+
+def _shares(by_node: dict[int, int], nodes: list[int]) -> list[int] | None:
+    """Mirrors DefaultNormalizeScore."""
+    raw = [by_node.get(node, 0) for node in nodes] if by_node else []
+    most = max(raw, default=0)
+    return [100 * value // most for value in raw] if most else None
+
+
+def _pod_affinity_scores(cluster: Cluster, template: Template, nodes: list[int]) -> list[int] | None:
+    raw: list[int] = []
+    for tie in cluster.relations.prefers.get(template, ()):
+        if counts := cluster.by_domain(tie.group, tie.key):
+            domains, weight = cluster.domains(tie.key), tie.weight
+            before = zip(nodes, raw or [0] * len(nodes), strict=True)
+            raw = [total + weight * counts.get(domains[node], 0) for node, total in before]
+    least, most = min(raw, default=0), max(raw, default=0)
+    return [int(100 * ((value - least) / (most - least))) for value in raw] if most > least else None

@@ -1,0 +1,53 @@
+"""Puts the scopes of a run on one cluster."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from typing import NamedTuple
+
+from qoslint.model.placement import Node
+from qoslint.model.policy import Policy
+from qoslint.model.result import RunError
+from qoslint.model.scope import Scope
+from qoslint.model.spelling import counted
+from qoslint.model.workload import Workload
+
+
+class World(NamedTuple):
+    workloads: tuple[Workload, ...]  # each object once
+    policies: tuple[Policy, ...]
+    nodes: tuple[Node, ...]
+    kube_minor: int
+    namespace: str  # for what names none
+    remarks: tuple[str, ...]
+
+
+def join(scopes: Sequence[Scope], kube_minor: int, namespace: str) -> World:
+    """As when everything is applied in turn: an object keeps its first place in line and its last definition."""
+    everything = [workload for scope in scopes for workload in scope.workloads]
+    workloads: dict[Hashable, Workload] = {
+        index if workload.manifest.name_is_generated else workload.ref: workload
+        for index, workload in enumerate(everything)
+    }
+    policies = {policy.ref: policy for scope in scopes for policy in scope.policies if not isinstance(policy, Node)}
+    remarks = (*(remark for scope in scopes for remark in scope.remarks), *_redefined(everything, workloads))
+    return World(tuple(workloads.values()), tuple(policies.values()), _nodes(scopes), kube_minor, namespace, remarks)
+
+
+def _nodes(scopes: Sequence[Scope]) -> tuple[Node, ...]:
+    known = [scope for scope in scopes if scope.nodes]
+    for scope in known[1:]:
+        if _shapes(scope) != _shapes(known[0]):
+            first, second = (each.name or "the plain files" for each in (known[0], scope))
+            raise RunError(f"{first} and {second} have different nodes; name the paths that go to one cluster")
+    return known[0].nodes if known else ()
+
+
+def _shapes(scope: Scope) -> list[tuple[object, ...]]:
+    return [(node.name, node.allocatable, node.copies) for node in scope.nodes]
+
+
+def _redefined(everything: Sequence[Workload], kept: dict[Hashable, Workload]) -> Iterator[str]:
+    lost = list(dict.fromkeys(each.ref for each in everything if kept.get(each.ref, each) is not each))
+    if lost:
+        last = kept[lost[0]]
+        example = f"{last.ref}, from {last.scope or last.span}"
+        yield f"only the last definition runs of {counted(len(lost), 'workload')} defined more than once ({example})"
