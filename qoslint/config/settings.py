@@ -9,6 +9,7 @@ from qoslint.model.extensions import CustomKind, Injector
 from qoslint.model.finding import Severity
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
+from qoslint.model.policy import Policy
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import QoS
 
@@ -39,6 +40,17 @@ class Options(NamedTuple):
     strict: bool = False
 
 
+class Focus(NamedTuple):
+    """What a change affects. The rest of the target is read for context or not at all, and is not reported."""
+
+    files: frozenset[str] = frozenset()  # plain ones that changed
+    policies: tuple[Policy, ...] = ()  # plain ones that changed, as they were and as they are
+    reached: frozenset[str] = frozenset()  # charts and kustomizations, by folder
+    skipped: frozenset[str] = frozenset()  # those that need no rendering
+    untracked: frozenset[str] = frozenset()  # files that are no part of the commit
+    everything: bool = False
+
+
 class Target(NamedTuple):
     """Some paths, and the environment that they go to. Without config targets a run has one, with no name."""
 
@@ -52,6 +64,7 @@ class Target(NamedTuple):
     sets: tuple[str, ...] = ()
     release_name: str | None = None
     api_versions: tuple[str, ...] = ()
+    focus: Focus | None = None  # a hook's
 
 
 class Match(NamedTuple):

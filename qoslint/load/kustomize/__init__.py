@@ -28,6 +28,8 @@ def load_roots(
     roots = {root.path for root in graph.roots(found.values())} | named
     wanted = [(name, root) for name, root in found.items() if root.path in roots and not root.is_component]
     used = {config.path for _, root in wanted for config in graph.closure(root).configs}
+    if target.focus is not None:
+        wanted = [(name, root) for name, root in wanted if name not in target.focus.skipped]
     idle = [
         _idle_component(name, config, fatal=config.path in named and not settings.triggered)
         for name, config in found.items()

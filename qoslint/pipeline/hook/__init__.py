@@ -1,0 +1,100 @@
+"""Narrows a run to what some changed files affect. Internal.
+
+The targets keep their paths, so whatever is reported is what a whole `check` would report too.
+"""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, partial
+
+from qoslint.config import FILE_NAMES
+from qoslint.config.settings import Focus, Settings, Target
+from qoslint.load.inputs import CHART_FILE, excluded, find_inputs
+from qoslint.load.kinds import Kinds
+from qoslint.load.objects import Context
+from qoslint.pipeline.hook import dependants, manifests
+from qoslint.pipeline.hook.changes import Changes
+from qoslint.pipeline.hook.triggers import Triggers
+from qoslint.system.files import is_within, shown
+from qoslint.system.patterns import excludes
+
+
+def narrowed(settings: Settings, names: Sequence[str]) -> Settings:
+    """With no targets left if the change affects nothing. `names` are the changed files."""
+    settings, changes = settings._replace(triggered=True), Changes(names)
+    if any(_is_config(path, settings) for path in changes.paths):
+        whole = Focus(untracked=changes.untracked, everything=True)
+        return settings._replace(targets=tuple(target._replace(focus=whole) for target in settings.targets))
+    triggers = Triggers(changes.paths)
+    targets = (_Narrowing(target, settings, changes, triggers).target() for target in settings.targets)
+    return settings._replace(targets=tuple(filter(None, targets)))
+
+
+def _is_config(path: str, settings: Settings) -> bool:
+    """A config that was deleted counts too, though the run has not found it."""
+    if path == settings.config.path:
+        return True
+    return settings.options.config is None and os.path.basename(path) in FILE_NAMES and is_within(".", _folder(path))
+
+
+class _Narrowing:
+    def __init__(self, whole: Target, settings: Settings, changes: Changes, triggers: Triggers) -> None:
+        self.whole, self.settings, self.changes, self.triggers = whole, settings, changes, triggers
+        self._excluded = cache(partial(excluded, settings))
+
+    def target(self) -> Target | None:
+        whole, triggers = self.whole, self.triggers
+        has_new_values = not self.changes.paths.isdisjoint(map(shown, whole.values))
+        cluster = {path for path in self.changes.paths if any(is_within(path, each) for each in whole.cluster_files)}
+        plain = {path for path in triggers.plain if self._covers(path) and not self._is_built(path)}
+        edited = manifests.compare(plain | cluster, self.changes, self._context())
+        if not (any(edited) or has_new_values or triggers.charts or triggers.gone_charts or triggers.kustomized):
+            return None
+        untracked = self.changes.untracked
+        files = [file for file in find_inputs(whole.paths, self.settings).files if file.path not in untracked]
+        unlisted = sorted(set(self._anchors(edited.files & plain)) - {file.path for file in files} - untracked)
+        files += find_inputs(unlisted, self.settings).files
+        charts = dependants.charts_among(files, triggers)
+        reached, apart = dependants.kustomizations_among(files, triggers)
+        reached |= {chart for chart, is_reached in charts.items() if is_reached or has_new_values}
+        if not (reached or any(edited)):
+            return None
+        # A cluster may give the namespace for objects that name none, and it is not known yet.
+        is_unplaced = bool(edited.policies) and self.settings.options.live and whole.namespace is None
+        everything = edited.is_unknown or is_unplaced
+        # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
+        skipped = set() if everything or edited.policies else (apart | charts.keys()) - reached
+        focus = Focus(edited.files, edited.policies, frozenset(reached), frozenset(skipped), untracked, everything)
+        return whole._replace(paths=(*whole.paths, *unlisted), focus=focus)
+
+    def _context(self) -> Context:
+        return Context(Kinds(self.settings.config.kinds), self.whole.namespace or "default")
+
+    def _covers(self, path: str) -> bool:
+        """Whether it is the target's. Without config targets any named file is, wherever it lies."""
+        if path in map(shown, self.whole.paths):
+            return True
+        roots = [root for root in self.whole.paths if is_within(path, root)]
+        if not roots and path in self.changes.named and not self.settings.config.targets:
+            roots = [_folder(path)]
+        return any(not excludes(self._excluded(root), os.path.abspath(path)) for root in roots)
+
+    def _is_built(self, path: str) -> bool:
+        owner = self.triggers.kustomized.get(path)
+        return owner not in (None, path) and self._covers(owner or "")
+
+    def _anchors(self, files: Iterable[str]) -> Iterator[str]:
+        """The files by which the run must come upon what changed. A walk passes over what .gitignore matches."""
+        yield from files
+        charts = (chart if chart.endswith(".tgz") else shown(f"{chart}/{CHART_FILE}") for chart in self.triggers.charts)
+        for path in (*charts, *set(self.triggers.kustomized.values())):
+            if os.path.isfile(path) and (self._covers(path) or self._is_named_outside(path)):
+                yield path
+
+    def _is_named_outside(self, anchor: str) -> bool:
+        is_outside = not self.settings.config.targets and not is_within(anchor, ".")
+        return is_outside and any(is_within(path, _folder(anchor)) for path in self.changes.named)
+
+
+def _folder(path: str) -> str:
+    return os.path.dirname(path) or "."

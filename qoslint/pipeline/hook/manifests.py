@@ -1,0 +1,51 @@
+"""Compares changed plain files with what they were, for the policies that reach beyond them."""
+
+import os
+from collections.abc import Collection
+from typing import NamedTuple
+
+from qoslint.load.manifests import read_bytes as read_manifest
+from qoslint.load.objects import Context
+from qoslint.model.policy import Policy
+from qoslint.model.scope import Contents
+from qoslint.model.span import Span, map_spans
+from qoslint.pipeline.hook.changes import Changes
+from qoslint.system.files import UnreadableError, read_bytes
+
+
+class Edited(NamedTuple):
+    files: frozenset[str]  # those that hold something to check
+    policies: tuple[Policy, ...]  # added, changed or deleted: both as they were and as they are
+    is_unknown: bool  # a file is gone, and nothing tells what it held
+
+
+def compare(paths: Collection[str], changes: Changes, context: Context) -> Edited:
+    before = changes.before(paths)
+    files, policies, is_unknown = set(), [], False
+    for path in sorted(paths):
+        is_gone = not os.path.lexists(path) or (path not in changes.named and path in changes.untracked)
+        is_unknown |= is_gone and path not in before
+        try:
+            data = b"" if is_gone else read_bytes(path)
+        except UnreadableError:
+            files.add(path)  # the check says why
+            continue
+        now = _read(data, path, context)
+        if now.objects or now.others or now.unchecked:
+            files.add(path)
+        # A file that is named though it has not changed, as under --all-files, counts as new.
+        old = _policies(_read(before[path], path, context)) if before.get(path, data) != data else []
+        new = _policies(now)
+        policies += [each for each in old if each not in new] + [each for each in new if each not in old]
+    return Edited(frozenset(files), tuple(policies), is_unknown)
+
+
+def _read(data: bytes, path: str, context: Context) -> Contents:
+    contents = Contents()
+    read_manifest(data, path, context, contents)
+    return contents
+
+
+def _policies(contents: Contents) -> list[Policy]:
+    """Without their places, so that one which only moved within its file has not changed."""
+    return [map_spans(defined.policy, lambda _: Span("")) for defined in contents.policies]
