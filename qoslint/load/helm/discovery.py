@@ -24,6 +24,8 @@ class Found(NamedTuple):
 def find_charts(files: list[InputFile], paths: Iterable[str]) -> tuple[list[Found], list[InputFile]]:
     """`paths` are those that the run was given."""
     given = {shown(path or ".") for path in paths}
+    # A subchart that is named is rendered by itself, and does not bring its parent along.
+    alone = tuple(joined(path, "") for path in given if is_chart(path) and vendored_by(path))
     charts: dict[Found, None] = {}
     rest = []
     owner_of, reads = cache(chart_of), cache(_folders_read)
@@ -39,9 +41,8 @@ def find_charts(files: list[InputFile], paths: Iterable[str]) -> tuple[list[Foun
             rest.append(file)
         elif file.path in given and _is_values_file(file.path, owner):
             charts[Found(owner, values_file=file.path)] = None
-        elif (top := _steps(file.path, owner)[0]) in _OWNED or top in _DEFAULTS or top in reads(owner):
-            # A subchart that was named is rendered by itself, and not again as a part of its parent.
-            if not any(is_chart(each) and file.path.startswith(joined(each, "")) for each in given - {owner}):
+        elif (top := _top(file.path, owner)) in _OWNED or top in _DEFAULTS or top in reads(owner):
+            if not file.path.startswith(alone):
                 charts[Found(owner)] = None
         else:
             rest.append(file)
@@ -53,13 +54,14 @@ def ci_files(folder: str) -> list[str]:
     return walk(ci, lambda name: name.endswith((".yaml", ".yml"))).files if os.path.isdir(ci) else []
 
 
-def _steps(path: str, folder: str) -> list[str]:
-    return os.path.relpath(path, folder).split(os.sep)
+def _top(path: str, folder: str) -> str:
+    """The first step from a folder to a path in it."""
+    return os.path.relpath(path, folder).split(os.sep)[0]
 
 
 def _is_values_file(path: str, folder: str) -> bool:
     """A mapping in the chart that is neither Kubernetes nor part of what helm reads by itself."""
-    top = _steps(path, folder)[0]
+    top = _top(path, folder)
     if top in _DEFAULTS or top in _OWNED - {"ci"} or not path.endswith((".yaml", ".yml", ".json")):
         return False
     try:

@@ -1,13 +1,13 @@
 """Renders a chart again with markers, to learn which values reach which containers."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import cached_property
 
 from qoslint.load.comments import read_comments
 from qoslint.load.helm import places
 from qoslint.load.helm.archives import ChartError
 from qoslint.load.helm.folders import File
 from qoslint.load.helm.ignored import find_ignored, supplied_amounts
+from qoslint.load.helm.lazy import lazy
 from qoslint.load.helm.markers import NUMBER, Marker, Role, choose, overrides
 from qoslint.load.helm.output import Output, cut
 from qoslint.load.helm.packages import Package, as_yaml
@@ -48,7 +48,7 @@ class Marking:
         used = {each.dotted for above in lineages if routes.isdisjoint(each.route for each in above) for each in above}
         return [Stated(values.dotted, places.key_span(values, self._rendering.package)) for values in ignored], used
 
-    @cached_property
+    @lazy
     def _wanted(self) -> dict[Span, str]:
         """The scalars of the output that a finding is likely to point at."""
         wanted: dict[Span, str] = {}
@@ -65,12 +65,12 @@ class Marking:
             }
         return wanted
 
-    @cached_property
+    @lazy
     def _markers(self) -> dict[int, Marker]:
         named = {route for each in self._rendering.templates.by_source.values() for route in each.references()}
         return choose(self._rendering.values, set(self._wanted.values()), sorted(filter(None, named)))
 
-    @cached_property
+    @lazy
     def _marked(self) -> list[Output]:
         """Filling an empty block hides the key that it falls back on, so a render without fills may go first."""
         markers = list(self._markers.values())
@@ -99,7 +99,7 @@ class Marking:
             return [Output([section for section in cut(text).sections if section.source in sources])]
         return []
 
-    @cached_property
+    @lazy
     def _sources_read(self) -> set[str]:
         sections = (self._rendering.output.section_at(each.span.line) for each in declarations_in(self._contents))
         return {section.source for section in sections if section}
@@ -115,7 +115,7 @@ class Marking:
 
         return alter
 
-    @cached_property
+    @lazy
     def _tracer(self) -> Tracer:
         refusals = (refusal for each in declarations_in(self._contents) for refusal in each.refusals)
         malformed = frozenset(refusal.at.span for refusal in refusals if refusal.fault is Fault.YAML)

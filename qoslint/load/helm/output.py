@@ -3,9 +3,9 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cached_property
 from typing import NamedTuple
 
+from qoslint.load.helm.lazy import lazy
 from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Node
 
@@ -34,7 +34,7 @@ class Section:
     def __init__(self, source: str, line: int, text: str) -> None:
         self.source, self.line, self.text = source, line, text
 
-    @cached_property
+    @lazy
     def root(self) -> Node | None:
         return next((document.root for document in documents(self.text)), None)
 

@@ -34,7 +34,7 @@ class Helm(NamedTuple):
 
     def template(self, package: Package, values: Sequence[File], sets: Sequence[str], alter: Alter) -> str:
         with _scratch() as folder:
-            (folder / "chart.tgz").write_bytes(pack(_entries(package, "", alter)))
+            (folder / "chart.tgz").write_bytes(pack(entries(package, alter)))
             names = {f"values-{index}.yaml": file for index, file in enumerate(values)}
             for name, file in names.items():
                 (folder / name).write_bytes(file.data)
@@ -73,13 +73,14 @@ def needs_network(schema: bytes) -> bool:
     return any(remote)
 
 
-def _entries(package: Package, prefix: str, alter: Alter) -> Iterator[tuple[str, bytes]]:
+def entries(package: Package, alter: Alter, prefix: str = "") -> Iterator[tuple[str, bytes]]:
+    """The files that helm gets, with every subchart in charts/."""
     for name, file in package.files.items():
         if (data := alter(package, name, file.data)) is not None:
             yield prefix + name, data
     for index, subchart in enumerate(package.subcharts):
         label = re.sub(r"\W", "-", subchart.chart.name)
-        yield from _entries(subchart, f"{prefix}charts/{index}-{label}/", alter)
+        yield from entries(subchart, alter, f"{prefix}charts/{index}-{label}/")
 
 
 @contextmanager

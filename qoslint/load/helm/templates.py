@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from qoslint.load.helm.folders import File
+from qoslint.load.helm.lazy import lazy
 from qoslint.load.helm.output import Place, Section
 from qoslint.load.helm.packages import Package, Route
 from qoslint.load.helm.values import text_of
@@ -50,7 +50,7 @@ class Templates:
     def __init__(self, package: Package) -> None:
         self._package = package
 
-    @cached_property
+    @lazy
     def by_source(self) -> dict[str, Template]:
         return {template.source: template for template in self._all()}
 

@@ -101,11 +101,12 @@ class Tracer:
 
     def _template(self, section: Section, place: Place, why: str) -> Span:
         if self._markers and not self._marked:
-            why = "the chart did not render with the marked values that find a key"
+            why = "no values key could be traced, as the chart does not render with changed values"
         line = self._rendering.templates.line_for(section, place)
         if line is None:
             return Span(self._package.path, via=Via(f"{why}; it is rendered from the template {section.source}"))
-        return places.template_span(line, "the chart's templates spell this out" if line.has_value else why)
+        is_spelt_out = line.has_value and not place.is_key
+        return places.template_span(line, "no values key sets this" if is_spelt_out else why)
 
     def _values_at(self, section: Section, route: Route) -> Iterator[Marker]:
         texts = (twin.text_at(*route) for twin in self._twins(section))

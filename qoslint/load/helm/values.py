@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from qoslint.load.helm.charts import Dependency
@@ -80,7 +81,9 @@ class Values(NamedTuple):
     def at(self, route: Iterable[str]) -> "Values":
         values = self
         for step in route:
-            values = values.children().get(step) or Values((*values.route, step), (), values)
+            found = ((_child(node, step), layer) for node, layer in values._merged())
+            settings = tuple(Setting(node, layer) for node, layer in found if node is not None)
+            values = Values((*values.route, step), settings, values)
         return values
 
     def lineage(self) -> Iterator["Values"]:
@@ -95,7 +98,7 @@ class Values(NamedTuple):
         if not self.settings or self.text is not None:
             return ()
         *before, last = self.settings
-        if isinstance(last.node.value, list):
+        if not before or isinstance(last.node.value, list):
             return (last,)
         if last.layer.is_flag and any(map(is_index, last.node.value)):
             return (*(each for each in before[-1:] if each.layer.supplied), last)
@@ -115,6 +118,10 @@ def steps_of(node: Node) -> Iterable[tuple[str, Node]]:
     if isinstance(node.value, list):
         return ((f"[{index}]", item) for index, item in enumerate(node.value))
     return node.value.items() if isinstance(node.value, dict) else ()
+
+
+def _child(node: Node, step: str) -> Node | None:
+    return node.value.get(step) if isinstance(node.value, dict) else dict(steps_of(node)).get(step)
 
 
 def merged_values(package: Package, supplied: Sequence[File], sets: Sequence[str]) -> Values:
@@ -147,10 +154,11 @@ def text_of(file: File) -> str:
         return ""
 
 
-def _layers(file: File) -> Iterator[Layer]:
+@lru_cache(maxsize=32)  # the same few subcharts serve a whole repository
+def _layers(file: File) -> tuple[Layer, ...]:
     text = text_of(file)
     roots = (document.root for document in documents(text))
-    return (Layer(file, text, root) for root in roots if root is not None and isinstance(root.value, dict))
+    return tuple(Layer(file, text, root) for root in roots if root is not None and isinstance(root.value, dict))
 
 
 def _unplaced(value: "str | dict[str, Node]") -> Node:
