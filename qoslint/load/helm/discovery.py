@@ -54,6 +54,14 @@ def ci_files(folder: str) -> list[str]:
     return walk(ci, lambda name: name.endswith((".yaml", ".yml"))).files if os.path.isdir(ci) else []
 
 
+def goes_into_render(path: str, folder: str) -> bool:
+    """Whether helm or a template may read this path of the chart. It need not exist."""
+    top = _top(path, folder)
+    return top in {*_OWNED, *_DEFAULTS, ".helmignore", "Chart.lock", "requirements.lock"} or top in _folders_read(
+        folder
+    )
+
+
 def _top(path: str, folder: str) -> str:
     """The first step from a folder to a path in it."""
     return os.path.relpath(path, folder).split(os.sep)[0]

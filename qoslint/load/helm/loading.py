@@ -30,6 +30,9 @@ def load(
     files: list[InputFile], target: Target, context: Context, settings: Settings
 ) -> tuple[list[Part], list[InputFile]]:
     charts, rest = find_charts(files, target.paths)
+    skipped = target.focus.skipped if target.focus else frozenset()
+    is_whole = not any(found.path in skipped for found in charts)
+    charts = [found for found in charts if found.path not in skipped]
     if not charts:
         return [], rest
     catalog = Catalog(settings.pending)
@@ -37,7 +40,7 @@ def load(
     setup = Setup(_helm(target, context, settings), context, supplied, target.sets, settings.options.allow_network)
     jobs = [job for found in charts for job in _Chart(found, catalog, setup).jobs(settings.options.ci_values)]
     renders = list(filter(None, in_parallel(lambda job: job(), jobs, "Rendering charts")))
-    parts = _without_shared_values(list({each.part.name: each for each in renders}.values()), supplied)
+    parts = _without_shared_values(list({each.part.name: each for each in renders}.values()), supplied, is_whole)
     for part in parts[:1]:
         # For excerpts: a values file may be a pipe, or not yet written.
         unsaved = (*supplied, *(File(data, path) for path, data in settings.pending.items()))
@@ -59,11 +62,11 @@ def _values_file(path: str, catalog: Catalog) -> File:
         raise RunError(f"values file {path}: {error}") from None
 
 
-def _without_shared_values(renders: list[Rendered], supplied: tuple[File, ...]) -> list[Part]:
+def _without_shared_values(renders: list[Rendered], supplied: tuple[File, ...], is_whole: bool) -> list[Part]:
     """Values that go to several charts are ignored only if none of them has a use for them."""
     parts = []
     used = {key for render in renders for key in render.used_keys}
-    all_rendered = all(part.trace or not part.contents.unchecked for part, _ in renders)
+    all_rendered = is_whole and all(part.trace or not part.contents.unchecked for part, _ in renders)
     shared = {file.path for file in supplied}
     for part, _ in renders:
         ignored = [

@@ -1,6 +1,6 @@
 """Narrows a run to what some changed files affect. Internal.
 
-The targets keep their paths, so whatever is reported is what a whole `check` would report too.
+The targets keep their paths, so roots, siblings and context are the same as in a whole `check`.
 """
 
 import os
@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from qoslint.config import FILE_NAMES
 from qoslint.config.settings import Focus, Settings, Target
-from qoslint.load.inputs import CHART_FILE, excluded, find_inputs
+from qoslint.load.inputs import CHART_FILE, excluded, find_inputs, is_chart
 from qoslint.load.kinds import Kinds
 from qoslint.load.objects import Context
 from qoslint.pipeline.hook import dependants, manifests
@@ -54,8 +54,9 @@ class _Narrowing:
         files = [file for file in find_inputs(whole.paths, self.settings).files if file.path not in untracked]
         unlisted = sorted(set(self._anchors(edited.files & plain)) - {file.path for file in files} - untracked)
         files += find_inputs(unlisted, self.settings).files
-        charts = dependants.charts_among(files, triggers)
-        reached, apart = dependants.kustomizations_among(files, triggers)
+        paths = (*whole.paths, *unlisted, *self._values_files())
+        charts, rest = dependants.charts_among(files, paths, triggers)
+        reached, apart = dependants.kustomizations_among(rest, triggers)
         reached |= {chart for chart, is_reached in charts.items() if is_reached or has_new_values}
         if not (reached or any(edited)):
             return None
@@ -65,7 +66,7 @@ class _Narrowing:
         # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
         skipped = set() if everything or edited.policies else (apart | charts.keys()) - reached
         focus = Focus(edited.files, edited.policies, frozenset(reached), frozenset(skipped), untracked, everything)
-        return whole._replace(paths=(*whole.paths, *unlisted), focus=focus)
+        return whole._replace(paths=paths, focus=focus)
 
     def _context(self) -> Context:
         return Context(Kinds(self.settings.config.kinds), self.whole.namespace or "default")
@@ -83,10 +84,16 @@ class _Narrowing:
         owner = self.triggers.kustomized.get(path)
         return owner not in (None, path) and self._covers(owner or "")
 
+    def _values_files(self) -> list[str]:
+        """Naming one renders its chart with it. Where the user says which values to use, only those are."""
+        if self.settings.config.targets or self.whole.values:
+            return []
+        return sorted(path for path in self.triggers.values_files if os.path.isfile(path) and self._covers(path))
+
     def _anchors(self, files: Iterable[str]) -> Iterator[str]:
         """The files by which the run must come upon what changed. A walk passes over what .gitignore matches."""
         yield from files
-        charts = (chart if chart.endswith(".tgz") else shown(f"{chart}/{CHART_FILE}") for chart in self.triggers.charts)
+        charts = (shown(f"{chart}/{CHART_FILE}") if is_chart(chart) else chart for chart in self.triggers.charts)
         for path in (*charts, *set(self.triggers.kustomized.values())):
             if os.path.isfile(path) and (self._covers(path) or self._is_named_outside(path)):
                 yield path

@@ -3,18 +3,19 @@
 import os
 from collections.abc import Sequence
 
-from qoslint.load.inputs import CHART_FILE, KUSTOMIZATION_NAMES, InputFile
+from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, is_chart, may_have_charts
 from qoslint.pipeline.hook.triggers import Triggers
 from qoslint.system.files import shown
 
 
-def charts_among(files: Sequence[InputFile], triggers: Triggers) -> dict[str, bool]:
-    """Whether the change reaches it, by the folder or the archive of each chart."""
-    names = (os.path.dirname(path) or "." for path, _ in files if os.path.basename(path) == CHART_FILE)
-    folders, archives = list(names), [path for path, _ in files if path.endswith(".tgz")]
-    if not (triggers.charts or triggers.gone_charts):
-        return dict.fromkeys(folders + archives, False)
+def charts_among(
+    files: list[InputFile], paths: Sequence[str], triggers: Triggers
+) -> tuple[dict[str, bool], list[InputFile]]:
+    """Whether the change reaches each chart, by its folder or archive, and the files that no chart owns."""
+    if not may_have_charts(files, paths):
+        return {}, files
     from qoslint.load.helm.charts import Catalog
+    from qoslint.load.helm.discovery import find_charts
 
     catalog = Catalog()
     gone_names = {os.path.basename(os.path.abspath(folder)) for folder in triggers.gone_charts}
@@ -27,12 +28,15 @@ def charts_among(files: Sequence[InputFile], triggers: Triggers) -> dict[str, bo
         )
 
     def is_reached(folder: str) -> bool:
+        if not (triggers.charts or gone_names) or not is_chart(folder):
+            return folder in triggers.charts
         return any(
             each in triggers.charts or (bool(gone_names) and lost_a_dependency(each))
             for each in (folder, *catalog.local_dependencies(folder))
         )
 
-    return {folder: is_reached(folder) for folder in folders} | {path: path in triggers.charts for path in archives}
+    charts, rest = find_charts(files, paths)
+    return {found.path: is_reached(found.path) for found in charts}, rest
 
 
 def kustomizations_among(files: Sequence[InputFile], triggers: Triggers) -> tuple[set[str], set[str]]:

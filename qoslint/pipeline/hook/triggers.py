@@ -1,24 +1,26 @@
 """Sorts changed paths by what they belong to, looking only at them and at the folders above them."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from qoslint.load.inputs import CHART_FILE, KUSTOMIZATION_NAMES, is_manifest_name, nearest_chart
+from qoslint.load.inputs import CHART_FILE, KUSTOMIZATION_NAMES, is_archive_name, is_manifest_name, nearest_chart
 from qoslint.system.files import shown
 
 if TYPE_CHECKING:
     from qoslint.load.kustomize.graph import Graph
 
-_PROSE_SUFFIXES = (".md", ".md.gotmpl", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg")
-_PROSE_NAMES = ("LICENSE", "NOTICE", "OWNERS", "CODEOWNERS", ".gitignore")
+_PROSE_SUFFIXES = (".md", ".md.gotmpl", ".png", ".svg")
+_VALUES_NAME = r"(?:values[-_.].+|.+[-_.]values)\.ya?ml"
 
 
 class Triggers:
     def __init__(self, paths: Iterable[str]) -> None:
         self.charts: set[str] = set()  # each chart around a changed file, vendored ones included
         self.gone_charts: set[str] = set()
+        self.values_files: set[str] = set()  # beside a chart's own, as values-prod.yaml is
         self.kustomized: dict[str, str] = {}  # each with a kustomization file that reads it
         self.plain: set[str] = set()  # may be manifests, unless a kustomization in the run owns them
         for path in sorted(paths):
@@ -31,18 +33,33 @@ class Triggers:
         return Graph({})
 
     def _sort(self, path: str) -> None:
-        name = os.path.basename(path)
-        charts = list(_charts_around(path))
+        name, chart = os.path.basename(path), nearest_chart(path)
         if name == CHART_FILE and not os.path.exists(path):
             self.gone_charts.add(os.path.dirname(path) or ".")
-        if charts and not _is_prose(path):
-            self.charts.update(charts)
         if owner := self._kustomization_of(path):
             self.kustomized[path] = owner
-        elif not charts and name.endswith(".tgz"):
+        if chart is not None and self._add_to_chart(path, chart):
+            return
+        if is_archive_name(name):
             self.charts.add(path)
-        if not charts and is_manifest_name(name):
+        elif is_manifest_name(name):
             self.plain.add(path)
+
+    def _add_to_chart(self, path: str, chart: str) -> bool:
+        """Whether it is the chart's. A chart at the top of a repository has much around it that is not."""
+        from qoslint.load.helm.charts import vendored_by
+        from qoslint.load.helm.discovery import goes_into_render
+
+        folder, name = os.path.split(path)
+        if (folder or ".") == chart and re.fullmatch(_VALUES_NAME, name):
+            self.values_files.add(path)
+        elif not goes_into_render(path, chart):
+            return False
+        if "templates" in folder.split("/") or not name.lower().endswith(_PROSE_SUFFIXES):
+            self.charts.add(chart)
+            while parent := vendored_by(chart):
+                self.charts.add(chart := parent)
+        return True
 
     def _kustomization_of(self, path: str) -> str | None:
         """kustomize reads no file from outside the folder of the kustomization that names it."""
@@ -61,19 +78,3 @@ def _folders_above(path: str) -> Iterator[str]:
     while os.path.dirname(folder) != folder and not os.path.exists(os.path.join(folder, ".git")):
         folder = os.path.dirname(folder)
         yield folder
-
-
-def _charts_around(path: str) -> Iterator[str]:
-    chart = nearest_chart(path)
-    if chart is not None:
-        from qoslint.load.helm.charts import vendored_by
-
-        while chart is not None:
-            yield chart
-            chart = vendored_by(chart)
-
-
-def _is_prose(path: str) -> bool:
-    """helm renders whatever is in `templates`, and a template can read any other file of its chart."""
-    *folders, name = path.split("/")
-    return "templates" not in folders and (name.lower().endswith(_PROSE_SUFFIXES) or name in _PROSE_NAMES)
