@@ -1,1 +1,65 @@
-"""The command line: arguments and exit codes, a file per command. Internal."""
+"""The command line: arguments and exit codes. A command is imported only when it is used."""
+
+import gc
+import importlib
+import os
+import sys
+from typing import Any
+
+import click
+
+from qoslint import __version__
+from qoslint.model.result import RunError
+from qoslint.report.terminal import printable
+
+_COMMANDS = ("check", "explain", "simulate", "hook", "rules", "snapshot")
+_UNTRUSTED = 2
+_INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except RunError as error:
+            click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
+            ctx.exit(_UNTRUSTED)
+        except KeyboardInterrupt:
+            ctx.exit(_INTERRUPTED)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(__version__, "-V", "--version", prog_name="qoslint", message="%(prog)s %(version)s")
+def command_line() -> None:
+    """Tells you what Kubernetes will do to your pods before you apply them.
+
+    \b
+    Start with:
+      qoslint check manifests/      what is wrong
+      qoslint explain manifests/    each pod's class and oom_score_adj
+
+    Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
+    """
+
+
+def main() -> None:
+    # A run builds many small records and no cycles worth collecting.
+    gc.disable()
+    try:
+        command_line(prog_name="qoslint")
+    except Exception:
+        if os.environ.get("QOSLINT_DEBUG"):
+            raise
+        # Python's own exit code would be 1, which means findings.
+        kind = type(sys.exception()).__name__
+        click.echo(f"error: qoslint has a bug ({kind}); QOSLINT_DEBUG=1 shows the details to report", err=True)
+        sys.exit(_UNTRUSTED)

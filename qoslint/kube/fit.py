@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from qoslint.kube.selectors import matches
 from qoslint.model.placement import Node, NodeTerm, Placement, Taint, Toleration
 from qoslint.model.quantity import Amounts
+from qoslint.model.workload import Admission
 
 CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
 
@@ -65,6 +66,11 @@ def selects(placement: Placement, node: Node) -> bool:
 
 def may_use(placement: Placement, node: Node) -> bool:
     return selects(placement, node) and untolerated(placement, node) is None
+
+
+def fits(pod: Admission, node: Node) -> bool:
+    """Whether the node could take the pod if it were empty."""
+    return not lacking(pod.requests, node) and may_use(pod.placement, node)
 
 
 def allocatable(node: Node, resource: str) -> int | None:

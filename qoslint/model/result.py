@@ -24,6 +24,7 @@ class Result(NamedTuple):
     suppressed: int = 0
     fail_on: Severity | None = Severity.ERROR
     strict: bool = False
+    nodes_known: bool = False  # or else the scores assume a size
 
     def total(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

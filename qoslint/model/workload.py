@@ -30,7 +30,7 @@ class Injection(NamedTuple):
     """Marks a container that no manifest shows: a webhook is assumed to add it."""
 
     injector: str
-    annotations: tuple[str, ...]  # those that size it
+    annotations: tuple[tuple[str, str], ...]  # a field, as in `limits.memory`, and the annotation that sets it
 
 
 class Container(NamedTuple):

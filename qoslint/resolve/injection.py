@@ -81,7 +81,7 @@ class Injectors:
             switch != stated.span for stated in (facts.namespace.labels | facts.namespace.annotations).values()
         )
         span = switch if is_own else facts.manifest.pod.span
-        injection = Injection(injector.name, tuple(injector.annotations.values()))
+        injection = Injection(injector.name, tuple(injector.annotations.items()))
         return [
             Container(
                 name, Role.SIDECAR if native and role is Role.REGULAR else role, span, span, requests, limits, injection

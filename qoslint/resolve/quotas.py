@@ -40,14 +40,13 @@ def _missing(quota: Quota, container: Container) -> dict[str, Resolved]:
 
 def _must_specify(quota: Quota, container: Container, missing: dict[str, Resolved]) -> Refusal:
     keys = listed(missing)
-    how = f"the annotations {listed(container.injection.annotations)}" if container.injection else "its resources"
-    if container.injection and not container.injection.annotations:
-        how = "the injector's settings"
+    annotations = dict(container.injection.annotations) if container.injection else {}
+    to_set = listed(f"the annotation {annotations[key]}" if key in annotations else key for key in missing)
     return Refusal(
         Fault.QUOTA,
         f"{container} does not set {keys}, which {quota.ref} demands of every container",
         container.resources_span.labelled(f"no {listed(missing, 'or')}"),
-        f"set {keys} in {how}, or add a LimitRange with defaults",
+        f"set {to_set}, or add a LimitRange with defaults",
         container.name,
         f"{quota.ref.name}.unspecified",
         related=(next(iter(missing.values())).span.labelled("a quota on this makes it compulsory"),),

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
-from qoslint.kube.fit import lacking, may_use
+from qoslint.kube.fit import fits, may_use
 from qoslint.kube.oom import ASSUMED_NODE_MEMORY
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
@@ -22,7 +22,7 @@ class Nodes:
     def memory_for(self, pod: Admission) -> int:
         """Of the smallest node that the pod fits, else of the largest."""
         for node in self._by_memory:
-            if not lacking(pod.requests, node) and may_use(pod.placement, node):
+            if fits(pod, node):
                 return node.capacity["memory"]
         return self._by_memory[-1].capacity["memory"] if self._by_memory else ASSUMED_NODE_MEMORY
 

@@ -1,0 +1,83 @@
+"""qoslint as a library. Together with the command line, this is all that is public.
+
+Both functions return the document that `--format json` prints, as plain dicts and lists:
+
+    from qoslint import api
+
+    report = api.check(["manifests/"], namespace="shop")
+    for finding in report["findings"]:
+        print(finding["rule"], finding["location"])
+
+They print nothing and change no file. Like the command line, they look for `.qoslint.yaml` from the working directory
+upward, and give paths relative to it.
+"""
+
+import os
+from collections.abc import Iterable
+from typing import Any, TypedDict, Unpack
+
+from qoslint.config import settings_for
+from qoslint.config.settings import Options, Settings
+from qoslint.model.result import RunError
+from qoslint.pipeline import checking
+from qoslint.report.document import document
+
+__all__ = ["RunError", "check", "explain"]
+
+_Path = str | os.PathLike[str]
+_Paths = _Path | Iterable[_Path]
+_Texts = str | Iterable[str]
+
+
+class _InputOptions(TypedDict, total=False):
+    config: _Path | None
+    exclude: _Texts
+    namespace: str | None
+    kube_version: str | None
+    cluster_files: _Paths
+    nodes: _Texts
+    no_inject: bool
+    live: bool
+    running: bool
+    kubeconfig: _Path | None
+    context: str | None
+    values: _Paths
+    sets: _Texts
+    release_name: str | None
+    api_versions: _Texts
+    ci_values: bool
+    allow_network: bool
+
+
+class _CheckOptions(_InputOptions, total=False):
+    select: _Texts
+    extend_select: _Texts
+    ignore: _Texts
+    fail_on: str | None
+    strict: bool
+
+
+def check(paths: _Paths = (), **options: Unpack[_CheckOptions]) -> dict[str, Any]:
+    """What is wrong. Raises RunError when the run cannot start, as with a bad option or config file.
+
+    What could not be read is not raised: it is under "unchecked", and ["summary"]["exit_code"] accounts for it.
+    """
+    return document(checking.check(_settings(paths, options, _CheckOptions.__optional_keys__), located=True))
+
+
+def explain(paths: _Paths = (), **options: Unpack[_InputOptions]) -> dict[str, Any]:
+    """What each pod will be. The same document as from `check`, with no findings."""
+    return document(checking.explain(_settings(paths, options, _InputOptions.__optional_keys__)))
+
+
+def _settings(paths: _Paths, options: Any, known: frozenset[str]) -> Settings:
+    for name in options.keys() - known:
+        raise TypeError(f"unexpected keyword argument {name!r}")
+    given = {name: _as_option(name, value) for name, value in {"paths": paths, **options}.items() if value is not None}
+    return settings_for(Options(**given))
+
+
+def _as_option(name: str, value: Any) -> Any:
+    if isinstance(Options._field_defaults[name], tuple):
+        return tuple(map(os.fspath, [value] if isinstance(value, str | os.PathLike) else value))
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

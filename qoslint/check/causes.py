@@ -1,0 +1,37 @@
+"""One cause gives one finding."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+
+from qoslint.check.catalogue import Rule
+from qoslint.model.finding import Finding, Severity
+
+
+def without_consequences(findings: Sequence[Finding], rules: Mapping[str, Rule]) -> list[Finding]:
+    """Drops what follows from a unit mistake that is itself reported."""
+    roots = {rule.id for rule in rules.values() if rule.is_root_cause}
+    causes = {each.span.place for each in findings if each.rule in roots and each.severity is Severity.ERROR}
+    return [each for each in findings if not causes or causes.isdisjoint(span.place for span in each.rests_on)]
+
+
+def numbered(findings: Iterable[Finding]) -> list[Finding]:
+    """In reading order, with those of one identity told apart."""
+    seen: Counter[tuple[str, ...]] = Counter()
+    ordered = []
+    for finding in sorted(findings, key=lambda each: (each.span.place, each.rule, each.scope)):
+        identity = finding.identity
+        ordered.append(finding._replace(occurrence=seen[identity]) if identity in seen else finding)
+        seen[identity] += 1
+    return ordered
+
+
+def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
+    """One line may feed many containers, overlays or environments. It is reported once, and lists the others."""
+    groups: dict[tuple[object, ...], list[Finding]] = {}
+    for each in findings:
+        # With no line, a shared place says nothing about a shared cause.
+        subject = None if each.span.line else (each.object, each.container)
+        groups.setdefault((each.span.place, each.rule, each.severity, each.field, each.at.text, subject), []).append(
+            each
+        )
+    return tuple(first._replace(also=tuple(rest)) if rest else first for first, *rest in groups.values())

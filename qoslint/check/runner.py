@@ -1,0 +1,90 @@
+"""Runs the rules over one scope."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from qoslint.check.catalogue import Hook, Rule
+from qoslint.model.finding import Finding, Problem
+from qoslint.model.objects import Declaration, Refusal, Suppression
+from qoslint.model.scope import Scope
+from qoslint.model.workload import Workload
+from qoslint.rule import Context
+
+
+class Raised(NamedTuple):
+    """A finding, before anything has had the chance to suppress it."""
+
+    finding: Finding
+    annotations: tuple[Suppression, ...] = ()  # of its object
+
+
+def run_rules(scope: Scope, rules: Mapping[str, Rule]) -> list[Raised]:
+    runner = _Runner(scope, rules)
+    raised = []
+    for workload in scope.workloads:
+        raised += runner.check(workload.manifest.declaration, workload.pod.refusals, workload)
+    for declaration in scope.declarations:
+        raised += runner.check(declaration, declaration.refusals, None)
+    for rule, hook, context in runner.hooks("scope"):
+        for problem in hook(scope, context):
+            subject = problem.workload.manifest.declaration if problem.workload else None
+            raised.append(as_raised(rule, problem, scope.name, subject, problem.workload))
+    return raised
+
+
+class _Runner:
+    def __init__(self, scope: Scope, rules: Mapping[str, Rule]) -> None:
+        self._scope, self._rules = scope, rules
+        self._for_refusals = {rule.id: (rule, hook, context) for rule, hook, context in self.hooks("refusal")}
+        self._for_objects = list(self.hooks("object"))
+        self._for_workloads = [entry for entry in self.hooks("workload") if entry[0].applies(scope)]
+
+    def hooks(self, subject: str) -> Iterator[tuple[Rule, Hook, Context]]:
+        for rule in self._rules.values():
+            if hook := rule.hook(subject):
+                yield rule, hook, Context(self._scope, rule.options)
+
+    def check(self, declaration: Declaration, refusals: tuple[Refusal, ...], workload: Workload | None) -> list[Raised]:
+        found = [(rule, problem) for rule, hook, context in self._for_objects for problem in hook(declaration, context)]
+        for refusal in refusals:
+            if refusal.fault in self._for_refusals:
+                rule, hook, context = self._for_refusals[refusal.fault]
+                found += [(rule, problem) for problem in hook(refusal, declaration.ref, context)]
+        # A pod that is refused never runs, so nothing that would follow from it is said.
+        if workload is not None and not refusals:
+            found += [
+                (rule, problem) for rule, hook, context in self._for_workloads for problem in hook(workload, context)
+            ]
+        if not found:
+            return []
+        replaced = {(other, problem.container) for rule, problem in found for other in rule.replaces}
+        return [
+            as_raised(rule, problem, self._scope.name, declaration, workload)
+            for rule, problem in found
+            if (rule.id, None) not in replaced and (rule.id, problem.container) not in replaced
+        ]
+
+
+def as_raised(
+    rule: Rule, problem: Problem, scope: str, declaration: Declaration | None, workload: Workload | None
+) -> Raised:
+    is_admitted = workload is not None and workload.admitted
+    finding = Finding(
+        rule.id,
+        rule.severity_of(problem),
+        problem.message,
+        problem.help,
+        problem.at,
+        problem.related,
+        problem.notes,
+        scope,
+        declaration.ref if declaration else None,
+        problem.container,
+        problem.field,
+        problem.about,
+        workload.qos if workload and is_admitted else None,
+        workload.oom_score_adj if workload and is_admitted else None,
+        problem.fix,
+        tuple([value.span for value in problem.rests_on]),
+    )
+    return Raised(finding, declaration.suppressions if declaration else ())

@@ -1,0 +1,90 @@
+"""The three ways to suppress a finding, and the account of which suppressions were of use."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from fnmatch import fnmatchcase
+
+from qoslint.check.catalogue import Rule, all_rules
+from qoslint.check.runner import Raised, as_raised
+from qoslint.config.settings import Ignore
+from qoslint.model.finding import Finding
+from qoslint.model.objects import Declaration, Suppression
+from qoslint.model.scope import Scope
+from qoslint.model.span import Span
+from qoslint.rule import Unused
+
+UNUSED = "unused-suppression"
+
+_Entry = tuple[tuple[str, int, int], str]  # the place of a suppression, and one rule that it names
+
+
+class Suppressor:
+    """One for a whole run: a suppression in a shared file is of use if any scope needs it."""
+
+    def __init__(
+        self, rules: Mapping[str, Rule], ignores: Sequence[Ignore], path_matches: Callable[[str, str], bool]
+    ) -> None:
+        self._rules, self._ignores, self._path_matches = rules, ignores, path_matches
+        self._comments: dict[tuple[str, int], list[Suppression]] = defaultdict(list)
+        self._written: dict[_Entry, tuple[Span, str, Declaration | None]] = {}
+        self._judged: set[_Entry] = set()  # its rule had the chance to fire there
+        self._used: set[_Entry] = set()
+        self._applicable: set[str] = set()
+
+    def add_comments(self, comments: Iterable[Suppression]) -> None:
+        for comment in comments:
+            self._comments[comment.span.path, comment.line].append(comment)
+
+    def expect(self, scope: Scope, written: Iterable[tuple[Suppression, Declaration | None, bool]]) -> None:
+        """Takes each suppression of a scope, with its object and whether all that it covers was judged."""
+        applicable = {rule.id for rule in self._rules.values() if _runs_on(rule, scope)}
+        self._applicable |= applicable
+        for suppression, declaration, is_judged in written:
+            for rule_id in suppression.rules or ("",):
+                entry = suppression.span.place, rule_id
+                self._written.setdefault(entry, (suppression.span, scope.name, declaration))
+                if is_judged and rule_id in applicable:
+                    self._judged.add(entry)
+
+    def suppresses(self, raised: Raised, also_at: Span | None = None) -> bool:
+        """`also_at` is the finding's place in rendered output, where a template's comments are."""
+        finding = raised.finding
+        if not (raised.annotations or self._comments or self._ignores):
+            return False
+        covering = [each for each in raised.annotations if each.container in (None, finding.container)]
+        for span in filter(None, (finding.span, also_at)):
+            covering += self._comments.get((span.path, span.line), ())
+        spans = [each.span for each in covering if finding.rule in each.rules]
+        spans += [ignore.rule.span for ignore in self._ignores if self._ignored(ignore, finding)]
+        self._used.update((span.place, finding.rule) for span in spans)
+        return bool(spans)
+
+    def _ignored(self, ignore: Ignore, finding: Finding) -> bool:
+        return (
+            ignore.rule.value == finding.rule
+            and (
+                ignore.match.picks(finding.object) or (finding.about is not None and ignore.match.picks(finding.about))
+            )
+            and fnmatchcase(finding.container or "", ignore.container)
+            and (ignore.path is None or self._path_matches(ignore.path, finding.span.path))
+        )
+
+    def unused(self, *, config_is_covered: bool) -> Iterator[Raised]:
+        """`config_is_covered` when the run saw everything that the config's `ignore` can be about."""
+        rule = self._rules.get(UNUSED)
+        hook = rule and rule.hook("unused")
+        if rule is None or hook is None:
+            return
+        for (rule_id, span), *_ in self._ignores:
+            self._written[span.place, rule_id] = span, "", None
+            if config_is_covered and rule_id in self._applicable:
+                self._judged.add((span.place, rule_id))
+        known = frozenset(all_rules())
+        for entry, (span, scope, declaration) in self._written.items():
+            if entry[1] not in known or (entry in self._judged and entry not in self._used):
+                for problem in hook(Unused(entry[1], span, known)):
+                    yield as_raised(rule, problem, scope, declaration, None)
+
+
+def _runs_on(rule: Rule, scope: Scope) -> bool:
+    return any(map(rule.hook, ("refusal", "object", "workload", "scope"))) and rule.applies(scope)

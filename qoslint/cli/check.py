@@ -1,0 +1,30 @@
+"""`qoslint check`."""
+
+import sys
+from typing import Any
+
+import click
+
+from qoslint.cli.options import input_options, paths_argument, rule_options, take_settings
+from qoslint.cli.output import emit, terminal_pen
+from qoslint.pipeline.checking import check
+from qoslint.report.formats import FORMATS
+
+
+@click.command("check", short_help="Report what is wrong.")
+@paths_argument
+@click.option("--format", "output_format", type=click.Choice(list(FORMATS)), default="text", show_default=True)
+@click.option("-v", "--verbose", is_flag=True, help="Print notes too.")
+@rule_options
+@input_options
+def command(output_format: str, verbose: bool, **arguments: Any) -> None:
+    """Reports what is wrong with the pods that the manifests make.
+
+    PATH is a file, a folder, a chart, a kustomization, or - for standard input. The default is the config's targets,
+    or else the working directory.
+
+    Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
+    """
+    result = check(take_settings(arguments), located=output_format == "json")
+    emit(FORMATS[output_format](result, terminal_pen(), verbose=verbose))
+    sys.exit(result.exit_code)

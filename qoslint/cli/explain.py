@@ -1,0 +1,50 @@
+"""`qoslint explain`."""
+
+import sys
+from typing import Any
+
+import click
+
+from qoslint.cli.options import input_options, paths_argument, take_settings
+from qoslint.cli.output import emit, terminal_pen
+from qoslint.model.result import Result, RunError
+from qoslint.model.spelling import did_you_mean, excerpted
+from qoslint.model.workload import Workload
+from qoslint.pipeline.checking import explain
+from qoslint.report.document import document, json_text
+from qoslint.report.explanation import table_report, workload_report
+
+
+@click.command("explain", short_help="Show each pod's class, priority and oom_score_adj.")
+@paths_argument
+@click.option(
+    "-w", "--workload", metavar="NAME", help="Show each number and its origin. Also KIND/NAME or NAMESPACE/NAME."
+)
+@click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@input_options
+def command(workload: str | None, output_format: str, **arguments: Any) -> None:
+    """Shows what each pod will be: its class, priority, oom_score_adj and totals, in the kernel's kill order.
+
+    PATH is as for `qoslint check`.
+    """
+    result = explain(take_settings(arguments), located=workload is not None or output_format == "json")
+    if workload is not None:
+        result = _narrowed(result, workload)
+    if output_format == "json":
+        emit(json_text(document(result)))
+    else:
+        emit((table_report if workload is None else workload_report)(result, terminal_pen()))
+    sys.exit(result.exit_code)
+
+
+def _narrowed(result: Result, name: str) -> Result:
+    workloads = tuple(workload for workload in result.workloads if name.lower() in _names(workload))
+    if not workloads and result.trusted:
+        hint = did_you_mean(name, {workload.ref.name for workload in result.workloads})
+        raise RunError(f"no workload is named {excerpted(name)}{hint}")
+    return result._replace(workloads=workloads)
+
+
+def _names(workload: Workload) -> tuple[str, ...]:
+    kind, namespace, name, _ = workload.ref
+    return name, f"{kind.lower()}/{name}", f"{namespace}/{name}", f"{namespace}/{kind.lower()}/{name}"

@@ -1,0 +1,25 @@
+"""Standard output: colour on a terminal only, and no failure when the reader goes away."""
+
+import os
+import sys
+
+from qoslint.model.result import RunError
+from qoslint.report.terminal import Pen
+from qoslint.system.files import describe
+
+
+def terminal_pen() -> Pen:
+    return Pen(sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb")
+
+
+def emit(text: str) -> None:
+    """A closed pipe, as under `| head`, leaves the exit code to the result."""
+    encoding = sys.stdout.encoding or "utf-8"
+    try:
+        sys.stdout.write(text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding))
+        sys.stdout.flush()
+    except OSError as error:
+        # Python would fail again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise RunError(f"cannot write the report: {describe(error)}") from None

@@ -1,0 +1,92 @@
+"""Takes resolved scopes to findings: runs the rules, traces rendered output, and suppresses."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from qoslint.check.catalogue import Rule
+from qoslint.check.causes import numbered, without_consequences
+from qoslint.check.runner import Raised, run_rules
+from qoslint.check.suppression import Suppressor
+from qoslint.config.settings import Settings
+from qoslint.model.finding import Finding
+from qoslint.model.objects import Declaration, Suppression
+from qoslint.model.scope import Trace
+from qoslint.model.span import map_spans
+from qoslint.pipeline.outcome import trace_all
+from qoslint.pipeline.resolving import Resolution
+from qoslint.system.files import is_within
+from qoslint.system.patterns import Patterns
+
+
+class Verdict(NamedTuple):
+    findings: list[Finding]  # in reading order, and not merged yet
+    suppressed: int
+
+
+def judge(resolutions: Sequence[Resolution], rules: Mapping[str, Rule], settings: Settings) -> Verdict:
+    suppressor = Suppressor(rules, settings.config.ignore, _path_matcher(settings.config.folder))
+    raised = [run_rules(resolution.scope, rules) for resolution in resolutions]
+    to_trace = [
+        bool(each.part.trace and (found or any(_written(each))))
+        for each, found in zip(resolutions, raised, strict=True)
+    ]
+    trace_all([each for each, is_wanted in zip(resolutions, to_trace, strict=True) if is_wanted])
+    traces = [
+        each.part.trace() if is_wanted and each.part.trace else None
+        for each, is_wanted in zip(resolutions, to_trace, strict=True)
+    ]
+    for resolution, trace in zip(resolutions, traces, strict=True):
+        _register(suppressor, resolution, trace)
+    kept = []
+    for found, trace in zip(raised, traces, strict=True):
+        for each in found:
+            moved: Raised = map_spans(each, trace.move) if trace else each
+            if not suppressor.suppresses(moved, each.finding.span if trace else None):
+                kept.append(moved.finding)
+    suppressed = sum(map(len, raised)) - len(kept)
+    unused = list(suppressor.unused(config_is_covered=_covers_config(resolutions, settings)))
+    kept += [each.finding for each in unused if not suppressor.suppresses(each)]
+    return Verdict(numbered(without_consequences(kept, rules)), suppressed)
+
+
+def _written(resolution: Resolution) -> Iterator[tuple[Suppression, Declaration | None, bool]]:
+    """Each suppression, with its object, and whether all that it may cover was judged."""
+    part, scope = resolution
+    gaps = {entry.path for entry in part.contents.unchecked}
+    subjects = [(workload.manifest.declaration, workload.admitted) for workload in scope.workloads]
+    for declaration, is_whole in (*subjects, *((each, not each.refusals) for each in scope.declarations)):
+        if not is_whole:
+            gaps.add(declaration.span.path)
+        for suppression in declaration.suppressions:
+            yield suppression, declaration, is_whole
+    for comment in part.contents.comments:
+        yield comment, None, comment.span.path not in gaps
+
+
+def _register(suppressor: Suppressor, resolution: Resolution, trace: Trace | None) -> None:
+    suppressor.add_comments(resolution.part.contents.comments)
+    written = list(_written(resolution))
+    if trace is not None:
+        suppressor.add_comments(trace.comments)
+        # A comment in a values file or a template may be there for values that this run does not have.
+        written = [
+            (map_spans(each, trace.move), owner, is_whole and owner is not None) for each, owner, is_whole in written
+        ]
+        written += [(comment, None, False) for comment in trace.comments]
+    suppressor.expect(resolution.scope, written)
+
+
+def _covers_config(resolutions: Sequence[Resolution], settings: Settings) -> bool:
+    if settings.triggered or any(entry.fatal for each in resolutions for entry in each.part.contents.unchecked):
+        return False
+    if any(target.name for target in settings.targets):
+        return True
+    paths = settings.targets[0].paths if settings.targets else ()
+    return not settings.config.targets and any(is_within(settings.config.folder, path) for path in paths)
+
+
+def _path_matcher(folder: str) -> Callable[[str, str], bool]:
+    compiled = cache(lambda pattern: Patterns(folder, [pattern]))
+    return lambda pattern, path: bool(compiled(pattern).verdict(os.path.abspath(path), False))

@@ -1,0 +1,62 @@
+"""Accounts for what a run read, and for what it could not."""
+
+from collections.abc import Sequence
+
+from qoslint.config.settings import Settings
+from qoslint.model.result import Result
+from qoslint.model.scope import Unchecked
+from qoslint.model.span import map_spans
+from qoslint.model.workload import Workload
+from qoslint.pipeline.resolving import Resolution
+from qoslint.resolve.scopes import scope_name
+
+
+def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: bool) -> Result:
+    """A result with no findings yet. `located` traces rendered workloads to their source, which may cost a render."""
+    contents = [resolution.part.contents for resolution in resolutions]
+    unchecked = [entry for resolution in resolutions for entry in _unchecked(resolution)]
+    objects = sum(each.objects for each in contents)
+    is_empty = not objects and not unchecked and not any(each.others for each in contents)
+    if is_empty and not settings.triggered:
+        paths = dict.fromkeys(path for target in settings.targets for path in target.paths)
+        unchecked.append(Unchecked(", ".join(paths) or "the cluster", "no Kubernetes object was found", fatal=True))
+    if located:
+        trace_all(resolutions)
+    return Result(
+        (),
+        tuple(workload for resolution in resolutions for workload in _workloads(resolution, located=located)),
+        tuple(sorted(set(unchecked), key=lambda entry: (entry.path, entry.line, entry))),
+        tuple(dict.fromkeys(remark for resolution in resolutions for remark in resolution.scope.remarks)),
+        {path: text for each in contents for path, text in each.texts.items()},
+        sum(each.files for each in contents),
+        objects,
+        sum(each.foreign_files for each in contents),
+        fail_on=settings.fail_on,
+        strict=settings.strict,
+        nodes_known=all(any("memory" in node.capacity for node in each.scope.nodes) for each in resolutions),
+    )
+
+
+def trace_all(resolutions: Sequence[Resolution]) -> None:
+    """Side by side, and ahead of their use. Each part keeps its trace."""
+    traces = [resolution.part.trace for resolution in resolutions if resolution.part.trace]
+    if len(traces) > 1:
+        from qoslint.system.process import in_parallel
+
+        in_parallel(lambda trace: trace(), traces, "Finding the lines to edit")
+
+
+def _unchecked(resolution: Resolution) -> list[Unchecked]:
+    part, scope = resolution
+    target = scope.name.removesuffix(part.name).removesuffix(": ")
+    return [
+        entry._replace(scope=scope_name(target, entry.scope)) if entry.scope else entry
+        for entry in part.contents.unchecked
+    ]
+
+
+def _workloads(resolution: Resolution, *, located: bool) -> tuple[Workload, ...]:
+    part, scope = resolution
+    return (
+        map_spans(scope.workloads, part.trace().move) if located and part.trace and scope.workloads else scope.workloads
+    )

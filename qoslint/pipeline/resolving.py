@@ -1,0 +1,48 @@
+"""Loads and resolves every target of a run."""
+
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from qoslint.config.settings import Settings, Target
+from qoslint.kube import versions
+from qoslint.load.kinds import Kinds
+from qoslint.load.objects import Context
+from qoslint.model.scope import Part, Scope
+from qoslint.pipeline.cluster import cluster_for
+from qoslint.pipeline.reading import read_target
+from qoslint.resolve.scopes import Setup, resolve_scopes
+
+
+class Resolution(NamedTuple):
+    part: Part
+    scope: Scope
+
+
+def resolve_run(settings: Settings, *, scheduling: bool = False) -> list[Resolution]:
+    """`scheduling` also reads the kinds that only the scheduler has a use for."""
+    kinds = Kinds(settings.config.kinds, scheduling=scheduling)
+    return [resolution for target in settings.targets for resolution in _resolve_target(target, kinds, settings)]
+
+
+def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterator[Resolution]:
+    context = Context(kinds, target.namespace or "default", target.kube_minor or versions.DEFAULT)
+    cluster = cluster_for(target, context, settings)
+    context = context._replace(
+        namespace=target.namespace or cluster.namespace or context.namespace,
+        kube_minor=target.kube_minor or cluster.kube_minor or context.kube_minor,
+    )
+    parts = [
+        part._replace(trace=cache(part.trace)) if part.trace else part
+        for part in read_target(target, context, settings)
+    ]
+    setup = Setup(
+        target.name,
+        cluster,
+        context.kube_minor,
+        target.nodes,
+        settings.injectors,
+        settings.config.expect,
+        one_destination=bool(target.name or target.namespace),
+    )
+    return map(Resolution, parts, resolve_scopes(parts, setup))

@@ -1,0 +1,61 @@
+"""Source lines for diagnostics, read again only when a finding needs them."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from qoslint.model.span import Span
+from qoslint.report.terminal import printable, width
+from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.system.files import UnreadableError, read_bytes
+
+_MOST_CHARACTERS = 100
+_LEAD = 40  # of a long line, shown before the span
+_CACHED_FILES = 32
+_SECRET = r"""(?<!\w)kind["']?\s*:\s*["']?Secret\b|\bstringData["']?\s*:|\bsecretGenerator\s*:"""
+
+
+class Excerpt(NamedTuple):
+    text: str
+    start: int  # in cells
+    length: int
+
+
+class Sources:
+    def __init__(self, texts: Mapping[str, str]) -> None:
+        self._texts = texts
+        self._lines: dict[str, list[str]] = {}
+
+    def excerpt(self, span: Span, *, is_parsed: bool = True) -> Excerpt | None:
+        """None where there is no such line, or where it may belong to a Secret."""
+        lines = self._read(span.path) if span.line else []
+        if not 0 < span.line <= len(lines):
+            return None
+        line = lines[span.line - 1].replace("\t", " ").rstrip()
+        start = min(max(span.column - 1, 0), len(line))
+        # Where a document did parse, the span is in an object that is no Secret, but its line may hold others.
+        if re.search(_SECRET, line if is_parsed else _document_around(lines, span.line - 1)):
+            return None
+        end = start + span.length if span.length else len(re.sub(r"\s+#.*", "", line[start:])) + start
+        first = start - _LEAD if len(line) > _MOST_CHARACTERS and start > _LEAD else 0
+        last = first + _MOST_CHARACTERS
+        before, marked = printable("..." * (first > 0) + line[first:start]), printable(line[start : min(end, last)])
+        after = printable(line[min(end, last) : last]) + "..." * (len(line) > last)
+        return Excerpt(before + marked + after, width(before), max(width(marked), 1))
+
+    def _read(self, path: str) -> list[str]:
+        if path not in self._lines:
+            if len(self._lines) >= _CACHED_FILES:
+                self._lines.clear()
+            try:
+                text = self._texts[path] if path in self._texts else decode(read_bytes(path))
+            except (UnreadableError, Undecodable):
+                text = ""
+            self._lines[path] = text.split("\n") if text else []
+        return self._lines[path]
+
+
+def _document_around(lines: list[str], index: int) -> str:
+    first = next((number for number in range(index, -1, -1) if lines[number].startswith("---")), 0)
+    last = next((number for number in range(index + 1, len(lines)) if lines[number].startswith("---")), len(lines))
+    return "\n".join(lines[first:last])

@@ -1,0 +1,146 @@
+"""The text of `qoslint explain`: a table in kill order, and every number of one workload."""
+
+from collections.abc import Iterator, Sequence
+
+from qoslint.kube.totals import ceiling
+from qoslint.model.objects import Block
+from qoslint.model.quantity import Values, show
+from qoslint.model.result import Result
+from qoslint.model.spelling import counted, listed
+from qoslint.model.workload import Container, QoS, Workload
+from qoslint.report import summary
+from qoslint.report.terminal import CLASS_STYLES, Pen, Styled
+from qoslint.rule import shortfalls
+
+_HEADS = ("NAMESPACE", "WORKLOAD", "PODS", "CLASS", "OOM SCORE", "PRIORITY", "CPU REQ/LIMIT", "MEMORY REQ/LIMIT")
+
+
+def in_kill_order(workloads: Sequence[Workload]) -> list[Workload]:
+    """The highest oom_score_adj first, then the lowest priority. Refused workloads come last."""
+    return sorted(workloads, key=lambda each: (not each.admitted, -(each.oom_score_adj or 0), each.pod.priority or 0))
+
+
+def table_report(result: Result, pen: Pen) -> str:
+    workloads = in_kill_order(result.workloads)
+    has_scopes = any(workload.scope for workload in workloads)
+    rows = [(*_row(workload), *[workload.scope] * has_scopes) for workload in workloads]
+    lines = [*pen.table((*_HEADS, *["FROM"] * has_scopes), rows), ""] if rows else []
+    for workload in workloads:
+        lines += _refusals(workload, pen, f"{workload.ref}: ")
+    lines += _closing(result, pen)
+    lines.append(summary.census(result, pen))
+    if rows:
+        lines.append(pen("The kernel kills from the top. --workload NAME shows where each number comes from.", "dim"))
+    return "\n".join(lines) + "\n"
+
+
+def workload_report(result: Result, pen: Pen) -> str:
+    lines = [line for workload in result.workloads for line in (*_details(workload, pen), "")]
+    return "\n".join((*lines, *_closing(result, pen))).rstrip("\n") + "\n"
+
+
+def _closing(result: Result, pen: Pen) -> Iterator[str]:
+    yield from summary.unchecked_lines(result, pen, verbose=True)
+    yield from summary.remark_lines([*result.remarks, *summary.assumptions(result)], pen)
+
+
+def _row(workload: Workload) -> tuple[str | Styled, ...]:
+    ref, pod = workload.ref, workload.pod
+    qos = workload.qos if workload.admitted else None
+    return (
+        ref.namespace,
+        f"{ref.kind}/{ref.name}" + (f" [{ref.part}]" if ref.part else ""),
+        _replicas(workload),
+        Styled(qos or "refused", CLASS_STYLES[qos]),
+        str(workload.oom_score_adj) if qos else "-",
+        "-" if qos is None else "?" if pod.priority is None else str(pod.priority),
+        *(_total(workload, resource) for resource in ("cpu", "memory")),
+    )
+
+
+def _replicas(workload: Workload) -> str:
+    if workload.replicas is None:
+        return "1/node"
+    return (
+        f"{workload.replicas}-{workload.max_replicas}"
+        if workload.max_replicas != workload.replicas
+        else str(workload.replicas)
+    )
+
+
+def _total(workload: Workload, resource: str) -> str:
+    """The limit is a dash when any container is unbounded, whatever the others' limits add up to."""
+    request, limit = workload.pod.requests.get(resource), ceiling(workload.pod, resource)
+    return " / ".join("-" if amount is None else show(resource, amount) for amount in (request, limit))
+
+
+def _refusals(workload: Workload, pen: Pen, lead: str = "") -> Iterator[str]:
+    for refusal in workload.pod.refusals:
+        yield f"{pen('refused', 'bold red')}: {pen(f'{refusal.at.span}: {lead}{refusal.reason}')}"
+
+
+def _details(workload: Workload, pen: Pen) -> Iterator[str]:
+    pod = workload.pod
+    yield pen(str(workload.ref), "bold") + pen(f" ({workload.span}{f', in {workload.scope}' * bool(workload.scope)})")
+    yield from _refusals(workload, pen)
+    for name, text in _facts(workload) if pod.qos else ():
+        yield f"  {name:<14} {pen(text, CLASS_STYLES[pod.qos] * (name == 'class'))}"
+    units: list[tuple[str, Container | Block]] = [("the pod itself", pod.resources)] if pod.resources else []
+    for container in pod.containers:
+        score = f", oom_score_adj {workload.scores[container.name]}" if workload.scores else ""
+        units.append((f"{container}{score}", container))
+    for title, unit in units:
+        rows = [*_values("requests", unit.requests), *_values("limits", unit.limits)]
+        yield from ("", f"  {pen(title, 'bold')}")
+        yield from (
+            pen.table(("FIELD", "VALUE", "ORIGIN", "WHERE"), rows, "    ") if rows else ["    no requests or limits"]
+        )
+    if pod.overhead:
+        yield from (
+            "",
+            *pen.table(("FIELD", "VALUE", "ORIGIN", "WHERE"), list(_values("overhead", pod.overhead)), "    "),
+        )
+
+
+def _values(side: str, values: Values) -> Iterator[tuple[str, ...]]:
+    for resource, value in sorted(values.items()):
+        yield f"{side}.{resource}", str(value), value.origin, str(value.span)
+
+
+def _facts(workload: Workload) -> Iterator[tuple[str, str]]:
+    pod, autoscaler = workload.pod, workload.autoscaler
+    yield "class", f"{pod.qos}: {_why(workload)}"
+    yield "oom_score_adj", f"{workload.oom_score_adj}, on a node with {show('memory', workload.node_memory)} of memory"
+    yield "priority", _priority(workload)
+    pods = "one on each node" if workload.replicas is None else counted(workload.replicas, "pod")
+    yield "replicas", pods + (f", and up to {workload.max_replicas} by {autoscaler.ref}" if autoscaler else "")
+    for side, amounts in (("requests", pod.requests), ("limits", pod.limits)):
+        totals = (f"{resource} {show(resource, amount)}" for resource, amount in sorted(amounts.items()))
+        yield f"pod {side}", ", ".join(totals) or "none"
+    if unbounded := [resource for resource in ("cpu", "memory") if ceiling(pod, resource) is None]:
+        yield "unbounded", listed(unbounded)
+    if pod.quotas:
+        yield "charged to", listed(str(quota.ref) for quota in pod.quotas)
+
+
+def _why(workload: Workload) -> str:
+    pod = workload.pod
+    if pod.qos is QoS.BEST_EFFORT:
+        return (
+            f"{'the pod-level block has no' if pod.resources else 'no container has a'} cpu or memory request or limit"
+        )
+    if pod.qos is QoS.GUARANTEED:
+        return f"cpu and memory requests equal limits {'at pod level' if pod.resources else 'in every container'}"
+    units: Sequence[Container | Block] = [pod.resources] if pod.resources else pod.containers
+    unit, labels = next((unit, labels) for unit in units if (labels := shortfalls(unit)))
+    return f"in {unit if isinstance(unit, Container) else 'the pod-level block'}, {labels[0].text}"
+
+
+def _priority(workload: Workload) -> str:
+    pod, named = workload.pod, workload.manifest.pod.priority_class
+    if pod.priority_class:
+        how = "" if named else ", the global default"
+        return f"{pod.priority}, from {pod.priority_class.ref}{how} ({pod.priority_class.span})"
+    if named:
+        return f"{'unknown' if pod.priority is None else pod.priority}: PriorityClass {named.value} is not defined here"
+    return "0, with no PriorityClass"

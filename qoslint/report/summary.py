@@ -1,0 +1,62 @@
+"""The close of a report: what was not checked, what was assumed, and the totals."""
+
+from collections.abc import Iterator
+
+from qoslint.kube.oom import ASSUMED_NODE_MEMORY
+from qoslint.model.finding import Severity
+from qoslint.model.result import Result
+from qoslint.model.scope import Unchecked
+from qoslint.model.spelling import counted, listed
+from qoslint.model.workload import QoS
+from qoslint.report.terminal import CLASS_STYLES, SEVERITY_STYLES, Pen
+
+_MOST_UNCHECKED = 20
+
+
+def place_of(entry: Unchecked) -> str:
+    return f"{entry.path}:{entry.line}" if entry.line else entry.path
+
+
+def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Iterator[str]:
+    """Whatever spoils the run is always listed in full."""
+    spoiling = [entry for entry in result.unchecked if entry.fatal or result.strict]
+    others = [entry for entry in result.unchecked if not (entry.fatal or result.strict)]
+    shown = others if verbose or len(others) <= _MOST_UNCHECKED else others[:_MOST_UNCHECKED]
+    for entries, style in ((shown, "yellow"), (spoiling, "bold red")):
+        for entry in entries:
+            first, *rest = entry.reason.split("\n")
+            yield f"{pen('not checked', style)}: {pen(place_of(entry))}: {pen(first)}"
+            yield from (f"  {pen(line)}" for line in rest)
+        if entries is shown and len(shown) < len(others):
+            yield f"{pen('not checked', style)}: {len(others) - len(shown):,} more, which -v lists"
+
+
+def assumptions(result: Result) -> list[str]:
+    """For a report that shows scores."""
+    assumed = any(each.qos is QoS.BURSTABLE and each.node_memory == ASSUMED_NODE_MEMORY for each in result.workloads)
+    return ["oom_score_adj assumes 16Gi nodes; --node sets their size"] if assumed and not result.nodes_known else []
+
+
+def remark_lines(remarks: list[str], pen: Pen) -> Iterator[str]:
+    return (f"{pen('note', SEVERITY_STYLES[Severity.NOTE])}: {pen(remark)}" for remark in remarks)
+
+
+def census(result: Result, pen: Pen) -> str:
+    classes = result.classes
+    counts = [pen(f"{classes[qos]:,} {qos}", CLASS_STYLES[qos] * bool(classes[qos])) for qos in reversed(QoS)]
+    counts += [pen(f"{classes[None]:,} refused", CLASS_STYLES[None])] * bool(classes[None])
+    workloads = counted(classes.total(), "workload")
+    passed_over = f"; {counted(result.foreign_files, 'other file')} passed over" if result.foreign_files else ""
+    files = counted(result.files - result.foreign_files, "file")
+    return f"{workloads} in {files}" + (f": {', '.join(counts)}" if classes else "") + f"{passed_over}."
+
+
+def verdict(result: Result, pen: Pen, *, verbose: bool = False) -> str:
+    totals = [(severity, result.total(severity)) for severity in reversed(Severity)]
+    found = [pen(counted(total, severity), SEVERITY_STYLES[severity]) for severity, total in totals if total]
+    asides = ["-v shows notes"] if result.total(Severity.NOTE) and not verbose else []
+    asides += [f"{result.suppressed:,} suppressed"] if result.suppressed else []
+    asides += [f"{len(result.unchecked):,} not checked"] if result.unchecked else []
+    text = f"Found {listed(found)}" if found else pen("No problems found", "bold green" * result.trusted)
+    text += f" ({'; '.join(asides)})." if asides else "."
+    return text if result.trusted else f"{text} {pen('The run is incomplete.', 'bold red')}"

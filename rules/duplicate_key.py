@@ -1,0 +1,62 @@
+"""A repeated key hides a value.
+
+## Why it matters
+kubectl keeps the last of two equal keys and says nothing, even under strict validation. A second `limits:` replaces
+the whole first block. A missing `---` loses a whole object in the same way. The rule fires only when the hidden
+value differs and is one that qoslint reads.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {memory: 512Mi}
+        limits: {cpu: 500m}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {cpu: 500m, memory: 512Mi}
+```
+
+## When to ignore it
+A generator appends overrides on purpose.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    Declaration,
+    Problem,
+    Severity,
+    excerpted,
+)
+
+SEVERITY = Severity.WARNING
+
+
+def check_object(declaration: Declaration, context: Context) -> Iterator[Problem]:
+    for key, hidden, kept, lost_object in declaration.shadowed:
+        if lost_object:
+            message = f"two objects share one document; kubectl drops the first, a {lost_object}, in silence"
+            remedy = "put a line with --- between them"
+        else:
+            message = f"{excerpted(key)} is set twice; kubectl keeps the last and drops the first in silence"
+            remedy = "merge the two, or delete one"
+        yield Problem(
+            message, kept.labelled("this is kept"), remedy, field=key, related=(hidden.labelled("this is lost"),)
+        )

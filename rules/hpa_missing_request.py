@@ -1,0 +1,125 @@
+"""An autoscaler's utilization target cannot be computed.
+
+## Why it matters
+Utilization is use divided by requests. If any one regular container or sidecar lacks the request, the autoscaler
+reports `FailedGetResourceMetric` and does nothing. With other metrics that work, it scales up but never down. An
+autoscaler that lists no metrics targets cpu utilization.
+
+## Fails
+```yaml
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  maxReplicas: 10
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - name: web
+          image: web
+          resources:
+            requests: {memory: 256Mi}
+```
+
+## Passes
+```yaml
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  maxReplicas: 10
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  replicas: 3
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - name: web
+          image: web
+          resources:
+            requests: {cpu: 100m, memory: 256Mi}
+```
+
+## When to ignore it
+The cluster has a LimitRange that supplies the request. Pass it with `--cluster-file` instead.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    Problem,
+    Scope,
+    Severity,
+    Utilization,
+    Workload,
+    assumption,
+    excerpted,
+    request_key,
+    running,
+    values_of,
+)
+
+SEVERITY = Severity.ERROR
+
+
+def applies(scope: Scope) -> bool:
+    return any(workload.autoscaler for workload in scope.workloads)
+
+
+def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+    autoscaler = workload.autoscaler
+    if autoscaler is None:
+        return
+    broken = [(target, list(_gaps(workload, target))) for target in autoscaler.utilization]
+    works_in_part = sum(bool(gaps) for _, gaps in broken) < autoscaler.metric_count
+    consequence = "never scales down" if works_in_part else "cannot scale"
+    for target, gaps in broken:
+        metric = f"{'with no metrics, it targets' if target.implied else 'targets'} {target.resource} utilization"
+        for gap in gaps:
+            yield gap._replace(
+                message=f"{gap.message}, so {autoscaler.ref} {consequence}",
+                field=f"{target.container or ''}.{target.resource}",
+                related=(target.span.labelled(metric),),
+                rests_on=values_of(workload, target.resource),
+            )
+
+
+def _gaps(workload: Workload, target: Utilization) -> Iterator[Problem]:
+    pod, resource = workload.pod, target.resource
+    containers = [each for each in running(workload) if target.container in (None, each.name)]
+    if not containers:
+        message = f"the pod has no running container named {excerpted(target.container or '')}"
+        yield Problem(message, workload.span.labelled("the target"), "name a regular container or a sidecar")
+        return
+    if target.container is None and pod.resources and pod.resources.requests:
+        total, bare = pod.requests.get(resource, 0), []
+    else:
+        total = sum(each.requests[resource].milli for each in containers if resource in each.requests)
+        bare = [each for each in containers if resource not in each.requests]
+    for container in bare:
+        yield Problem(
+            f"{container} has no {resource} request",
+            container.resources_span.labelled(f"no {resource} request"),
+            f"set {request_key(container, resource)}, or use an AverageValue target",
+            container.name,
+            notes=assumption(container),
+        )
+    if not bare and total == 0:
+        at = (pod.resources.span if pod.resources else containers[0].resources_span).labelled("nothing to divide by")
+        yield Problem(f"the pod requests no {resource}", at, f"request some {resource}, or use an AverageValue target")

@@ -1,0 +1,50 @@
+"""The API server refuses a LimitRange, a ResourceQuota or a PriorityClass.
+
+## Why it matters
+A refused policy protects nothing, so qoslint resolves the workloads without it. The usual causes are defaults
+outside `min` and `max`, a misspelt quota key, a priority above one billion, and a second `globalDefault`.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: LimitRange
+metadata: {name: defaults}
+spec:
+  limits:
+    - type: Container
+      default: {memory: 2Gi}
+      max: {memory: 1Gi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: LimitRange
+metadata: {name: defaults}
+spec:
+  limits:
+    - type: Container
+      default: {memory: 512Mi}
+      max: {memory: 1Gi}
+```
+
+## When to ignore it
+Two `globalDefault` classes in one folder are meant for different clusters.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    ObjectRef,
+    Problem,
+    Refusal,
+    Severity,
+    refused,
+)
+
+SEVERITY = Severity.ERROR
+
+
+def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
+    yield refused(refusal, ref)

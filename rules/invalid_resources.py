@@ -1,0 +1,55 @@
+"""A resources block has a key or a value that Kubernetes refuses.
+
+## Why it matters
+kubectl refuses a misspelt or misplaced key. A lenient client drops it, and the pod runs without the sizes that you
+wrote.
+
+The rule also covers unknown resource names, extended resources and huge pages whose request differs from the limit,
+an overhead that no RuntimeClass gives, a pod-level block that contradicts its containers, and ephemeral containers.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        request: {cpu: 100m, memory: 256Mi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 100m, memory: 256Mi}
+```
+
+## When to ignore it
+Your cluster runs a newer Kubernetes than `--kube-version` says, and accepts the field. Set the version instead.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    ObjectRef,
+    Problem,
+    Refusal,
+    Severity,
+    refused,
+)
+
+SEVERITY = Severity.ERROR
+
+
+def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
+    yield refused(refusal, ref)

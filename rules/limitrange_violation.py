@@ -1,0 +1,74 @@
+"""A container or a pod breaks a LimitRange's min, max or ratio.
+
+## Why it matters
+LimitRanges judge pods, not templates. A Deployment that breaks one applies cleanly, even in a server-side dry run,
+and then its ReplicaSet fails to create pods.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: LimitRange
+metadata: {name: defaults}
+spec:
+  limits:
+    - type: Container
+      max: {memory: 1Gi}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {memory: 2Gi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: LimitRange
+metadata: {name: defaults}
+spec:
+  limits:
+    - type: Container
+      max: {memory: 1Gi}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {memory: 1Gi}
+```
+
+## When to ignore it
+The LimitRange is not applied to the cluster that this workload goes to.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    LimitRange,
+    ObjectRef,
+    Problem,
+    Refusal,
+    Scope,
+    Severity,
+    refused,
+)
+
+SEVERITY = Severity.ERROR
+
+
+def applies(scope: Scope) -> bool:
+    return any(isinstance(policy, LimitRange) for policy in scope.policies)
+
+
+def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
+    yield refused(refusal, ref)

@@ -1,0 +1,141 @@
+"""An amount of memory or storage has the wrong unit, or none.
+
+## Why it matters
+`400m` is 0.4 bytes and `512` is 512 bytes, and Kubernetes accepts both. With such a limit the container never
+starts. With such a request it reserves nothing, and is among the first to be evicted. `Mi` alone, as an empty
+template value leaves it, is 0.
+
+The rule fires on a value under 4Mi that has `m`, no suffix or no digits, and on any limit under 4Mi. Two harmless
+slips are notes: a value such as `1.3Gi` that is not a whole number of bytes, and `M` beside `Mi` in one block.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {memory: 400m}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {memory: 400Mi}
+```
+
+## When to ignore it
+A test needs a pod that cannot start.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    BINARY,
+    MI,
+    ONE,
+    Block,
+    BlockKind,
+    Context,
+    Declaration,
+    Problem,
+    Resolved,
+    Severity,
+    counted,
+    in_bytes,
+    respelt,
+    split,
+)
+
+SEVERITY = Severity.ERROR
+IS_ROOT_CAUSE = True
+
+_SMALLEST = 4 * MI  # container runtimes refuse a smaller limit
+_MOST_GIBIBYTES = 16  # a larger bare number is taken for mebibytes
+_MOST_MEBIBYTES = 2**18
+
+
+def check_object(declaration: Declaration, context: Context) -> Iterator[Problem]:
+    for block in declaration.blocks:
+        for key, side, values in (
+            ("requests", block.sides[0], block.requests),
+            ("limits", block.sides[1], block.limits),
+        ):
+            for resource, value in values.items():
+                if resource != "cpu" and (value.milli < _SMALLEST or value.milli % ONE) and _is_judged(resource, value):
+                    yield from _check_value(block, key, side, resource, value)
+        if "memory" in block.requests and "memory" in block.limits:
+            yield from _check_mixed(block, block.requests["memory"], block.limits["memory"])
+
+
+def _is_judged(resource: str, value: Resolved) -> bool:
+    return in_bytes(resource) and "hugepages" not in resource and value.text is not None and value.milli >= 0
+
+
+def _check_value(block: Block, key: str, side: str, resource: str, value: Resolved) -> Iterator[Problem]:
+    number, suffix = split(str(value))
+    lead = f"{block.subject} has a {resource} {side} of {value}"
+    field = f"{key}.{resource}" if block.container else f"{block.owner}.{side}.{resource}"
+    problem = Problem("", value.span.labelled(""), "", block.container, field)
+    amount = counted(value.milli // ONE, "byte") if value.milli % ONE == 0 else f"{value.milli / ONE:g} bytes"
+    if not any(map(str.isdigit, number)):
+        message, label = f"{lead}, which has no digits and is read as 0", "read as 0"
+        yield problem._replace(message=message, at=value.span.labelled(label), help="put a number before the unit")
+    elif 0 < value.milli < _SMALLEST and (suffix in ("", "m", "u", "n") or key == "limits"):
+        label = "'m' is a thousandth of a byte" if suffix == "m" else "far too small" if suffix else "no unit, so bytes"
+        meant = _meant(number, suffix)
+        yield problem._replace(
+            message=f"{lead}, which is {amount}; {_consequence(block, key, resource)}",
+            at=value.span.labelled(label),
+            help=f"write {meant}" if meant else "write the amount in Mi or Gi",
+            fix=respelt(value, meant, safe=suffix == "m") if meant else None,
+        )
+    elif value.milli % ONE:
+        yield problem._replace(
+            message=f"{lead}, which is not a whole number of bytes; the API server warns, and stores {value.stored}",
+            at=value.span.labelled("a fraction of a byte is left over"),
+            help=f"write {-(-value.milli // MI)}Mi",
+            severity=Severity.NOTE,
+        )
+
+
+def _meant(number: str, suffix: str) -> str | None:
+    if suffix not in ("", "m") or float(number) > _MOST_MEBIBYTES:
+        return None
+    return number + ("Gi" if not suffix and float(number) <= _MOST_GIBIBYTES else "Mi")
+
+
+def _consequence(block: Block, key: str, resource: str) -> str:
+    if block.kind is BlockKind.BOUND:
+        return "no real pod fits under it" if key == "limits" or block.owner == "the quota" else "it has no effect"
+    if key == "requests":
+        return "next to nothing is reserved"
+    return (
+        "a container cannot start with so little" if resource == "memory" else "the pod is evicted at its first write"
+    )
+
+
+def _check_mixed(block: Block, request: Resolved, limit: Resolved) -> Iterator[Problem]:
+    if request.text == limit.text or min(request.milli, limit.milli) < _SMALLEST:
+        return
+    for decimal, binary in ((request, limit), (limit, request)):
+        if decimal.suffix in ("M", "G") and binary.suffix in BINARY:
+            yield Problem(
+                f"{block.subject} mixes {decimal} with {binary}; {decimal} is {decimal.milli // MI}Mi",
+                decimal.span.labelled("a decimal unit"),
+                f"write {decimal}i, if that is what you meant",
+                block.container,
+                f"{block.owner}.mixed",
+                (binary.span.labelled("a binary unit"),),
+                severity=Severity.NOTE,
+            )

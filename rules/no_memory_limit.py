@@ -1,0 +1,67 @@
+"""A container has no memory limit.
+
+## Why it matters
+A leak in it can take all of the node's memory, and other pods may be evicted before it is. A limit from a
+LimitRange counts, and so does a pod-level limit.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 100m, memory: 256Mi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 100m, memory: 256Mi}
+        limits: {memory: 512Mi}
+```
+
+## When to ignore it
+The workload has its nodes to itself, or it must never be killed for growing.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    Problem,
+    Severity,
+    Workload,
+    assumption,
+    ceiling,
+    running,
+)
+
+SEVERITY = Severity.WARNING
+ENABLED = False
+
+
+def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+    if ceiling(workload.pod, "memory") is not None:
+        return
+    for container in running(workload):
+        limit = container.limits.get("memory")
+        if limit is None or limit.milli == 0:
+            yield Problem(
+                f"{container} has no memory limit; it can use all of the node's memory",
+                container.resources_span.labelled("no memory limit"),
+                "set resources.limits.memory above its highest normal use",
+                container.name,
+                notes=assumption(container),
+                rests_on=(limit,) if limit else (),
+            )

@@ -1,0 +1,92 @@
+"""A pod's class is below the one that you declared.
+
+## Why it matters
+The class is computed, never written, so an innocent edit can change it. Declare it with the annotation
+`qoslint/expect-qos` on the workload or its pod template, or with `expect` in the config, and the finding shows each
+value that stands in the way.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+  annotations: {qoslint/expect-qos: Guaranteed}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 100m, memory: 256Mi}
+        limits: {cpu: 500m, memory: 512Mi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata:
+  name: web
+  annotations: {qoslint/expect-qos: Guaranteed}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {cpu: 500m, memory: 512Mi}
+```
+
+## When to ignore it
+Never: change the declaration instead.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Block,
+    Container,
+    Context,
+    Problem,
+    QoS,
+    Severity,
+    Workload,
+    assumption,
+    how_to_guarantee,
+    how_to_size,
+    is_guaranteed_shaped,
+    listed,
+    raised_requests,
+    shortfalls,
+    unsized,
+    values_of,
+)
+
+SEVERITY = Severity.ERROR
+
+
+def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+    expected, pod = workload.expected_qos, workload.pod
+    if expected is None or pod.qos is None or not pod.qos.is_below(expected.value):
+        return
+    problem = Problem(
+        f"the pod is {pod.qos}, but is expected to be {expected.value}",
+        unsized(workload),
+        how_to_size(workload),
+        related=(expected.span.labelled("expected here"),),
+        rests_on=values_of(workload, "cpu", "memory"),
+    )
+    if expected.value is QoS.BURSTABLE:
+        yield problem
+        return
+    units: list[Container | Block] = [pod.resources] if pod.resources else list(pod.containers)
+    culprits = [unit for unit in units if not is_guaranteed_shaped(unit)]
+    at, *others = (label for unit in culprits for label in shortfalls(unit))
+    containers = [unit for unit in culprits if isinstance(unit, Container)]
+    yield problem._replace(
+        message=problem.message + (f", because of {listed(map(str, containers))}" if containers else ""),
+        at=at,
+        help=how_to_guarantee(culprits[0]),
+        related=(*others, *problem.related),
+        notes=tuple(note for container in containers for note in assumption(container)),
+        fix=raised_requests(culprits),
+    )

@@ -1,0 +1,72 @@
+"""A ResourceQuota refuses even one pod of this workload.
+
+## Why it matters
+A quota on cpu or memory makes that request or limit compulsory for every container, including init containers and
+hook Jobs. A pod that is larger than what the quota has left is refused too. Either way its controller applies, and
+no pod starts.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: budget}
+spec:
+  hard: {limits.memory: 8Gi}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 100m, memory: 256Mi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: ResourceQuota
+metadata: {name: budget}
+spec:
+  hard: {limits.memory: 8Gi}
+---
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 100m, memory: 256Mi}
+        limits: {memory: 512Mi}
+```
+
+## When to ignore it
+The cluster has a LimitRange that fills in the missing values. Pass it with `--cluster-file` instead.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    ObjectRef,
+    Problem,
+    Quota,
+    Refusal,
+    Scope,
+    Severity,
+    refused,
+)
+
+SEVERITY = Severity.ERROR
+
+
+def applies(scope: Scope) -> bool:
+    return any(isinstance(policy, Quota) for policy in scope.policies)
+
+
+def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
+    yield refused(refusal, ref)

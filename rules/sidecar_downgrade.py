@@ -1,0 +1,115 @@
+"""Another container costs a pod the Guaranteed class that its main container was sized for.
+
+## Why it matters
+A pod is Guaranteed only when every container, init containers included, has cpu and memory limits equal to its
+requests. One small sidecar makes the whole pod Burstable. The main container's oom_score_adj then rises from -997
+to as much as 999, and it loses any exclusive CPUs.
+
+The main container is the one named by `kubectl.kubernetes.io/default-container`, else the one whose name ends the
+workload's, else the one with the largest memory request. The finding is a warning when the other container is
+injected, when it has all four values of its own, or when the main one was picked by size and is not first.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {cpu: 500m, memory: 512Mi}
+    - name: logs
+      image: logs
+      resources:
+        requests: {cpu: 10m, memory: 32Mi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        limits: {cpu: 500m, memory: 512Mi}
+    - name: logs
+      image: logs
+      resources:
+        limits: {cpu: 50m, memory: 32Mi}
+```
+
+## When to ignore it
+The main container's requests equal its limits by chance, and Burstable is good enough.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Container,
+    Context,
+    Problem,
+    QoS,
+    Role,
+    Severity,
+    Workload,
+    assumption,
+    how_to_guarantee,
+    is_guaranteed_shaped,
+    raised_requests,
+    shortfalls,
+    values_of,
+)
+
+SEVERITY = Severity.ERROR
+REPLACES = ("unsized-container",)
+
+_DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
+
+
+def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+    pod = workload.pod
+    if len(pod.containers) < 2 or pod.qos is not QoS.BURSTABLE or pod.resources is not None:
+        return
+    main, is_a_guess = _main(workload)
+    if main is None or not is_guaranteed_shaped(main) or not _has_four_values(main):
+        return
+    # An injector's containers share their settings, so the one that keeps running speaks for them all.
+    culprits = {each.injection or each.name: each for each in pod.containers if not is_guaranteed_shaped(each)}
+    score = workload.scores[main.name]
+    cost = [f"the oom_score_adj of {main.name!r} is {score}, where Guaranteed gives -997"] if score > 0 else []
+    for culprit in culprits.values():
+        at, *origins = shortfalls(culprit)
+        is_doubtful = is_a_guess or culprit.injection is not None or _has_four_values(culprit)
+        yield Problem(
+            f"{culprit} makes the pod Burstable, though {main.name!r} is sized to be Guaranteed",
+            at._replace(text=f"{culprit.name}: {at.text}") if culprit.injection else at,
+            how_to_guarantee(culprit),
+            culprit.name,
+            related=(*origins, main.resources_span.labelled("requests equal limits here")),
+            notes=(*cost, *assumption(culprit)),
+            severity=Severity.WARNING if is_doubtful else None,
+            fix=raised_requests([culprit]),
+            rests_on=values_of(workload, "cpu", "memory"),
+        )
+
+
+def _main(workload: Workload) -> tuple[Container | None, bool]:
+    """The main container, and whether it is only a guess."""
+    own = [each for each in workload.containers if each.role is Role.REGULAR and each.injection is None]
+    default = workload.manifest.pod.annotations.get(_DEFAULT_CONTAINER)
+    named = [each for each in own if default and each.name == default.value]
+    named = named or [each for each in own if workload.ref.name.endswith(each.name)]
+    if named or not own:
+        return max(named, key=lambda each: len(each.name), default=None), False
+    biggest = max(own, key=lambda each: each.requests["memory"].milli if "memory" in each.requests else 0)
+    return biggest, biggest is not own[0]
+
+
+def _has_four_values(container: Container) -> bool:
+    sides = (container.requests, container.limits)
+    return all(resource in side and side[resource].is_own for side in sides for resource in ("cpu", "memory"))

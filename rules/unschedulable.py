@@ -1,0 +1,107 @@
+"""No known node can take the pod, even when it is empty.
+
+## Why it matters
+The pod is created and stays Pending. The scheduler compares the pod's requests, with its init containers and
+overhead, against a node's allocatable, which is less than its capacity.
+
+The rule needs nodes, from `--node`, `--cluster-file` or `--live`. It honours node selectors, required node affinity
+and taints. It is a warning for a DaemonSet that fits only some of its nodes.
+
+## Fails
+With `--node cpu=4,memory=16Gi`:
+
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 1, memory: 32Gi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 1, memory: 8Gi}
+```
+
+## When to ignore it
+An autoscaler can add a kind of node that the cluster does not have now.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    Node,
+    Problem,
+    Scope,
+    Severity,
+    Workload,
+    allocatable,
+    counted,
+    fits,
+    has_pods,
+    lacking,
+    largest,
+    may_use,
+    show,
+    values_of,
+)
+
+SEVERITY = Severity.ERROR
+REPLACES = ("node-overcommit",)
+
+
+def applies(scope: Scope) -> bool:
+    return bool(scope.nodes)
+
+
+def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+    pod, nodes = workload.pod, context.scope.nodes
+    if not nodes or not has_pods(workload):
+        return
+    is_daemon = workload.manifest.scale.replicas is None
+    if not is_daemon and any(fits(pod, node) for node in nodes):
+        return
+    usable = [node for node in nodes if may_use(pod.placement, node)]
+    small = [node for node in usable if lacking(pod.requests, node)]
+    if small:
+        yield _too_large(workload, small, everywhere=len(small) == len(usable))
+    elif not is_daemon:
+        yield Problem(
+            "no known node matches the pod's selectors and tolerations; it stays Pending",
+            workload.manifest.pod.span.labelled("matches no node"),
+            "check its nodeName, nodeSelector, affinity and tolerations against the nodes' labels and taints",
+        )
+
+
+def _too_large(workload: Workload, small: list[Node], *, everywhere: bool) -> Problem:
+    requests = workload.pod.requests
+    # The node that misses by the fewest resources, and then by the least.
+    resource = min((lacking(requests, node) for node in small), key=len)[0]
+    best = max(
+        (node for node in small if resource in lacking(requests, node)),
+        key=lambda node: allocatable(node, resource) or 0,
+    )
+    wanted, room = show(resource, requests[resource]), show(resource, allocatable(best, resource) or 0)
+    count = counted(sum(node.copies or 1 for node in small), "node")
+    outcome = "no node can take it; it stays Pending" if everywhere else f"it stays Pending on {count}"
+    return Problem(
+        f"the pod requests {wanted} of {resource}, and {outcome}",
+        largest(workload, "requests", resource),
+        f"lower the pod's {resource} request to {room} or less, or add a larger node",
+        related=(best.span.labelled(f"the nearest fit can allocate {room}"),),
+        severity=None if everywhere else Severity.WARNING,
+        rests_on=values_of(workload, *requests),
+    )

@@ -1,0 +1,76 @@
+"""A container has no memory request, though its pod is sized.
+
+## Why it matters
+The scheduler places the pod without counting this container's memory. All that it uses brings the pod nearer to
+eviction, and its oom_score_adj is 999.
+
+Plain init containers are passed over, and so are pods with pod-level memory. It is a note when the pod is sized for
+cpu alone, or when the container is injected.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 100m, memory: 256Mi}
+    - name: logs
+      image: logs
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 100m, memory: 256Mi}
+    - name: logs
+      image: logs
+      resources:
+        requests: {memory: 32Mi}
+```
+
+## When to ignore it
+Another container's request is meant to cover this one.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Context,
+    Problem,
+    QoS,
+    Role,
+    Severity,
+    Workload,
+    assumption,
+    request_key,
+)
+
+SEVERITY = Severity.WARNING
+
+
+def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+    pod = workload.pod
+    bare = [each for each in pod.containers if "memory" not in each.requests and each.role is not Role.INIT]
+    if not bare or pod.qos is QoS.BEST_EFFORT or (pod.resources and "memory" in pod.resources.requests):
+        return
+    has_memory = any("memory" in each.requests for each in pod.containers)
+    for container in bare:
+        yield Problem(
+            f"{container} has no memory request; the scheduler reserves none for it",
+            container.resources_span.labelled("no memory request"),
+            f"set {request_key(container, 'memory')} to what it normally uses",
+            container.name,
+            notes=assumption(container),
+            severity=None if has_memory and not container.injection else Severity.NOTE,
+        )
