@@ -1,0 +1,89 @@
+"""Writes a file so that it is either whole and new, or as it was."""
+
+import os
+import stat
+from contextlib import suppress
+
+from qoslint.system.files import describe
+
+
+class UnwritableError(Exception):
+    """Its text is the reason, without the path."""
+
+
+def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) -> None:
+    """Makes or replaces a file. Links to it stay, and so do its mode and, where we may set it, its owner.
+
+    With `replacing`, a file that no longer holds those bytes is left alone.
+    """
+    try:
+        status = _status(path)
+        if status is None or stat.S_ISREG(status.st_mode):
+            _replace(os.path.realpath(path), data, status, replacing)
+        elif replacing is not None:
+            raise UnwritableError("not a regular file")
+        else:
+            with open(path, "wb") as stream:  # a pipe or a device, which a new file must not take the place of
+                stream.write(data)
+    except OSError as error:
+        raise UnwritableError(describe(error)) from None
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
+
+
+def _replace(target: str, data: bytes, status: os.stat_result | None, replacing: bytes | None) -> None:
+    # A rename asks only the folder for leave, and would get past a file that was protected on purpose.
+    if status is not None and not os.access(target, os.W_OK):
+        raise UnwritableError("the file is read-only")
+    temporary = os.path.join(os.path.dirname(target), f".qoslint-{os.urandom(8).hex()}.tmp")
+    try:
+        _fill(temporary, data, status)
+        if status is not None:
+            _copy_attributes(target, temporary, status)
+        if replacing is not None and not _holds(target, replacing):
+            raise UnwritableError("it changed since it was read")
+        os.replace(temporary, target)
+    except BaseException:
+        with suppress(OSError):
+            os.remove(temporary)
+        raise
+
+
+def _fill(temporary: str, data: bytes, status: os.stat_result | None) -> None:
+    mode = 0o666 if status is None else 0o600  # private, until it has the owner and the mode of the original
+    try:
+        with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+    except PermissionError:
+        raise UnwritableError("its folder is read-only") from None
+    except FileNotFoundError:
+        raise UnwritableError("its folder does not exist") from None
+
+
+def _copy_attributes(target: str, temporary: str, status: os.stat_result) -> None:
+    if hasattr(os, "chown"):
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):  # the group may be ours to give alone
+            with suppress(OSError):
+                os.chown(temporary, owner, group)
+    if hasattr(os, "listxattr"):  # access control lists and security labels
+        with suppress(OSError):
+            for name in os.listxattr(target):
+                with suppress(OSError):
+                    os.setxattr(temporary, name, os.getxattr(target, name))
+    if stat.S_IMODE(os.stat(temporary).st_mode) != stat.S_IMODE(status.st_mode):
+        os.chmod(temporary, stat.S_IMODE(status.st_mode))
+
+
+def _holds(path: str, data: bytes) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return file.read(len(data) + 1) == data
+    except FileNotFoundError:
+        return False
