@@ -17,6 +17,7 @@ from qoslint.resolve.admission import admit
 from qoslint.resolve.injection import Injectors
 from qoslint.resolve.policies import Stored, existing, store
 from qoslint.resolve.reach import Folder, Reach, Tier, folder_of
+from qoslint.resolve.usage import with_use
 from qoslint.resolve.validation import value_faults
 
 
@@ -31,12 +32,13 @@ class Setup(NamedTuple):
     expectations: tuple[Expectation, ...] = ()
     # The user said where everything goes, so a policy with no namespace is not kept to its folder.
     one_destination: bool = False
+    unread: frozenset[str] = frozenset()  # folders of charts and roots that a hook had no need to render
 
 
 def resolve_scopes(parts: Sequence[Part], setup: Setup) -> Iterator[Scope]:
     """One scope for each part. Every scope sees the policies of the plain files."""
     defined = [each for part in parts if not part.name for each in part.contents.policies]
-    inhabited = None if setup.one_destination else _inhabited(parts)
+    inhabited = None if setup.one_destination else _inhabited(parts, setup.unread)
     plain = store(defined, existing(setup.cluster.policies), Tier.PLAIN, inhabited)
     for part in parts:
         yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED) if part.name else plain, setup)
@@ -50,13 +52,15 @@ def _home(part: Part, manifest: Manifest) -> Folder:
     return folder_of(f"{part.name}/" if part.name else manifest.declaration.span.path)
 
 
-def _inhabited(parts: Sequence[Part]) -> set[Folder]:
+def _inhabited(parts: Sequence[Part], unread: frozenset[str]) -> set[Folder]:
     homes = {_home(part, manifest) for part in parts for manifest in part.contents.manifests}
+    homes |= {folder_of(f"{name}/") for name in unread}
     return {home[:depth] for home in homes for depth in range(len(home) + 1)}
 
 
 def _scope(part: Part, stored: Stored, setup: Setup) -> Scope:
     name, manifests = scope_name(setup.name, part.name), part.contents.manifests
+    stored = stored._replace(policies=with_use(stored.policies, setup.cluster, manifests))
     policies = tuple({placed.ref: placed.policy for placed in stored.policies}.values())
     # A Node with no capacity is a manifest that labels one, and says nothing of its size.
     nodes = (*(each for each in policies if isinstance(each, Node) and each.capacity), *setup.nodes)
