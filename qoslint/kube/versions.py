@@ -9,6 +9,8 @@ POD_RESOURCES_FIELD = 32  # accepted, and dropped in silence
 SIDECAR_OOM_SCORE = 32
 POD_RESOURCES = 34
 STATEFUL_SET_TEMPLATE_VALIDATED = 34
+RESTART_POLICY_DROPPED = 34  # in this version alone, any but a sidecar's is accepted and dropped
+CONTAINER_RESTART_RULES = 35
 POD_RESOURCES_DEFAULTED_LATE = 37
 
 

@@ -8,7 +8,8 @@ from qoslint.load import strays
 from qoslint.load.fields import Fields, Tree, is_set
 from qoslint.load.metadata import refuse_name
 from qoslint.load.placement import read_host_ports, read_placement
-from qoslint.model.objects import Block, Fault
+from qoslint.load.pod_faults import key_fault, restart_policy_faults, spec_faults
+from qoslint.model.objects import Block, Refusal
 from qoslint.model.placement import HostPort
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import Container, PodSpec, Role
@@ -31,6 +32,7 @@ class PodReader:
         self.builtin = builtin  # a custom resource has keys of its own, and may leave names and images out
         self.gaps: list[Gap] = []
         self._host_ports: list[HostPort] = []
+        self._invalid: list[Refusal] = []
 
     def read(self, template: Tree, span: Span) -> PodSpec:
         """`template` holds `metadata` and `spec`, as a Pod does."""
@@ -39,8 +41,7 @@ class PodReader:
         if self.builtin:
             strays.check_keys(fields, spec, strays.POD, "a pod's spec")
         containers = self._containers(spec, span)
-        if "ephemeralContainers" in spec and fields.items(spec, "ephemeralContainers") and "status" not in template:
-            self._refuse_key(spec, "ephemeralContainers", "cannot be set when a pod is created", "use kubectl debug")
+        self._invalid += spec_faults(fields, spec, self.kube_minor, exported="status" in template)
         return PodSpec(
             span,
             containers,
@@ -57,6 +58,7 @@ class PodReader:
             fields.name(spec, "runtimeClassName"),
             is_set(spec, "activeDeadlineSeconds"),
             "os" in spec and fields.text(fields.mapping(spec, "os"), "name") == "windows",
+            tuple(self._invalid),
         )
 
     def _containers(self, spec: Tree, pod_span: Span) -> tuple[Container, ...]:
@@ -92,6 +94,9 @@ class PodReader:
             strays.check_keys(fields, tree, strays.CONTAINER, "a container")
         if not is_set(tree, "image") or tree["image"].value == "":
             self.gaps.append(Gap(f"container {name!r} has no image", span, name))
+        if "restartPolicy" in tree:
+            fields.name(tree, "restartPolicy")  # refuses a wrong type, and stops at a placeholder
+            self._invalid += restart_policy_faults(fields, tree, self.kube_minor, is_init=is_init)
         role = Role.REGULAR
         if is_init:
             policy = fields.name(tree, "restartPolicy")
@@ -122,14 +127,10 @@ class PodReader:
         if self.kube_minor < versions.POD_RESOURCES_FIELD:
             fault = f"is not a field of a pod's spec in Kubernetes 1.{self.kube_minor}"
             self._refuse_key(spec, "resources", fault, "move it into a container")
-        resources = self.fields.mapping(spec, "resources")
-        if self.kube_minor >= versions.POD_RESOURCES and self.fields.items(resources, "claims"):
-            self._refuse_key(resources, "claims", "is not allowed in pod-level resources", "move it into a container")
         return read_block(self.fields, spec, "resources")._replace(owner="the pod")
 
     def _refuse_key(self, parent: Tree, key: str, fault: str, remedy: str) -> None:
-        label = self.fields.key_span(parent[key], key).labelled("refused")
-        self.fields.refuse(f"{key!r} {fault}", label, remedy, key, Fault.RESOURCES)
+        self.fields.refusals.append(key_fault(self.fields, parent, key, fault, remedy))
 
 
 def read_block(fields: Fields, parent: Tree, key: str) -> Block:

@@ -17,6 +17,7 @@ from qoslint.model.workload import Manifest, PodSpec, Scale, Status
 from qoslint.syntax.tree import Node
 
 _OVERHEAD = ("overhead", "")
+_DEADLINE = "activeDeadlineSeconds"
 _NEED_SELECTOR = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
 # Their operators fill in the image.
 _IMAGE_OPTIONAL = ("DeploymentConfig", "TrainingRuntime", "ClusterTrainingRuntime")
@@ -46,6 +47,9 @@ def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) ->
     if selector is None and kind in _NEED_SELECTOR:
         reader.gaps.append(Gap(f"the {kind} has no selector", header.span))
     pod = reader.read(template, _template_span(fields, spec, "template", header.span))
+    if pod.has_deadline and kind not in ("Job", "CronJob"):
+        at = fields.key_span(fields.mapping(template, "spec")[_DEADLINE], _DEADLINE).labelled("refused")
+        fields.refuse(f"a {kind}'s pods cannot have {_DEADLINE}", at, "remove it, or use a Job", _DEADLINE)
     scale = builtin_scale(fields, kind, spec, header.span)
     manifest = _manifest(fields, header, header.ref, pod, scale._replace(replicas=0) if suspended else scale, selector)
     return Reading(manifest, reader.gaps)

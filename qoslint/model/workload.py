@@ -61,6 +61,7 @@ class PodSpec(NamedTuple):
     runtime_class: Stated[str] | None = None
     has_deadline: bool = False
     on_windows: bool = False
+    invalid: tuple[Refusal, ...] = ()  # what validation holds against it, whatever defaults it gets
 
 
 class Scale(NamedTuple):

@@ -1,5 +1,6 @@
 """The Priority and RuntimeClass admission plugins."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from qoslint.model.objects import Fault, ObjectRef, Refusal
@@ -8,7 +9,7 @@ from qoslint.model.policy import PriorityClass, RuntimeClass
 from qoslint.model.quantity import Cause, Values
 from qoslint.model.span import Stated
 from qoslint.model.spelling import did_you_mean, excerpted
-from qoslint.model.workload import PodSpec
+from qoslint.model.workload import Manifest, PodSpec
 from qoslint.resolve.environment import Environment
 
 _PREEMPTS = "PreemptLowerPriority"
@@ -26,10 +27,12 @@ class Classes(NamedTuple):
     late_refusals: tuple[Refusal, ...] = ()  # after it
 
 
-def classes_of(spec: PodSpec, environment: Environment) -> Classes:
+def classes_of(manifest: Manifest, environment: Environment) -> Classes:
+    spec = manifest.pod
     name = spec.priority_class
     found = environment.priority_classes.get(name.value) if name else environment.default_class
-    overhead = spec.overhead.value if spec.overhead else None
+    # Even an empty overhead counts on a Pod. A template loses it when it is stored.
+    overhead = spec.overhead.value if spec.overhead and (spec.overhead.value or manifest.ref.kind == "Pod") else None
     classes = Classes(found.value.value if found else 0, found, overhead, spec.placement)
     if name and found is None:
         classes = _unknown(classes, "PriorityClass", name, environment)
@@ -37,7 +40,7 @@ def classes_of(spec: PodSpec, environment: Environment) -> Classes:
     elif spec.priority or spec.preemption_policy:
         classes = classes._replace(refusals=_contradictions(spec, found))
     if spec.runtime_class is None:
-        return classes._replace(late_refusals=(_stray_overhead(spec),)) if overhead else classes
+        return classes if overhead is None else classes._replace(late_refusals=(_stray_overhead(spec),))
     runtime = environment.runtime_classes.get(spec.runtime_class.value)
     if runtime is None:
         return _unknown(classes, "RuntimeClass", spec.runtime_class, environment)
@@ -85,9 +88,9 @@ def _with_runtime(classes: Classes, spec: PodSpec, runtime: RuntimeClass) -> Cla
             node_selector=placement.node_selector + runtime.node_selector,
             tolerations=placement.tolerations + runtime.tolerations,
         )
-    classes = classes._replace(placement=placement)
+    classes = classes._replace(placement=placement, refusals=(*classes.refusals, *_selector_conflicts(spec, runtime)))
     if runtime.overhead is None:
-        return classes._replace(late_refusals=(_stray_overhead(spec),)) if classes.overhead else classes
+        return classes if classes.overhead is None else classes._replace(late_refusals=(_stray_overhead(spec),))
     source = f"overhead of {runtime.ref}"
     fixed = {key: value._replace(cause=Cause.RUNTIME_CLASS, source=source) for key, value in runtime.overhead.items()}
     if classes.overhead and _amounts(classes.overhead) != _amounts(fixed):
@@ -97,6 +100,22 @@ def _with_runtime(classes: Classes, spec: PodSpec, runtime: RuntimeClass) -> Cla
         )
         classes = classes._replace(refusals=(*classes.refusals, refusal))
     return classes._replace(overhead=fixed)
+
+
+def _selector_conflicts(spec: PodSpec, runtime: RuntimeClass) -> Iterator[Refusal]:
+    assert spec.runtime_class is not None
+    own = {key: values for key, _, values in spec.placement.node_selector}
+    for key, _, values in runtime.node_selector:
+        if own.get(key, values) != values:
+            mine, its = excerpted(own[key][0]), excerpted(values[0])
+            yield Refusal(
+                Fault.RESOURCES,
+                f"the pod's nodeSelector sets {excerpted(key)} to {mine}, but {runtime.ref} sets it to {its}",
+                spec.runtime_class.span.labelled("selects other nodes"),
+                "remove that label from the pod's nodeSelector",
+                field=f"nodeSelector.{key}",
+                related=(runtime.span.labelled("the class that applies"),),
+            )
 
 
 def _amounts(values: Values) -> dict[str, int]:

@@ -17,7 +17,7 @@ def as_block(container: Container) -> Block:
 
 
 def validate(spec: PodSpec, containers: Sequence[Container], pod_level: Block | None) -> list[Refusal]:
-    refusals = []
+    refusals = list(spec.invalid)
     for container in containers:
         if not _is_plainly_valid(container):
             refusals += block_faults(as_block(container))
