@@ -11,7 +11,7 @@ from qoslint.load.inputs import InputFile, find_inputs
 from qoslint.load.objects import Context
 from qoslint.load.owners import running_pods
 from qoslint.load.snapshots import is_snapshot, read_headers
-from qoslint.model.inventory import BY_NAMESPACE, CLUSTER_KINDS, Inventory
+from qoslint.model.inventory import BY_NAMESPACE, CLUSTER_KINDS, Inventory, plural
 from qoslint.model.policy import Quota
 from qoslint.model.result import RunError
 from qoslint.model.scope import Cluster, Contents, Unchecked
@@ -70,9 +70,10 @@ def unknown_kinds(cluster: Cluster, namespaces: Collection[str], *, has_nodes: b
         places = sorted(namespaces) if kind in BY_NAMESPACE else [""]
         hidden = [place for place in places if not any(each.value.has(kind, place) for each in cluster.coverage)]
         if hidden and not (kind == "Node" and has_nodes):
-            plural = kind + ("es" if kind.endswith("s") else "s")
             where = "" if hidden == [""] else f" {'named' if kind == 'Namespace' else 'in'} {listed(hidden)}"
-            reason = f"{plural}{where} are unknown, as the credentials may not list them: {_UNKNOWN_WITHOUT[kind]}"
+            reason = (
+                f"{plural(kind)}{where} are unknown, as the credentials may not list them: {_UNKNOWN_WITHOUT[kind]}"
+            )
             yield Unchecked(cluster.coverage[-1].span.path, reason)
 
 

@@ -13,6 +13,10 @@ CLUSTER_KINDS = ("Namespace", "LimitRange", "ResourceQuota", "PriorityClass", "R
 BY_NAMESPACE = CLUSTER_KINDS[:3]
 
 
+def plural(kind: str) -> str:
+    return kind + ("es" if kind.endswith("s") else "s")
+
+
 class Coverage(NamedTuple):
     """Which objects the credentials could see. Of any other it is not known whether it exists."""
 

@@ -9,7 +9,7 @@ from qoslint.kube import versions
 from qoslint.load.kinds import Kinds
 from qoslint.load.objects import Context
 from qoslint.model.scope import Part, Scope
-from qoslint.pipeline.cluster import cluster_for
+from qoslint.pipeline.cluster import Surroundings
 from qoslint.pipeline.reading import read_target
 from qoslint.resolve.scopes import Setup, resolve_scopes
 
@@ -27,7 +27,8 @@ def resolve_run(settings: Settings, *, scheduling: bool = False) -> list[Resolut
 
 def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterator[Resolution]:
     context = Context(kinds, target.namespace or "default", target.kube_minor or versions.DEFAULT)
-    cluster = cluster_for(target, context, settings)
+    surroundings = Surroundings(target, context, settings)
+    cluster = surroundings.outline
     context = context._replace(
         namespace=target.namespace or cluster.namespace or context.namespace,
         kube_minor=target.kube_minor or cluster.kube_minor or context.kube_minor,
@@ -36,6 +37,7 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
         part._replace(trace=cache(part.trace)) if part.trace else part
         for part in read_target(target, context, settings)
     ]
+    cluster, parts = surroundings.around(parts, context)
     setup = Setup(
         target.name,
         cluster,
@@ -44,5 +46,6 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
         settings.injectors,
         settings.config.expect,
         one_destination=bool(target.name or target.namespace),
+        unread=target.focus.skipped if target.focus else frozenset(),
     )
     return map(Resolution, parts, resolve_scopes(parts, setup))

@@ -4,7 +4,16 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from qoslint.model.inventory import SNAPSHOT_GROUP, SNAPSHOT_KIND, SNAPSHOT_VERSION, Inventory
+from qoslint.model.inventory import (
+    CLUSTER_KINDS,
+    SNAPSHOT_GROUP,
+    SNAPSHOT_KIND,
+    SNAPSHOT_VERSION,
+    Coverage,
+    Inventory,
+    plural,
+)
+from qoslint.model.spelling import listed
 
 _INTRODUCTION = "# Written by `qoslint snapshot`. Use it with `qoslint check --cluster-file`.\n"
 _FIRST = ("apiVersion", "kind", "metadata", "name", "namespace", "serverVersion", "type")
@@ -22,6 +31,12 @@ def render(inventory: Inventory) -> str:
     optional = {"namespace": inventory.namespace, "listedIn": inventory.coverage.listed_in}
     documents = [header | {key: value for key, value in optional.items() if value}, *map(_lasting, inventory.objects)]
     return _INTRODUCTION + "---\n".join("".join(f"{line}\n" for line in _lines(each)) for each in documents)
+
+
+def gaps(coverage: Coverage) -> Iterator[str]:
+    for kind in (kind for kind in CLUSTER_KINDS if kind not in coverage.listed):
+        beyond = f" outside {listed(coverage.listed_in[kind])}" if kind in coverage.listed_in else ""
+        yield f"{plural(kind)}{beyond} are unknown, as the credentials may not list them; the snapshot records that"
 
 
 def _lasting(item: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,13 @@ from qoslint.resolve.validation import as_block, validate, value_faults
 
 def admit(manifest: Manifest, environment: Environment, injectors: Injectors, kube_minor: int) -> Admission:
     spec = manifest.pod
+    if manifest.status.exists:
+        pod = as_stored(manifest)
+        return pod._replace(
+            priority_class=environment.priority_classes.get(spec.priority_class.value) if spec.priority_class else None,
+            default_priority=environment.default_class.value.value if environment.default_class else 0,
+            quotas=tuple(quota for quota in environment.quotas if covers(quota, spec, pod)),
+        )
     if manifest.declaration.refusals:
         return _unreadable(manifest)
     pod_level = spec.resources if kube_minor >= versions.POD_RESOURCES else None
@@ -29,7 +36,7 @@ def admit(manifest: Manifest, environment: Environment, injectors: Injectors, ku
     else:
         derived = pod_level
     containers, refusals = injectors.inject(manifest, containers, environment.namespace)
-    steps = _Steps(manifest, environment, classes_of(spec, environment), derived, kube_minor)
+    steps = _Steps(manifest, environment, classes_of(manifest, environment), derived, kube_minor)
     pod = steps.under_any_order(containers)
     if _template_is_validated(manifest, kube_minor) and (as_written := validate(spec, spec.containers, pod_level)):
         return pod._replace(refusals=tuple(as_written))
@@ -41,10 +48,20 @@ def admit(manifest: Manifest, environment: Environment, injectors: Injectors, ku
     return pod
 
 
+def as_stored(manifest: Manifest) -> Admission:
+    """A Pod in a cluster holds the outcome of admission, under whatever policies there were then."""
+    spec = manifest.pod
+    overhead = spec.overhead.value if spec.overhead else None
+    qos = qos_class(spec.containers if spec.resources is None else (spec.resources,))
+    totals = pod_totals(spec.containers, spec.resources, overhead)
+    priority = spec.priority.value if spec.priority else 0
+    return Admission(spec.containers, spec.placement, *totals, qos, qos, spec.resources, overhead, priority)
+
+
 def _unreadable(manifest: Manifest) -> Admission:
     """Its other numbers are still judged, so that one run shows every mistake."""
     others = (fault for container in manifest.pod.containers for fault in value_faults(as_block(container)))
-    refusals = (*manifest.declaration.refusals, *others)
+    refusals = (*manifest.declaration.refusals, *manifest.pod.invalid, *others)
     if not manifest.builtin:
         refusals = tuple(refusal._replace(pods_only=None) for refusal in refusals)
     return Admission(manifest.pod.containers, manifest.pod.placement, {}, {}, refusals=refusals)

@@ -24,7 +24,6 @@ def existing(policies: Iterable[Policy]) -> Stored:
 def store(defined: Sequence[Defined], before: Stored, tier: Tier, inhabited: set[Folder] | None = None) -> Stored:
     """With `inhabited`, the folders that have workloads, a policy that names no namespace stays local."""
     policies, declarations, refused = list(before.policies), [], set(before.refused)
-    used = {each.ref: each.policy.used for each in before.policies if isinstance(each.policy, Quota)}
     redefined = {declaration.ref for _, declaration in defined}
     defaults = [each for each in before.policies if _is_default(each) and each.ref not in redefined]
     for policy, declaration in defined:
@@ -32,7 +31,7 @@ def store(defined: Sequence[Defined], before: Stored, tier: Tier, inhabited: set
         reach = enclosing(folder, inhabited) if inhabited is not None and is_local(policy) else ()
         if isinstance(policy, Quota):
             # The status in an exported manifest is stale, and counts the very workloads beside it.
-            policy = policy._replace(used=used.get(policy.ref, {}))
+            policy = policy._replace(used={})
         placed = Placed(_completed(policy), tier, folder, reach)
         refusals = declaration.refusals or tuple(policy_faults(placed.policy))
         if not refusals and _is_default(placed):

@@ -92,7 +92,15 @@ def _scope(part: Part, stored: Stored, setup: Setup) -> Scope:
     remarks = [*part.remarks, *(remark for workload in resolved for remark in workload.pod.remarks), *_left_out(reach)]
     declarations = (*stored.declarations, *map(_with_value_faults, part.contents.others))
     return Scope(
-        name, tuple(resolved), declarations, policies, nodes, part.chart_defaults, tuple(remarks), part.ignored_values
+        name,
+        tuple(resolved),
+        declarations,
+        policies,
+        nodes,
+        part.chart_defaults,
+        tuple(remarks),
+        part.ignored_values,
+        setup.kube_minor,
     )
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import os
 import secrets
 import socket
 import ssl
@@ -135,6 +136,10 @@ class ControlPlane:
         kubeconfig = f"--kubeconfig={self.kubeconfig()}"
         self._start("kube-scheduler", kubeconfig, "--leader-elect=false", "--secure-port=0", *flags)
 
+    def start_controllers(self, *names):
+        flags = f"--kubeconfig={self.kubeconfig()}", f"--controllers={','.join(names)}"
+        self._start("kube-controller-manager", *flags, "--leader-elect=false", "--secure-port=0")
+
     def stop(self, name):
         """Its data is thrown away, so there is nothing to shut down gently."""
         if process := self._running.pop(name, None):
@@ -147,7 +152,8 @@ class ControlPlane:
     def _start(self, name, *flags):
         command = [tool(name), *flags]
         with (self.folder / f"{name}.log").open("ab") as log:
-            self._running[name] = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+            lazy = os.environ | {"GOGC": "400"}  # trades memory for a good part of the time
+            self._running[name] = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=lazy)
         self._stack.callback(self.stop, name)
 
     def _ready(self):

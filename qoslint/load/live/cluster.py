@@ -28,6 +28,12 @@ class LiveCluster:
         # Enough to read the manifests with.
         self.outline = described_by(self._inventory, CLUSTER)
 
+    def __enter__(self) -> "LiveCluster":
+        return self
+
+    def __exit__(self, *failure: object) -> None:
+        self._client.close()
+
     def running(self, namespace: str | None, defined: Contents, context: Context) -> Contents:
         objects, unchecked = list_running(self._client, namespace, context)
         contents = read_running(objects, (manifest.ref for manifest in defined.manifests), context)

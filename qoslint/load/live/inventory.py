@@ -7,7 +7,7 @@ from typing import Any
 from qoslint.load.kinds import SCHEDULING, SERVED
 from qoslint.load.live.client import Client, ForbiddenError, Json, NotServedError
 from qoslint.model.extensions import Injector
-from qoslint.model.inventory import BY_NAMESPACE, Coverage
+from qoslint.model.inventory import BY_NAMESPACE, Coverage, plural
 from qoslint.model.result import RunError
 
 _NAMESPACED = (*BY_NAMESPACE, *SCHEDULING)
@@ -43,8 +43,7 @@ def list_kind(client: Client, kind: str, namespace: str = "", *, metadata_only: 
     """A list's items do not state their type, so it is added."""
     version = (SERVED | SCHEDULING)[kind][0]
     root = "/api/v1" if version == "v1" else f"/apis/{version}"
-    plural = kind.lower() + ("es" if kind.endswith("s") else "s")
-    path = f"{root}/namespaces/{namespace}/{plural}" if namespace else f"{root}/{plural}"
+    path = (f"{root}/namespaces/{namespace}/" if namespace else f"{root}/") + plural(kind).lower()
     return [item | {"apiVersion": version, "kind": kind} for item in client.items(path, metadata_only=metadata_only)]
 
 
