@@ -108,3 +108,4 @@ class Scope(NamedTuple):
     chart_defaults: bool = False  # a chart, with no values but its own
     remarks: tuple[str, ...] = ()
     ignored_values: tuple[Stated[str], ...] = ()
+    kube_minor: int = 0  # the version that it was resolved as

@@ -11,6 +11,7 @@ from qoslint.model.span import Span
 from qoslint.model.workload import QoS
 
 MEASURED = ("cpu", "memory")
+MAX_FACTOR = 100  # of a load, or of a value in a sweep
 
 
 def approximate(resource: str, milli: int) -> str:

@@ -15,8 +15,6 @@ ZONE = "topology.kubernetes.io/zone"
 
 def expand_nodes(known: Sequence[Node]) -> list[Node]:
     """In order of name, which is how ties are broken."""
-    if not known:
-        raise RunError("no nodes are known; give --node cpu=4,memory=16Gi,count=3, or --cluster-file, or --live")
     total = 0
     for node in known:
         total += node.copies or 1

@@ -102,8 +102,8 @@ class _Quotas:
         charges = [(quota, key, charge(key, template.pod)) for quota in template.pod.quotas for key in quota.hard]
         for quota, key, milli in charges:
             total = quota.used.get(key, 0) + self._used[quota.ref, key] + milli
-            # A pod that has started was admitted, whatever the quota says now.
-            if milli and total > quota.hard[key].milli and not status.start_time:
+            # A pod that exists was admitted, whatever the quota says now.
+            if milli and total > quota.hard[key].milli and not (status.start_time or status.exists):
                 return f"exceeded quota {quota.ref.name}: {key} is limited to {quota.hard[key]}"
         for quota, key, milli in charges:
             self._used[quota.ref, key] += milli

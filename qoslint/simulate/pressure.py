@@ -4,12 +4,10 @@ from bisect import bisect_left
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from qoslint.model.simulation import approximate
+from qoslint.model.simulation import MAX_FACTOR, approximate
 from qoslint.simulate.demand import Demand, running
 from qoslint.simulate.scaling import scaler
 from qoslint.simulate.templates import Pod, Template
-
-MAX_LOAD = 100
 
 
 def eviction_order(used: Mapping[Pod, int]) -> list[Pod]:
@@ -46,7 +44,7 @@ def first_eviction(demands: Sequence[Demand], allocatable: int) -> Fraction | No
         scale = scaler("memory", Fraction(hundredths, 100))
         return sum(demand.used(scale) for demand in demands) > allocatable
 
-    last = MAX_LOAD * 100
+    last = MAX_FACTOR * 100
     return Fraction(bisect_left(range(last), True, key=evicts), 100) if evicts(last) else None
 
 

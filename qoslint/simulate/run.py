@@ -15,7 +15,7 @@ from qoslint.simulate.scaling import resizer
 from qoslint.simulate.world import World
 
 MAX_STEPPED_PODS = 10_000
-_STEPS = 60
+_MANY_PODS = 1_000  # from here on, a page has fewer steps
 _TOP_LOADS = (3, 6, 15)  # each gives steps of a round size
 
 
@@ -39,7 +39,7 @@ def simulate(world: World, usage: Usage | None, question: Question) -> Simulatio
     layout = lay_out(nodes, pods, world.policies, question)
     loaded = under_load(layout)
     outcome, sweep = loaded.at(question.load), question.sweep
-    loads = _loads(question.load, loaded.first_evictions.values()) if question.stepped else ()
+    loads = _loads(question.load, loaded.first_evictions.values(), len(pods)) if question.stepped else ()
     remarks = (
         *world.remarks,
         *placement_remarks(world, layout, outcome),
@@ -57,9 +57,10 @@ def simulate(world: World, usage: Usage | None, question: Question) -> Simulatio
     )
 
 
-def _loads(asked: Fraction, first_evictions: Iterable[Fraction | None]) -> list[Fraction]:
+def _loads(asked: Fraction, first_evictions: Iterable[Fraction | None], pods: int) -> list[Fraction]:
     """Even steps that reach past the first eviction if they can, with the loads of special interest among them."""
     first = min((load for load in first_evictions if load is not None), default=asked)
     top = next((top for top in _TOP_LOADS if top > max(first, asked)), _TOP_LOADS[-1])
-    even = {Fraction(top * step, _STEPS) for step in range(1, _STEPS + 1)}
+    steps = 60 if pods < _MANY_PODS else 12
+    even = {Fraction(top * step, steps) for step in range(1, steps + 1)}
     return sorted(even | {Fraction(1), asked, first})

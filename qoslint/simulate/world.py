@@ -20,7 +20,7 @@ class World(NamedTuple):
     remarks: tuple[str, ...]
 
 
-def join(scopes: Sequence[Scope], kube_minor: int, namespace: str) -> World:
+def join(scopes: Sequence[Scope], namespace: str) -> World:
     """As when everything is applied in turn: an object keeps its first place in line and its last definition."""
     everything = [workload for scope in scopes for workload in scope.workloads]
     workloads: dict[Hashable, Workload] = {
@@ -29,6 +29,7 @@ def join(scopes: Sequence[Scope], kube_minor: int, namespace: str) -> World:
     }
     policies = {policy.ref: policy for scope in scopes for policy in scope.policies if not isinstance(policy, Node)}
     remarks = (*(remark for scope in scopes for remark in scope.remarks), *_redefined(everything, workloads))
+    kube_minor = min(scope.kube_minor for scope in scopes)
     return World(tuple(workloads.values()), tuple(policies.values()), _nodes(scopes), kube_minor, namespace, remarks)
 
 

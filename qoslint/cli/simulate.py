@@ -1,0 +1,103 @@
+"""`qoslint simulate`."""
+
+import re
+import sys
+from fractions import Fraction
+from typing import Any
+
+import click
+
+from qoslint.cli.options import input_options, paths_argument, take_settings
+from qoslint.cli.output import emit, terminal_pen
+from qoslint.config import split_lists
+from qoslint.model.result import RunError
+from qoslint.model.simulation import MAX_FACTOR, Parameter, Question, Simulation, Strategy, Sweep
+from qoslint.model.spelling import excerpted
+
+_MOST_SWEPT = 50
+
+
+@click.command("simulate", short_help="Show where pods land, and who suffers under load.")
+@paths_argument
+@click.option(
+    "--strategy",
+    type=click.Choice([strategy.value for strategy in Strategy]),
+    default=Strategy.LEAST_ALLOCATED.value,
+    show_default=True,
+    help="How a node is chosen. The default is kube-scheduler's.",
+)
+@click.option("--drain", multiple=True, metavar="NODE", help="Lose this node once the pods are placed. Repeatable.")
+@click.option(
+    "--usage",
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="The output of `kubectl top pods`, or YAML by workload.  [default: live metrics, else the requests]",
+)
+@click.option("--at-limits", is_flag=True, help="Assume that pods use their limits, where --usage does not say.")
+@click.option("--load", metavar="F", help="Multiply all usage by F.  [default: 1]")
+@click.option(
+    "--sweep", multiple=True, metavar="NAME=LIST", help="Totals for each value: load=1,1.5 or request= or limit=."
+)
+@click.option(
+    "--format", "output_format", type=click.Choice(["text", "json", "html"]), default="text", show_default=True
+)
+@input_options
+def command(output_format: str, usage: str | None, **arguments: Any) -> None:
+    """Places the pods on the known nodes as kube-scheduler does, then shows who is throttled, OOM-killed or evicted.
+
+    PATH is as for `qoslint check`. Nodes come from --node, --cluster-file, --live or the manifests.
+
+    \b
+      kubectl top pods -A --containers > usage.txt
+      qoslint simulate manifests/ --node cpu=4,memory=16Gi,count=3 --usage usage.txt --load 1.5
+    """
+    from qoslint.pipeline.simulating import simulation
+
+    question = _question(arguments, stepped=output_format == "html")
+    answer = simulation(take_settings(arguments), question, usage)
+    emit(_report(answer, output_format))
+    sys.exit(answer.exit_code)
+
+
+def _question(arguments: dict[str, Any], *, stepped: bool) -> Question:
+    sweep, load = _sweep(arguments["sweep"]), arguments["load"]
+    if sweep and sweep.parameter is Parameter.LOAD and load is not None:
+        raise RunError("give either --load or --sweep load=")
+    return Question(
+        Strategy(arguments["strategy"]),
+        tuple(dict.fromkeys(split_lists(arguments["drain"]))),
+        Fraction(1) if load is None else _factor("--load", load),
+        arguments["at_limits"],
+        sweep,
+        stepped,
+    )
+
+
+def _sweep(texts: tuple[str, ...]) -> Sweep | None:
+    if not texts:
+        return None
+    name, _, listing = texts[0].partition("=")
+    values = tuple(_factor("--sweep", text) for text in split_lists((listing,)))
+    if len(texts) > 1 or name not in list(Parameter) or not values:
+        raise RunError("--sweep: give one of load=, request= and limit=, with its values, as in load=1,1.25,1.5")
+    if len(values) > _MOST_SWEPT:
+        raise RunError(f"--sweep: more than the limit of {_MOST_SWEPT} values")
+    if name == Parameter.LIMIT and min(values) < 1:
+        raise RunError("--sweep: Kubernetes refuses a limit below its request, so limit= starts at 1")
+    return Sweep(Parameter(name), values)
+
+
+def _factor(flag: str, text: str) -> Fraction:
+    """Exact, so that 1.1 times 5 is a half to round up."""
+    if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{0,18})?|\.[0-9]{1,18}", text) or Fraction(text) > MAX_FACTOR:
+        raise RunError(f"{flag}: {excerpted(text)} is not a number from 0 to {MAX_FACTOR}, such as 1.25")
+    return Fraction(text)
+
+
+def _report(answer: Simulation, output_format: str) -> str:
+    from qoslint.report.document import json_text
+    from qoslint.report.simulation import document, page, text
+
+    if output_format == "json":
+        return json_text(document.as_document(answer))
+    return page.as_page(answer) if output_format == "html" else text.as_text(answer, terminal_pen())

@@ -1,0 +1,51 @@
+"""Gathers the workloads, the nodes and the usage of a run, and simulates them."""
+
+from collections.abc import Iterator
+
+from qoslint.config.settings import Settings
+from qoslint.load.usage import read_usage
+from qoslint.model.result import RunError
+from qoslint.model.scope import Unchecked
+from qoslint.model.simulation import Question, Simulation, Usage
+from qoslint.pipeline.checking import unreadable
+from qoslint.pipeline.outcome import outcome
+from qoslint.pipeline.resolving import resolve_run
+from qoslint.report.simulation.words import located
+from qoslint.simulate.run import simulate
+from qoslint.simulate.world import World, join
+
+
+def simulation(settings: Settings, question: Question, usage_path: str | None = None) -> Simulation:
+    options = settings.options
+    if usage_path == "-" and "-" in options.paths:
+        raise RunError("standard input cannot hold both the manifests and the usage")
+    usage = None if usage_path is None else read_usage(usage_path)
+    resolutions = resolve_run(settings, scheduling=True)
+    unchecked = [*outcome(resolutions, settings, located=False).unchecked, *unreadable(resolutions)]
+    world = join([resolution.scope for resolution in resolutions], settings.targets[0].namespace or "default")
+    if not world.nodes:
+        # What could not be read may be why.
+        advice = "no nodes are known; give --node cpu=4,memory=16Gi,count=3, or --cluster-file, or --live"
+        raise RunError("\n".join([advice, *(f"not checked: {located(entry)}" for entry in unchecked)]))
+    if (options.live or options.running) and usage is None and not question.at_limits:
+        usage, gaps = _measured(settings, world)
+        unchecked += gaps
+    answer = simulate(world, usage, question)
+    return answer._replace(
+        remarks=(*answer.remarks, *_live_remarks(settings)), unchecked=tuple(unchecked), strict=settings.strict
+    )
+
+
+def _measured(settings: Settings, world: World) -> tuple[Usage | None, list[Unchecked]]:
+    from qoslint.load.live.client import connect
+    from qoslint.load.usage.metrics import read_metrics
+
+    with connect(settings.options.kubeconfig, settings.options.context) as client:
+        return read_metrics(client, sorted({workload.ref.namespace for workload in world.workloads}))
+
+
+def _live_remarks(settings: Settings) -> Iterator[str]:
+    if settings.options.running:
+        yield "the controllers' pods are placed afresh; to keep them where they are, read `kubectl get pods -A -o yaml`"
+    elif settings.options.live:
+        yield "the nodes hold nothing but these workloads; --running adds the cluster's own"

@@ -1,0 +1,1 @@
+"""Turns a simulation into text, JSON or a page. Internal."""

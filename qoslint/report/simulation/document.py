@@ -1,0 +1,87 @@
+"""The JSON document, which schema.json describes."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from qoslint.model.quantity import show
+from qoslint.model.scope import Unchecked
+from qoslint.model.simulation import NodeOutcome, Outcome, PodOutcome, Simulation, decimal
+
+VERSION = 1
+Json = dict[str, Any]
+
+
+def as_document(simulation: Simulation) -> Json:
+    question, outcome = simulation.question, simulation.outcome
+    sweep = question.sweep
+    return {
+        "version": VERSION,
+        "strategy": question.strategy,
+        "load": decimal(question.load),
+        "usage": simulation.usage,
+        "drained": list(question.drained),
+        "nodes": [_node(node, outcome) for node in outcome.nodes],
+        "pods": [_pod(pod) for pod in outcome.pods],
+        "totals": outcome.totals._asdict(),
+        "sweep": [
+            {"parameter": sweep.parameter, "value": decimal(value), "totals": totals._asdict()}
+            for value, totals in zip(sweep.values, simulation.rows, strict=True)
+        ]
+        if sweep
+        else [],
+        "assumptions": list(simulation.remarks),
+        "unmatched_usage": _entries(simulation.unmatched),
+        "unchecked": _entries(simulation.unchecked),
+    }
+
+
+def _node(node: NodeOutcome, outcome: Outcome) -> Json:
+    def named(index: int) -> Json:
+        return {"namespace": outcome.pods[index].workload.namespace, "name": outcome.pods[index].name}
+
+    return {
+        "name": node.name,
+        "pods": len(node.pods),
+        "allocatable": _pair(node.allocatable.get("cpu"), node.allocatable.get("memory")),
+        **_meters(node),
+        "first_eviction_load": None if node.first_eviction is None else decimal(node.first_eviction),
+        "eviction_order": [named(index) for index in node.eviction_order],
+        "oom_order": [
+            {**named(pod), "container": container, "score": score} for pod, container, score in node.oom_order
+        ],
+    }
+
+
+def _pod(pod: PodOutcome) -> Json:
+    kind, namespace, name, _ = pod.workload
+    return {
+        "namespace": namespace,
+        "name": pod.name,
+        "node": pod.node,
+        "state": pod.state,
+        "throttled": pod.throttled,
+        "oom_killed": pod.oom_killed,
+        "reason": pod.reason,
+        "workload": {"kind": kind, "namespace": namespace, "name": name},
+        "qos": pod.qos,
+        "priority": pod.priority,
+        **_meters(pod),
+        "previous_node": pod.previous_node,
+        "preempted_by": pod.preempted_by,
+        "replacement": pod.replacement._asdict() if pod.replacement else None,
+    }
+
+
+def _meters(of: NodeOutcome | PodOutcome) -> Json:
+    return dict(zip(("requested", "limits", "wanted", "used"), map(_pair, of.cpu, of.memory), strict=True))
+
+
+def _pair(cpu: int | None, memory: int | None) -> Json:
+    return {
+        "cpu": None if cpu is None else show("cpu", cpu),
+        "memory": None if memory is None else show("memory", memory),
+    }
+
+
+def _entries(entries: Iterable[Unchecked]) -> list[Json]:
+    return [{"path": entry.path, "line": entry.line or None, "reason": entry.reason} for entry in entries]

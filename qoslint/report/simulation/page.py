@@ -1,0 +1,112 @@
+"""One self-contained page. Every figure and sentence is made here, for every step of the slider; page.js draws them."""
+
+import base64
+import hashlib
+import json
+from collections.abc import Callable, Iterator
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+from qoslint.model.quantity import MI
+from qoslint.model.simulation import Meter, NodeOutcome, Outcome, PodOutcome, Simulation, approximate
+from qoslint.report.simulation import words
+
+Json = dict[str, Any]
+
+
+def as_page(simulation: Simulation) -> str:
+    frame, style, script = (
+        files(__package__).joinpath(f"page.{end}").read_text("utf-8") for end in ("html", "css", "js")
+    )
+    # With no `<` in it, no text from a manifest can end the element that holds it.
+    data = json.dumps(_data(simulation), separators=(",", ":")).replace("<", "\\u003c")
+    return Template(frame).substitute(
+        style=style, script=script, data=data, style_hash=_hash(style), script_hash=_hash(script)
+    )
+
+
+def _hash(text: str) -> str:
+    return base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()
+
+
+def _data(simulation: Simulation) -> Json:
+    outcome, steps, name = simulation.outcome, simulation.steps, words.namer(simulation.outcome)
+    return {
+        "setting": words.setting(simulation),
+        "start": [step.load for step in steps].index(outcome.load),
+        "pods": [_pod(pod, name) for pod in outcome.pods],
+        "nodes": [_node(node) for node in outcome.nodes],
+        "steps": [_step(step, before) for step, before in zip(steps, (None, *steps), strict=False)],
+        "sweep": words.sweep_table(simulation),
+        "sweepLegend": words.SWEEP_LEGEND,
+        "notes": {
+            "Not checked": [words.located(entry) for entry in simulation.unchecked],
+            "Usage that matches nothing": [words.located(entry) for entry in simulation.unmatched],
+            "Assumed": simulation.remarks,
+        },
+    }
+
+
+def _pod(pod: PodOutcome, name: Callable[[PodOutcome], str]) -> Json:
+    return {
+        "name": name(pod),
+        "qos": pod.qos,
+        "node": pod.node,
+        "priority": pod.priority,
+        "request": approximate("memory", pod.memory.requested),
+        "limit": words.limit("memory", pod.memory.limit),
+    }
+
+
+def _node(node: NodeOutcome) -> Json:
+    def gauge(resource: str, meter: Meter) -> Json:
+        amounts = {"allocatable": node.allocatable.get(resource), "requests": meter.requested, "limits": meter.limit}
+        return {key: None if milli is None else _number(resource, milli) for key, milli in amounts.items()}
+
+    return {
+        "name": node.name,
+        "pods": node.pods,
+        "firstEviction": words.first_eviction(node),
+        "cpu": gauge("cpu", node.cpu),
+        "memory": gauge("memory", node.memory),
+    }
+
+
+def _step(step: Outcome, before: Outcome | None) -> Json:
+    totals = step.totals
+    return {
+        "load": words.figure(step.load),
+        "totals": {
+            "placed": totals.placed,
+            "pending": totals.unplaced,
+            "throttled": totals.throttled,
+            "OOM-killed": totals.oom_killed,
+            "evicted": totals.evicted,
+        },
+        "cpu": [pod.cpu.used for pod in step.pods],
+        "memory": [_number("memory", pod.memory.used) for pod in step.pods],
+        "fates": {index: [fate, words.story(pod)] for index, pod in enumerate(step.pods) if (fate := words.fate(pod))},
+        "nodes": [
+            {
+                "cpu": node.cpu.used,
+                "memory": _number("memory", node.memory.used),
+                "kubelet": node.eviction_order,
+                "kernel": [rank.pod for rank in node.oom_order],
+            }
+            for node in step.nodes
+        ],
+        "changes": list(_changes(step, before)),
+    }
+
+
+def _changes(step: Outcome, before: Outcome | None) -> Iterator[int]:
+    """The pods whose fate is not what it was a step lower."""
+    for index, pod in enumerate(step.pods):
+        if words.fate(pod) != (words.fate(before.pods[index]) if before else ""):
+            yield index
+
+
+def _number(resource: str, milli: int) -> int:
+    """Millicores, or MiB."""
+    return milli if resource == "cpu" else (milli + MI // 2) // MI
