@@ -43,6 +43,7 @@ class Options(NamedTuple):
 class Focus(NamedTuple):
     """What a change affects. The rest of the target is read for context or not at all, and is not reported."""
 
+    changed: frozenset[str] = frozenset()  # every path
     files: frozenset[str] = frozenset()  # plain ones that changed
     policies: tuple[Policy, ...] = ()  # plain ones that changed, as they were and as they are
     reached: frozenset[str] = frozenset()  # charts and kustomizations, by folder

@@ -25,6 +25,7 @@ class Result(NamedTuple):
     fail_on: Severity | None = Severity.ERROR
     strict: bool = False
     nodes_known: bool = False  # or else the scores assume a size
+    quiet: bool = False  # a hook's: for people, no report is better than one with nothing in it
 
     def total(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

@@ -48,7 +48,12 @@ def judge(resolutions: Sequence[Resolution], rules: Mapping[str, Rule], settings
     suppressed = sum(map(len, raised)) - len(kept)
     unused = list(suppressor.unused(config_is_covered=_covers_config(resolutions, settings)))
     kept += [each.finding for each in unused if not suppressor.suppresses(each)]
-    return Verdict(numbered(without_consequences(kept, rules)), suppressed)
+    findings = numbered(without_consequences(kept, rules))
+    if settings.triggered:
+        from qoslint.pipeline.focus import Affected
+
+        findings = Affected(resolutions, settings).findings(findings, kept, rules)
+    return Verdict(findings, suppressed)
 
 
 def _written(resolution: Resolution) -> Iterator[tuple[Suppression, Declaration | None, bool]]:

@@ -13,6 +13,10 @@ from qoslint.resolve.scopes import scope_name
 
 def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: bool) -> Result:
     """A result with no findings yet. `located` traces rendered workloads to their source, which may cost a render."""
+    if settings.triggered:
+        from qoslint.pipeline.focus import Affected
+
+        resolutions = Affected(resolutions, settings).resolutions()
     contents = [resolution.part.contents for resolution in resolutions]
     unchecked = [entry for resolution in resolutions for entry in _unchecked(resolution)]
     objects = sum(each.objects for each in contents)
@@ -33,6 +37,7 @@ def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: b
         sum(each.foreign_files for each in contents),
         fail_on=settings.fail_on,
         strict=settings.strict,
+        quiet=settings.triggered,
         nodes_known=all(any("memory" in node.capacity for node in each.scope.nodes) for each in resolutions),
     )
 

@@ -14,6 +14,8 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
     """The plain files come first."""
     files, unchecked = find_inputs(target.paths, settings)
     files = _without_cluster_files(files, target)
+    if target.focus is not None:
+        files = [file for file in files if file.path not in target.focus.untracked]
     rendered: list[Part] = []
     if any(file.path.endswith(".tgz") or os.path.basename(file.path) == "Chart.yaml" for file in files):
         from qoslint.load.helm import load_charts

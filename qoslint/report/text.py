@@ -11,6 +11,8 @@ from qoslint.report.terminal import SEVERITY_STYLES, Pen
 
 
 def text_report(result: Result, pen: Pen, *, verbose: bool) -> str:
+    if _is_silent(result, verbose=verbose):
+        return ""
     sources, findings = Sources(result.texts), _shown(result, verbose=verbose)
     lines = [line for finding in findings for line in (*diagnostic(finding, sources, pen), "")]
     shows_scores = any(finding.qos for finding in findings)
@@ -21,8 +23,14 @@ def text_report(result: Result, pen: Pen, *, verbose: bool) -> str:
 
 
 def concise_report(result: Result, pen: Pen, *, verbose: bool) -> str:
+    if _is_silent(result, verbose=verbose):
+        return ""
     lines = [_one_line(finding, pen) for finding in _shown(result, verbose=verbose)]
     return "\n".join((*lines, *_closing(result, pen, [], verbose=verbose))) + "\n"
+
+
+def _is_silent(result: Result, *, verbose: bool) -> bool:
+    return result.quiet and not (verbose or result.unchecked or _shown(result, verbose=False))
 
 
 def _shown(result: Result, *, verbose: bool) -> list[Finding]:

@@ -65,7 +65,15 @@ class _Narrowing:
         everything = edited.is_unknown or is_unplaced
         # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
         skipped = set() if everything or edited.policies else (apart | charts.keys()) - reached
-        focus = Focus(edited.files, edited.policies, frozenset(reached), frozenset(skipped), untracked, everything)
+        focus = Focus(
+            self.changes.paths,
+            edited.files,
+            edited.policies,
+            frozenset(reached),
+            frozenset(skipped),
+            untracked,
+            everything,
+        )
         return whole._replace(paths=paths, focus=focus)
 
     def _context(self) -> Context:

@@ -1,0 +1,11 @@
+- id: qoslint
+  name: qoslint
+  description: Check what Kubernetes will do to the pods that this commit affects.
+  entry: qoslint hook
+  language: python
+  # No `files` or `types`: a chart's _helpers.tpl is not YAML, and a kustomization can read any file.
+  always_run: true # pre-commit names no deleted file, and a deleted LimitRange changes pods
+  require_serial: true # qoslint renders in parallel itself
+  verbose: true # shows warnings; a clean run prints nothing
+  stages: [pre-commit, pre-merge-commit, pre-push, manual]
+  minimum_pre_commit_version: 3.2.0
