@@ -20,7 +20,9 @@ def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: b
     contents = [resolution.part.contents for resolution in resolutions]
     unchecked = [entry for resolution in resolutions for entry in _unchecked(resolution)]
     objects = sum(each.objects for each in contents)
-    is_empty = not objects and not unchecked and not any(each.others for each in contents)
+    # A render that gave nothing is listed, but must not pass by itself.
+    is_explained = bool(unchecked) and not any(part.name and part.trace for part, _ in resolutions)
+    is_empty = not objects and not is_explained and not any(each.others for each in contents)
     if is_empty and not settings.triggered:
         paths = dict.fromkeys(path for target in settings.targets for path in target.paths)
         unchecked.append(Unchecked(", ".join(paths) or "the cluster", "no Kubernetes object was found", fatal=True))

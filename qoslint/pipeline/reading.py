@@ -1,12 +1,13 @@
 """Reads one target: its charts, its Kustomize roots, and the plain files that neither owns."""
 
 import os
+from collections.abc import Callable
 
 from qoslint.config.settings import Settings, Target
-from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs
+from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, may_have_charts
 from qoslint.load.objects import Context
 from qoslint.load.plain import read_files
-from qoslint.model.scope import Part
+from qoslint.model.scope import Part, Trace
 from qoslint.system.files import is_within
 
 
@@ -17,7 +18,7 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
     if target.focus is not None:
         files = [file for file in files if file.path not in target.focus.untracked]
     rendered: list[Part] = []
-    if any(file.path.endswith(".tgz") or os.path.basename(file.path) == "Chart.yaml" for file in files):
+    if may_have_charts(files, target.paths):
         from qoslint.load.helm import load_charts
 
         rendered, files = load_charts(files, target, context, settings)
@@ -28,7 +29,17 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
         rendered += roots
     plain = read_files(files, context, settings.pending)
     plain.unchecked += unchecked
-    return [Part("", plain), *rendered]
+    return [Part("", plain, trace=_helm_sources(plain.texts, settings)), *rendered]
+
+
+def _helm_sources(texts: dict[str, str], settings: Settings) -> Callable[[], Trace] | None:
+    """What `helm template` pipes in says which template made each document."""
+    piped = {path: text for path, text in texts.items() if "\n# Source: " in text and path not in settings.pending}
+    if not piped:
+        return None
+    from qoslint.load.helm.piped import trace_sources
+
+    return lambda: trace_sources(piped)
 
 
 def _without_cluster_files(files: list[InputFile], target: Target) -> list[InputFile]:

@@ -29,10 +29,18 @@ def find_ignored(rendering: Rendering, supplied: list[Marker], landed: Collectio
     if not lost:
         return []
     readers = _Readers(rendering)
-    ignored = [marker for marker in lost if not readers.may_use(marker)]
-    used = {marker.block.route for marker in supplied if marker.block and marker not in ignored}
+    unread = {marker.number for marker in lost if not readers.may_use(marker)}
+    # One line is several values when it has an anchor.
+    read_lines = {_written_at(marker) for marker in supplied if marker.number not in unread}
+    ignored = [marker for marker in lost if _written_at(marker) not in read_lines]
+    used = {marker.block.route for marker in supplied if marker.block and _written_at(marker) in read_lines}
     keys = (marker.block if marker.block and marker.block.route not in used else marker.values for marker in ignored)
     return list({values.route: values for values in keys}.values())
+
+
+def _written_at(marker: Marker) -> tuple[str, int, int]:
+    node, layer = marker.values.settings[-1]
+    return layer.file.path, node.line, marker.number if layer.is_flag else node.column
 
 
 class _Readers:

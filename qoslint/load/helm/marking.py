@@ -1,6 +1,6 @@
 """Renders a chart again with markers, to learn which values reach which containers."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from qoslint.load.comments import read_comments
 from qoslint.load.helm import places
@@ -15,7 +15,7 @@ from qoslint.load.helm.program import SCHEMA_FILE, Alter
 from qoslint.load.helm.tracing import Rendering, Tracer
 from qoslint.model.objects import Declaration, Fault, Suppression
 from qoslint.model.scope import Contents, Trace
-from qoslint.model.span import Span, Stated, map_spans
+from qoslint.model.span import Span, Stated
 
 # Renders with one more values file and more --set flags.
 Render = Callable[[File, Sequence[str], Alter], str]
@@ -122,29 +122,10 @@ class Marking:
         return Tracer(self._rendering, self._markers, self._marked, malformed)
 
     def _comments(self) -> Iterator[Suppression]:
-        """A comment in a subchart, or under other values, may serve another render, so it is not unused here."""
-        layers = [setting.layer for setting in self._rendering.values.settings]
-        is_overlaid = any(layer.supplied and layer.root.value for layer in layers)
-        texts = [(each.file, each.text, each.supplied or not (is_overlaid or each.of_subchart)) for each in layers]
-        texts += [(each.file, each.text, False) for each in self._rendering.templates.by_source.values()]
-        found = {
-            comment: is_own
-            for file, text, is_own in texts
-            if not file.packaged
-            for comment in read_comments(text, file.path)
-        }
-        reached = set() if all(found.values()) else set(self._lines_reached())
-        return (comment for comment, is_own in found.items() if is_own or (comment.span.path, comment.line) in reached)
-
-    def _lines_reached(self) -> Iterable[tuple[str, int]]:
-        spans: set[Span] = set()
-
-        def note(span: Span) -> Span:
-            spans.add(span)
-            return span
-
-        map_spans([self._contents.manifests, self._contents.policies, self._contents.others], note)
-        return (self._tracer.move(span).place[:2] for span in spans)
+        texts = [(layer.file, layer.text) for _, layer in self._rendering.values.settings]
+        texts += [(each.file, each.text) for each in self._rendering.templates.by_source.values()]
+        for path, text in {file.path: text for file, text in texts if not file.packaged}.items():
+            yield from read_comments(text, path)
 
 
 def _without_schema(_: Package, name: str, data: bytes) -> bytes | None:

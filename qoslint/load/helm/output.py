@@ -33,6 +33,7 @@ class Section:
 
     def __init__(self, source: str, line: int, text: str) -> None:
         self.source, self.line, self.text = source, line, text
+        self.last_line = line + text.count("\n")
 
     @lazy
     def root(self) -> Node | None:
@@ -47,6 +48,9 @@ class Section:
     def text_at(self, *route: str) -> str:
         node = self.at(route)
         return node.value if node is not None and isinstance(node.value, str) else ""
+
+    def rest_of_line(self, line: int, column: int) -> str:
+        return self.text.split("\n")[line - self.line][column - 1 :]
 
     def place(self, line: int, column: int) -> Place:
         """What starts there, or else the last key before it."""
@@ -70,7 +74,8 @@ class Output:
 
     def section_at(self, line: int) -> Section | None:
         index = bisect_right(self._lines, line)
-        return self.sections[index - 1] if index else None
+        section = self.sections[index - 1] if index else None
+        return section if section is not None and line <= section.last_line else None
 
     def twin(self, section: Section, original: "Output") -> Section | None:
         """The document of this render that answers to one of another. Names come last, as some are random."""

@@ -16,9 +16,10 @@ from qoslint.load.helm.tracing import Rendering
 from qoslint.load.helm.values import Values, is_enabled, merged_values
 from qoslint.load.objects import Context
 from qoslint.model.scope import Contents, Part, Unchecked
-from qoslint.model.spelling import excerpted
+from qoslint.model.spelling import excerpted, listed
 
 _WANTS_VALUES = re.compile(r"execution error at|values don't meet the specifications")
+_OTHER_VALUES = re.compile(r"(values[-._][^/]+|[^/]+[-._]values)\.ya?ml")
 
 
 class Setup(NamedTuple):
@@ -87,14 +88,14 @@ class Renderer(NamedTuple):
         contents, path = Contents(), f"{self.name} (rendered)"
         manifests.read_text(text, path, self.setup.context._replace(rendered=True, named=False), contents)
         templates, output = Templates(self.package), cut(text)
-        # Comments count where findings point, which is in the chart's own files.
-        contents.comments, contents.foreign_files = [], 0
+        contents.foreign_files = 0
         contents.unchecked = [self._placed(entry, output, templates) for entry in contents.unchecked]
         if not contents.objects and not contents.others:
             reason = "the chart renders no object with these values"
             contents.unchecked.append(Unchecked(self.package.path, reason))
-        remarks = self._account_for_gaps(contents)
+        remarks = (*self._account_for_gaps(contents), *self._unused_values_files())
         output = _forgetting_unread(output, contents)
+        contents.comments = [comment for comment in contents.comments if output.section_at(comment.span.line)]
 
         def marking() -> Marking:
             return Marking(Rendering(path, self.package, templates, self._values(), output), contents, self._render)
@@ -106,6 +107,12 @@ class Renderer(NamedTuple):
         kept = marking()
         ignored, used_keys = kept.judge_supplied()
         return Rendered(part._replace(trace=kept.trace, ignored_values=tuple(ignored)), frozenset(used_keys))
+
+    def _unused_values_files(self) -> Iterator[str]:
+        files = self.package.files.items()
+        paths = [file.path for name, file in files if _OTHER_VALUES.fullmatch(name) and not file.packaged]
+        if paths and not self.own_values and not self.setup.has_values:
+            yield f"{listed(paths)} went unused; name a values file, pass it as --values, or give it a config target"
 
     def _placed(self, entry: Unchecked, output: Output, templates: Templates) -> Unchecked:
         section = output.section_at(entry.line)

@@ -45,6 +45,8 @@ class Tracer:
         section = self._rendering.output.section_at(span.line)
         if section is None:
             return Span(self._package.path)
+        if (rest := section.rest_of_line(span.line, span.column)).startswith("#"):
+            return self._comment(span, rest.rstrip())
         place = section.place(span.line, span.column)
         if place.is_container and span not in self._malformed:
             found = self._block(section, (*place.route[:-1], "resources"))
@@ -54,6 +56,14 @@ class Tracer:
         else:
             found = self._scalar(section, place)
         return found or self._template(section, place, "no values key was found for this")
+
+    def _comment(self, span: Span, comment: str) -> Span:
+        for template in self._rendering.templates.by_source.values():
+            before, found, _ = template.text.partition(comment)
+            if found and not template.file.packaged:
+                column = len(before) - before.rfind("\n")
+                return Span(template.file.path, before.count("\n") + 1, column, span.length)
+        return Span(self._package.path)
 
     def _scalar(self, section: Section, place: Place) -> Span | None:
         if not isinstance(place.node.value, str):

@@ -162,7 +162,7 @@ def _layers(file: File) -> tuple[Layer, ...]:
 
 
 def _unplaced(value: "str | dict[str, Node]") -> Node:
-    return Node(value, 0, 0, True, 0, 0)
+    return Node(value, 0, 0, isinstance(value, str), 0, 0)
 
 
 def _nested(route: Route, node: Node) -> Node:

@@ -1,0 +1,89 @@
+"""Times `qoslint check` on a chart repository against `helm template` on each of its charts in turn.
+
+    python benchmarks/charts.py [FOLDER] [--runs N] [--format FORMAT]
+
+Without a folder it makes one. Helm gets each chart as qoslint prepares it, with its local dependencies in place, and
+that preparation is timed for qoslint only. Exits with 1 if the ratio is above the target.
+"""
+
+import argparse
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from qoslint.config import settings_for
+from qoslint.config.settings import Options
+from qoslint.load.helm.charts import Catalog
+from qoslint.load.helm.discovery import find_charts
+from qoslint.load.helm.packages import Assembler, Package
+from qoslint.load.helm.program import SCHEMA_FILE, entries, needs_network
+from qoslint.load.inputs import find_inputs, is_chart
+
+TARGET = 1.5
+EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "chart"
+
+
+def make_repository(folder: Path, count: int = 40) -> None:
+    """Copies of the example chart. Each has a finding, and so costs a second render."""
+    for index in range(count):
+        shutil.copytree(EXAMPLE, folder / f"chart-{index}")
+
+
+def prepare(repository: Path, into: Path) -> list[Path]:
+    def offline(_: Package, name: str, data: bytes) -> bytes | None:
+        return None if name == SCHEMA_FILE and needs_network(data) else data
+
+    paths = (str(repository),)
+    found, _ = find_charts(find_inputs(paths, settings_for(Options(paths))).files, paths)
+    catalog = Catalog()
+    folders = [each.path for each in found if is_chart(each.path) and not catalog.chart(each.path).is_library]
+    for index, folder in enumerate(folders):
+        for name, data in entries(Assembler(catalog, None).folder(folder), offline):
+            path = into / str(index) / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(data)
+    return sorted(into.iterdir())
+
+
+def seconds(commands: list[list[str]], folder: Path, expected: tuple[int, ...]) -> float:
+    start = time.perf_counter()
+    for command in commands:
+        done = subprocess.run(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
+        if done.returncode not in expected:
+            sys.exit(f"{' '.join(command)} exited with {done.returncode}\n{done.stderr}")
+    return time.perf_counter() - start
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folder", nargs="?", type=Path)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--format", default="text", help="json traces every chart, with or without findings")
+    arguments = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        repository = arguments.folder.resolve() if arguments.folder else Path(scratch, "repository")
+        if arguments.folder is None:
+            make_repository(repository)
+        Path(scratch, "prepared").mkdir()
+        charts = prepare(repository, Path(scratch, "prepared"))
+        if not charts:
+            sys.exit(f"no chart in {repository}")
+        helm = [["helm", "template", str(chart), "--kube-version=1.34.0"] for chart in charts]
+        qoslint = [[sys.executable, "-m", "qoslint", "check", f"--format={arguments.format}", "."]]
+        # In turns, so that a busy machine slows both alike. Helm fails at once on a chart that requires values.
+        pairs = [
+            (seconds(qoslint, repository, (0, 1)), seconds(helm, repository, (0, 1))) for _ in range(arguments.runs)
+        ]
+    ratio = statistics.median(ours / theirs for ours, theirs in pairs)
+    ours, theirs = map(statistics.median, zip(*pairs, strict=True))
+    print(f"{len(charts)} charts: qoslint check {ours:.1f} s, helm template one by one {theirs:.1f} s")
+    print(f"ratio {ratio:.2f} (target: at most {TARGET})")
+    return int(ratio > TARGET)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

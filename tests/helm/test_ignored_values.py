@@ -1,0 +1,83 @@
+import pytest
+
+from tests.helm.charts import SIZED, chart, check, load, needs, places
+from tests.support import write
+
+BLOCK = "{requests: {memory: 64Mi}}"
+SERVER = "- {name: app, image: app, resources: {{ toJson .Values.server.resources }} }\n"
+DEFAULTS = "server: {resources: {}}\nworker: {enabled: false, resources: {}}\nmode: single\nunread: {resources: {}}\n"
+
+
+def ignored(supplied, *paths):
+    write("mine.yaml", supplied.replace("BLOCK", BLOCK))
+    parts = load(*paths or ("shop",), values=("mine.yaml",))
+    assert all(part.contents.objects for part in parts)
+    return [key.value for part in parts for key in part.ignored_values]
+
+
+@pytest.mark.parametrize(
+    ("supplied", "keys"),
+    [
+        ("server: {resources: BLOCK}", []),
+        ("resources: BLOCK", ["resources"]),
+        ("sever: {resources: BLOCK}", ["sever.resources"]),
+        ("server: {resource: BLOCK}", ["server.resource"]),
+        ("server: BLOCK", ["server.requests"]),
+        ("unread: {resources: BLOCK}", ["unread.resources"]),
+        ("unread: {resources: {limits: {memory: null}}}", []),
+        ("unread: {resources: {requests: {storage: 1Gi}}}", []),
+        ("worker: {resources: BLOCK}", []),
+        ("shared: &size {resources: BLOCK}\nserver: *size", []),
+    ],
+)
+def test_a_block_that_no_template_reads(supplied, keys):
+    chart(values=DEFAULTS, containers=SERVER)
+    assert ignored(supplied) == keys
+
+
+def test_one_value_of_a_block_that_is_read_in_part():
+    chart(containers="- {name: app, image: app, resources: {limits: {{ toJson .Values.resources.limits }} }}")
+    assert ignored("resources: {limits: {memory: 1Gi}, requests: {cpu: 1}}") == ["resources.requests.cpu"]
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        '{{ if eq .Values.mode "many" }}{{ toYaml .Values.unread.resources }}{{ end }}',
+        '{{ if eq .Values.mode "many" }}{{ with .Values.unread }}{{ toYaml .resources }}{{ end }}{{ end }}',
+        '{{ if eq .Values.mode "many" }}{{ index .Values "unread" "resources" }}{{ end }}',
+        "apiVersion: monitoring.coreos.com/v1\nkind: Prometheus\nmetadata: {name: p}\nspec: {{toJson .Values.unread}}",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {all: {{ toJson .Values | quote }} }",
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata: {a: {{ toJson .Values.unread | b64enc }} }",
+    ],
+)
+def test_no_alarm_for_what_is_switched_off_or_goes_elsewhere(template):
+    chart(values=DEFAULTS, containers=SERVER)
+    write("shop/templates/other.yaml", template)
+    assert ignored("unread: {resources: BLOCK}") == []
+
+
+def test_subcharts_go_by_their_alias_and_a_dropped_one_is_not_judged():
+    chart(more=needs("db", alias="store"))
+    assert ignored("store: {main: {resources: BLOCK}}") == []
+    chart("db")
+    supplied = "store: {resources: BLOCK, main: {resources: BLOCK}}\ndb: {resources: BLOCK}"
+    assert ignored(supplied) == ["store.main.resources", "db.resources"]
+
+
+def test_values_for_several_charts_need_to_reach_only_one():
+    chart(values=DEFAULTS, containers=SERVER)
+    chart("db")
+    assert ignored("resources: BLOCK\nserver: {resources: BLOCK}", "shop", "db") == []
+    assert set(ignored("nobody: {resources: BLOCK}", "shop", "db")) == {"nobody.resources"}
+
+
+def test_the_rule_points_at_the_key_and_can_be_suppressed_there():
+    chart(values=DEFAULTS.replace("{resources: {}}", f"{{resources: {BLOCK}}}"), containers=SERVER)
+    assert check("shop").rules == []
+    write("mine.yaml", "mode: single\n" + SIZED)
+    ran = check("shop", "--values", "mine.yaml")
+    assert (ran.code, ran.rules, places(ran, "ignored-values")) == (0, ["ignored-values"], ["mine.yaml:2"])
+    assert check("shop", "--set", "resources.limits.cpu=1").rules == ["ignored-values"]
+    write("mine.yaml", "# qoslint: ignore[ignored-values] for another chart\n" + SIZED)
+    assert check("shop", "--values", "mine.yaml").rules == []
