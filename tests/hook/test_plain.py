@@ -69,6 +69,18 @@ def test_a_policy_that_only_shares_the_changed_file_rechecks_nothing():
     assert blamed(hook("all.yaml")) == []
 
 
+def test_a_unit_mistake_that_refuses_the_changed_workload_is_shown_though_it_is_old():
+    write("limits.yaml", limit_range("max: {memory: 400m}"))
+    save()
+    assert blamed(hook(write("web.yaml", deployment()))) == [("memory-unit", "caps")]
+    assert blamed(hook(write("far.yaml", deployment("far", "elsewhere")))) == []
+
+
+def test_of_two_files_that_define_one_object_only_the_changed_one_is_reported():
+    write("old/web.yaml", deployment(memory="400m"))
+    assert blamed(hook(write("new/web.yaml", deployment()))) == []
+
+
 def test_a_changed_class_rechecks_the_pods_that_name_it():
     write("class.yaml", CLASS)
     write("web.yaml", deployment(memory=None, spec="priorityClassName: gold"))

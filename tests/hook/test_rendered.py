@@ -62,6 +62,7 @@ def test_a_values_file_beside_the_charts_own_is_rendered_with_it():
     chart()
     ran = hook(write("charts/shop/values-prod.yaml", MISTAKEN_VALUES))
     assert found(ran) == [("memory-unit", "charts/shop/values-prod.yaml", "400m")]
+    assert found(hook("charts/shop/values-prod.yaml", write(".qoslint.yaml", "{}\n"))) == found(ran)
 
 
 def test_a_library_rechecks_the_charts_that_depend_on_it():

@@ -22,11 +22,9 @@ from qoslint.system.patterns import excludes
 def narrowed(settings: Settings, names: Sequence[str]) -> Settings:
     """With no targets left if the change affects nothing. `names` are the changed files."""
     settings, changes = settings._replace(triggered=True), Changes(names)
-    if any(_is_config(path, settings) for path in changes.paths):
-        whole = Focus(untracked=changes.untracked, everything=True)
-        return settings._replace(targets=tuple(target._replace(focus=whole) for target in settings.targets))
+    has_new_config = any(_is_config(path, settings) for path in changes.paths)
     triggers = Triggers(changes.paths)
-    targets = (_Narrowing(target, settings, changes, triggers).target() for target in settings.targets)
+    targets = (_Narrowing(target, settings, changes, triggers).target(has_new_config) for target in settings.targets)
     return settings._replace(targets=tuple(filter(None, targets)))
 
 
@@ -42,13 +40,14 @@ class _Narrowing:
         self.whole, self.settings, self.changes, self.triggers = whole, settings, changes, triggers
         self._excluded = cache(partial(excluded, settings))
 
-    def target(self) -> Target | None:
+    def target(self, has_new_config: bool) -> Target | None:
         whole, triggers = self.whole, self.triggers
         has_new_values = not self.changes.paths.isdisjoint(map(shown, whole.values))
         cluster = {path for path in self.changes.paths if any(is_within(path, each) for each in whole.cluster_files)}
         plain = {path for path in triggers.plain if self._covers(path) and not self._is_built(path)}
         edited = manifests.compare(plain | cluster, self.changes, self._context())
-        if not (any(edited) or has_new_values or triggers.charts or triggers.gone_charts or triggers.kustomized):
+        is_affected = has_new_config or any(edited)
+        if not (is_affected or has_new_values or triggers.charts or triggers.gone_charts or triggers.kustomized):
             return None
         untracked = self.changes.untracked
         files = [file for file in find_inputs(whole.paths, self.settings).files if file.path not in untracked]
@@ -58,11 +57,11 @@ class _Narrowing:
         charts, rest = dependants.charts_among(files, paths, triggers)
         reached, apart = dependants.kustomizations_among(rest, triggers)
         reached |= {chart for chart, is_reached in charts.items() if is_reached or has_new_values}
-        if not (reached or any(edited)):
+        if not (is_affected or reached):
             return None
         # A cluster may give the namespace for objects that name none, and it is not known yet.
         is_unplaced = bool(edited.policies) and self.settings.options.live and whole.namespace is None
-        everything = edited.is_unknown or is_unplaced
+        everything = has_new_config or edited.is_unknown or is_unplaced
         # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
         skipped = set() if everything or edited.policies else (apart | charts.keys()) - reached
         focus = Focus(
