@@ -86,6 +86,12 @@ class Fields:
             raise UnrenderedError(node.line)
         return Stated(text, self.span(node))
 
+    def choice(self, parent: Tree, key: str) -> Stated[str] | None:
+        """As `name`, for a field in which empty text is a wrong value and not the lack of one."""
+        node = parent.get(key)
+        is_empty = node is not None and node.value == "" and not node.plain
+        return Stated("", self.span(parent[key])) if is_empty else self.name(parent, key)
+
     def text_map(self, parent: Tree, key: str) -> dict[str, Stated[str]]:
         if key not in parent:
             return {}

@@ -7,7 +7,6 @@ from qoslint.kube.names import is_dns_subdomain
 from qoslint.load.fields import Fields, Tree
 from qoslint.model.objects import Fault, Refusal
 from qoslint.model.spelling import excerpted, listed
-from qoslint.syntax.scalars import scalar
 
 _RESTART_POLICIES = ("Always", "OnFailure", "Never")
 _PREEMPTION_POLICIES = ("PreemptLowerPriority", "Never")
@@ -26,36 +25,31 @@ def spec_faults(fields: Fields, spec: Tree, kube_minor: int, *, exported: bool) 
     deadline = fields.integer(spec, "activeDeadlineSeconds", range(-(2**63), 2**63))
     if deadline and not 0 < deadline.value < 2**31:
         yield _value_fault(fields, spec, "activeDeadlineSeconds", f"must be from 1 to {2**31 - 1}")
-    for key in ("priorityClassName", "runtimeClassName"):
-        name = fields.text(spec, key)
-        # An empty PriorityClass name is as good as none. An empty RuntimeClass name is not.
-        if not is_dns_subdomain(name) and (name or (key == "runtimeClassName" and _is_text(spec, key))):
+    # An empty PriorityClass name is as good as none. An empty RuntimeClass name is not.
+    for key, read in (("priorityClassName", fields.name), ("runtimeClassName", fields.choice)):
+        if (name := read(spec, key)) and not is_dns_subdomain(name.value):
             yield _value_fault(fields, spec, key, "must be the name of a class")
-    if _is_text(spec, "preemptionPolicy") and fields.text(spec, "preemptionPolicy") not in _PREEMPTION_POLICIES:
+    if (policy := fields.choice(spec, "preemptionPolicy")) and policy.value not in _PREEMPTION_POLICIES:
         demand = f"must be {listed(_PREEMPTION_POLICIES, 'or')}"
         yield _value_fault(fields, spec, "preemptionPolicy", demand)._replace(fault=Fault.PRIORITY)
 
 
 def restart_policy_faults(fields: Fields, container: Tree, kube_minor: int, *, is_init: bool) -> Iterator[Refusal]:
-    if not _is_text(container, "restartPolicy") or kube_minor == versions.RESTART_POLICY_DROPPED:
+    policy = fields.choice(container, "restartPolicy")
+    if policy is None or kube_minor == versions.RESTART_POLICY_DROPPED:
         return
     allowed = _RESTART_POLICIES if kube_minor >= versions.CONTAINER_RESTART_RULES else ("Always",) if is_init else ()
     if not allowed:
         fault = f"is only for init containers in Kubernetes 1.{kube_minor}"
         remedy = "move it to the pod's spec, or make this container a sidecar under initContainers"
         yield key_fault(fields, container, "restartPolicy", fault, remedy)._replace(fault=Fault.YAML)
-    elif fields.text(container, "restartPolicy") not in allowed:
+    elif policy.value not in allowed:
         yield _value_fault(fields, container, "restartPolicy", f"must be {listed(allowed, 'or')}")
 
 
 def key_fault(fields: Fields, parent: Tree, key: str, fault: str, remedy: str) -> Refusal:
     label = fields.key_span(parent[key], key).labelled("refused")
     return Refusal(Fault.RESOURCES, f"{key!r} {fault}", label, remedy, fields.container, key)
-
-
-def _is_text(parent: Tree, key: str) -> bool:
-    """A value of another type is refused as it is read."""
-    return key in parent and isinstance(parent[key].value, str) and isinstance(scalar(parent[key]), str)
 
 
 def _value_fault(fields: Fields, parent: Tree, key: str, demand: str) -> Refusal:

@@ -48,13 +48,13 @@ class PodReader:
             fields.text_map(metadata, "labels"),
             fields.text_map(metadata, "annotations"),
             read_placement(fields, spec, self._host_ports),
-            self._pod_resources(spec) if is_set(spec, "resources") else None,
+            self._pod_resources(spec) if "resources" in spec else None,
             Stated(fields.quantities(spec, "overhead"), fields.key_span(spec["overhead"], "overhead"))
             if is_set(spec, "overhead")
             else None,
             fields.name(spec, "priorityClassName"),
             fields.integer(spec, "priority"),
-            fields.name(spec, "preemptionPolicy"),
+            fields.choice(spec, "preemptionPolicy"),
             fields.name(spec, "runtimeClassName"),
             is_set(spec, "activeDeadlineSeconds"),
             "os" in spec and fields.text(fields.mapping(spec, "os"), "name") == "windows",
@@ -95,7 +95,6 @@ class PodReader:
         if not is_set(tree, "image") or tree["image"].value == "":
             self.gaps.append(Gap(f"container {name!r} has no image", span, name))
         if "restartPolicy" in tree:
-            fields.name(tree, "restartPolicy")  # refuses a wrong type, and stops at a placeholder
             self._invalid += restart_policy_faults(fields, tree, self.kube_minor, is_init=is_init)
         role = Role.REGULAR
         if is_init:
@@ -123,10 +122,12 @@ class PodReader:
             refuse_name(fields, name, "container name")
         return name.value, Span(fields.path, tree["name"].key_line, tree["name"].key_column)
 
-    def _pod_resources(self, spec: Tree) -> Block:
+    def _pod_resources(self, spec: Tree) -> Block | None:
         if self.kube_minor < versions.POD_RESOURCES_FIELD:
             fault = f"is not a field of a pod's spec in Kubernetes 1.{self.kube_minor}"
             self._refuse_key(spec, "resources", fault, "move it into a container")
+        if not is_set(spec, "resources"):
+            return None
         return read_block(self.fields, spec, "resources")._replace(owner="the pod")
 
     def _refuse_key(self, parent: Tree, key: str, fault: str, remedy: str) -> None:

@@ -63,7 +63,7 @@ def _priority_class(fields: Fields, header: Header, tree: Tree) -> PriorityClass
         header.span,
         fields.integer(tree, "value") or Stated(0, header.span),
         fields.span(tree["globalDefault"]) if fields.flag(tree, "globalDefault") else None,
-        fields.name(tree, "preemptionPolicy"),
+        fields.choice(tree, "preemptionPolicy"),
     )
 
 

@@ -59,6 +59,17 @@ def parse(text: str) -> int:
     return -milli if sign == "-" else milli
 
 
+def is_rounded(text: str) -> bool:
+    """Whether a valid quantity is finer than a thousandth."""
+    from fractions import Fraction
+
+    number, suffix = split(text)
+    if not number.strip("+-."):
+        return False
+    exponent = 0 if suffix in BINARY else DECIMAL[suffix] if suffix in DECIMAL else int(suffix[1:])
+    return (Fraction(number) * Fraction(10) ** exponent * (ONE << BINARY.get(suffix, 0))).denominator > 1
+
+
 def canonical(milli: int, *, binary: bool = False, exponent: bool = False) -> str:
     """Kubernetes' notation: the largest suffix of the family that leaves an integer."""
     if milli == 0:
@@ -76,6 +87,9 @@ def canonical(milli: int, *, binary: bool = False, exponent: bool = False) -> st
 
 
 def in_bytes(resource: str) -> bool:
+    """An extended resource, such as `example.com/gpu-memory`, is a count in its maker's own unit."""
+    if "/" in resource:
+        return resource.endswith("/requests.storage")
     return resource.endswith(("memory", "storage")) or "hugepages-" in resource
 
 

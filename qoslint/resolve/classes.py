@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qoslint.model.objects import Fault, ObjectRef, Refusal
 from qoslint.model.placement import Placement
 from qoslint.model.policy import PriorityClass, RuntimeClass
-from qoslint.model.quantity import Cause, Values
+from qoslint.model.quantity import Cause, Values, is_rounded
 from qoslint.model.span import Stated
 from qoslint.model.spelling import did_you_mean, excerpted
 from qoslint.model.workload import Manifest, PodSpec
@@ -70,7 +70,7 @@ def _contradictions(spec: PodSpec, found: PriorityClass | None) -> tuple[Refusal
     return tuple(
         Refusal(
             Fault.PRIORITY,
-            f"{key} is {stated.value}, but {source} has {expected}",
+            f"{key} is {'empty' if stated.value == '' else stated.value}, but {source} has {expected}",
             stated.span.labelled(f"must be {expected}, or absent"),
             f"remove {key}, and name a PriorityClass that has this value",
             field=key,
@@ -93,7 +93,9 @@ def _with_runtime(classes: Classes, spec: PodSpec, runtime: RuntimeClass) -> Cla
         return classes if classes.overhead is None else classes._replace(late_refusals=(_stray_overhead(spec),))
     source = f"overhead of {runtime.ref}"
     fixed = {key: value._replace(cause=Cause.RUNTIME_CLASS, source=source) for key, value in runtime.overhead.items()}
-    if classes.overhead and _amounts(classes.overhead) != _amounts(fixed):
+    # A pod's values are rounded before they are compared, and a RuntimeClass's never are.
+    is_finer = any(is_rounded(value.text or "0") for value in fixed.values())
+    if classes.overhead and (is_finer or _amounts(classes.overhead) != _amounts(fixed)):
         refusal = _stray_overhead(spec)._replace(
             reason=f"the pod's overhead differs from that of {runtime.ref}",
             related=(runtime.span.labelled("sets the overhead"),),

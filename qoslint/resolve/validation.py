@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from qoslint.kube import names
 from qoslint.kube.totals import container_total
 from qoslint.model.objects import Block, Fault, Refusal
-from qoslint.model.quantity import ONE, Resolved, show, whole_units
+from qoslint.model.quantity import ONE, Cause, Resolved, show, whole_units
 from qoslint.model.spelling import closest, excerpted
 from qoslint.model.workload import Container, PodSpec, Role
 
@@ -96,7 +96,7 @@ def _indivisible_faults(block: Block, resource: str) -> Iterator[Refusal]:
     elif request and request.milli != limit.milli:
         reason = f"{block.subject} requests {request} of {resource}, which must equal its limit of {limit}"
         refusal = _invalid(block, reason, request, "request", field, "make them equal, or leave the request out")
-        yield refusal._replace(related=(limit.labelled("limit"),))
+        yield refusal._replace(related=(*refusal.related, limit.labelled("limit")))
     elif names.is_extended(resource) and value.milli % ONE:
         reason = f"{block.subject} asks for {value} of {resource}, which comes in whole units"
         yield _invalid(block, reason, value, "a fraction", field, "write a whole number")
@@ -157,4 +157,8 @@ def _above(block: Block, reason: str, field: str, high: tuple[Resolved, str], lo
 
 
 def _invalid(block: Block, reason: str, value: Resolved, label: str, field: str, remedy: str) -> Refusal:
-    return Refusal(Fault.RESOURCES, reason, value.labelled(label), remedy, block.container, field, (value,))
+    refusal = Refusal(Fault.RESOURCES, reason, value.labelled(label), remedy, block.container, field, (value,))
+    if value.cause is not Cause.LIMIT_RANGE:
+        return refusal
+    # One default reaches many workloads, and each is refused in its own way.
+    return refusal._replace(at=block.span.labelled("defaults are applied here"), related=(refusal.at,))
