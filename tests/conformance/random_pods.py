@@ -68,7 +68,7 @@ def priority(rng, mess, classes):
     if chance(rng, 0.02 + mess):
         spec["priority"] = rng.choice((0, 1000, None, chosen.get("value", 0), chosen.get("value", 0)))
     if chance(rng, 0.02 + mess):
-        spec["preemptionPolicy"] = rng.choice(("Never", "PreemptLowerPriority", "PreemptLowerPriority", "never", "", None))
+        spec["preemptionPolicy"] = rng.choice(("Never", *["PreemptLowerPriority"] * 3, "never", "", None))
     return spec
 
 
