@@ -75,8 +75,9 @@ class _View:
             return self.resolution
         contents = copy(part.contents)
         contents.unchecked = list(filter(self._is_at_stake, contents.unchecked))
-        files = self.focus.files | {each.span.path for each in self.workloads}
-        contents.files, contents.foreign_files = int(bool(self.workloads)) if part.name else len(files), 0
+        files = {each.span.path for each in self.workloads}
+        files |= {each.span.path for each in scope.declarations if each.span.path in self.focus.files}
+        contents.files, contents.foreign_files = len(files), 0
         trace = part.trace if self.workloads else None
         remarks = scope.remarks if self.workloads else ()
         return Resolution(

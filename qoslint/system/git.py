@@ -54,7 +54,7 @@ def fields(output: bytes) -> list[str]:
 
 def changes(*what: str) -> list[Change]:
     """`what` tells `git diff` what to compare, as in `--cached`."""
-    found = fields(git("diff", "--name-status", "--no-renames", "--no-relative", "--no-ext-diff", "-z", *what, "--"))
+    found = fields(git("-c", "diff.relative=false", "diff", "--name-status", "--no-renames", "-z", *what, "--"))
     return list(map(Change, found[::2], found[1::2]))
 
 
