@@ -4,7 +4,7 @@ import re
 
 from qoslint.load.comments import read_comments
 from qoslint.load.fields import Tree
-from qoslint.load.kinds import SERVED, is_built_in, served_spelling
+from qoslint.load.kinds import SERVED, Use, is_built_in, served_spelling
 from qoslint.load.objects import TEMPLATE, Context, Source, read_object
 from qoslint.load.placeholders import breaks_on_placeholder
 from qoslint.model.objects import Declaration, Fault, Refusal
@@ -85,16 +85,27 @@ class _FileReader:
 
     def _read_root(self, root: Node, document: Document) -> None:
         duplicates = list(document.duplicates)
-        if isinstance(root.value, list):
-            if any(isinstance(item.value, dict) and _type_of(item.value)[1] in SERVED for item in root.value):
-                self._refuse(root, "a bare list of objects", "put them under `items` of a List, or part them with ---")
-        elif isinstance(root.value, dict):
+        members = root.value if isinstance(root.value, list) else ()
+        if any(isinstance(item.value, dict) and _type_of(item.value)[1] in SERVED for item in members):
+            self._refuse(root, "a bare list of objects", "put them under `items` of a List, or part them with ---")
+        elif not isinstance(root.value, dict):
+            self.strays.append(
+                Unchecked(self.path, "a document that is not an object, which kubectl refuses", root.line)
+            )
+        else:
             api_version, kind = _type_of(root.value)
             items = root.value.get("items")
             if kind and items is not None and (isinstance(items.value, list) or is_null(items)):
                 self._read_list(root.value, items, duplicates)
             else:
-                self._read_object(root, api_version, kind, duplicates)
+                self._read_object(self._opened(root, api_version, kind, document), api_version, kind, duplicates)
+
+    def _opened(self, root: Node, api_version: str, kind: str, document: Document) -> Node:
+        if self.context.kinds.use_of(api_version, kind) is not Use.RELEASE:
+            return root
+        from qoslint.load.inline_values import with_values_opened
+
+        return with_values_opened(root, document)
 
     def _read_list(self, tree: Tree, items: Node, duplicates: list[Duplicate]) -> None:
         """To kubectl anything with `items` is a list, whatever its kind."""

@@ -1,0 +1,46 @@
+"""Opens chart values that a release holds as text, as Argo CD's `helm.values` does."""
+
+from qoslint.syntax.documents import documents
+from qoslint.syntax.tree import Document, Node
+
+_KEYS = ("values", "valuesContent")
+_DEEPEST = 8  # an ApplicationSet with several sources holds them this far down
+
+
+def with_values_opened(node: Node, document: Document, depth: int = 0) -> Node:
+    """Text that is not a mapping in YAML, such as a template, stays as it is."""
+    if isinstance(node.value, str) or depth > _DEEPEST:
+        return node
+    if isinstance(node.value, list):
+        return node._replace(value=[with_values_opened(item, document, depth + 1) for item in node.value])
+    children = {
+        key: _opened(child, document) if key in _KEYS else with_values_opened(child, document, depth + 1)
+        for key, child in node.value.items()
+    }
+    return node._replace(value=children)
+
+
+def _opened(node: Node, document: Document) -> Node:
+    if not isinstance(node.value, str):
+        return node
+    lines = node.value.rstrip("\n").split("\n")
+    start = node.line - document.line + 1
+    written = [line.rstrip("\r") for line in document.text.split("\n")[start : start + len(lines)]]
+    # Only a literal block keeps its lines. Read from the file itself, its values are at their true places.
+    is_literal = [line.strip() for line in written] == [line.strip() for line in lines]
+    text = "\n" * node.line + "\n".join(written) if is_literal else node.value
+    root = next((each.root for each in documents(text) if each.root), None)
+    if root is None or not isinstance(root.value, dict):
+        return node
+    return node._replace(value=root.value) if is_literal else _placed_at(root, node, {})
+
+
+def _placed_at(tree: Node, place: Node, done: dict[int, Node]) -> Node:
+    if id(tree) not in done:
+        value = tree.value
+        if isinstance(value, dict):
+            value = {key: _placed_at(child, place, done) for key, child in value.items()}
+        elif isinstance(value, list):
+            value = [_placed_at(item, place, done) for item in value]
+        done[id(tree)] = place._replace(value=value, plain=tree.plain)
+    return done[id(tree)]
