@@ -103,11 +103,16 @@ def _main(workload: Workload) -> tuple[Container | None, bool]:
     own = [each for each in workload.containers if each.role is Role.REGULAR and each.injection is None]
     default = workload.manifest.pod.annotations.get(_DEFAULT_CONTAINER)
     named = [each for each in own if default and each.name == default.value]
-    named = named or [each for each in own if workload.ref.name.endswith(each.name)]
+    named = named or [each for each in own if _ends(workload.ref.name, each.name)]
     if named or not own:
         return max(named, key=lambda each: len(each.name), default=None), False
     biggest = max(own, key=lambda each: each.requests["memory"].milli if "memory" in each.requests else 0)
     return biggest, biggest is not own[0]
+
+
+def _ends(whole: str, part: str) -> bool:
+    """A letter or two may end a longer word by chance."""
+    return whole.endswith(part) if len(part) > 2 else f"-{whole}".endswith(f"-{part}")
 
 
 def _has_four_values(container: Container) -> bool:

@@ -24,6 +24,7 @@ class Rule(NamedTuple):
     module: ModuleType
     severity: Severity
     options: Mapping[str, float]
+    configured: Severity | None = None
 
     @property
     def manual(self) -> str:
@@ -55,13 +56,11 @@ class Rule(NamedTuple):
         return not hasattr(self.module, "applies") or bool(self.module.applies(scope))
 
     def severity_of(self, problem: Problem) -> Severity:
-        """A severity that the config raises holds for every problem. One that it lowers is a cap."""
-        own: Severity = self.module.SEVERITY
-        if problem.severity is None or self.severity.rank > own.rank:
-            return max(self.severity, problem.severity or self.severity, key=lambda each: each.rank)
-        if self.severity is own:
-            return problem.severity
-        return min(self.severity, problem.severity, key=lambda each: each.rank)
+        """A configured severity above the rule's own holds for every problem. Any other is a cap."""
+        own = problem.severity or self.severity
+        if self.configured is None:
+            return own
+        return self.configured if self.configured.rank > self.severity.rank or self.configured.rank < own.rank else own
 
 
 @cache
@@ -97,9 +96,7 @@ def selected_rules(settings: Settings) -> dict[str, Rule]:
     selected = {}
     for rule in all_rules().values():
         if (setting := configured.get(rule.id)) is not None:
-            rule = rule._replace(
-                severity=setting.severity or rule.severity, options={**rule.options, **setting.options}
-            )
+            rule = rule._replace(configured=setting.severity, options={**rule.options, **setting.options})
         if rule.id in chosen:
             selected[rule.id] = rule
     return selected
