@@ -11,6 +11,7 @@ from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 
 _NAME = r"[a-z0-9][a-z0-9.-]{0,252}|POD"  # old runtimes list the sandbox as a container
+_MOST_COLUMNS = 12
 # The meanings that so many names can have, when there is no header.
 _UNNAMED: dict[int, list[tuple[str, ...]]] = {
     1: [("pod",)],
@@ -25,7 +26,7 @@ class _Row(NamedTuple):
 
 
 def read_table(text: str, path: str) -> Usage:
-    lines = (line.partition("#")[0].split() for line in text.split("\n"))
+    lines = (line.partition("#")[0].split(None, _MOST_COLUMNS) for line in text.split("\n"))
     rows = [_Row(cells, Span(path, number, 1)) for number, cells in enumerate(lines, 1) if cells]
     if any(map(_is_header, rows)):
         return Usage(path, _checked(_with_headers(rows)))

@@ -1,5 +1,6 @@
 """Reads qoslint's own usage file, which gives what one pod of each workload uses."""
 
+import re
 from collections.abc import Collection, Iterator
 
 from qoslint.load.usage.amounts import read_amount
@@ -35,12 +36,16 @@ def read_workloads(text: str, path: str) -> Usage:
 
 
 def _samples(path: str, key: str, node: Node) -> Iterator[Sample]:
+    if not re.fullmatch(r"([^/]+/)?[^/]+", key):
+        raise RunError(f"{_key_span(path, node)}: expected NAME or NAMESPACE/NAME, but found {excerpted(key)}")
     namespace, _, name = key.rpartition("/")
     entry = _mapping(path, node, (*MEASURED, "containers"))
     if "containers" in entry and len(entry) > 1:
         raise RunError(f"{_key_span(path, node)}: give either cpu and memory, or containers")
-    units = _mapping(path, entry["containers"]) if "containers" in entry else {}
-    for container, unit in (units or {"": node}).items():
+    units = _mapping(path, entry["containers"]) if "containers" in entry else {"": node}
+    if "containers" in entry and (not units or "" in units):
+        raise RunError(f"{_key_span(path, entry['containers'])}: expected containers by name")
+    for container, unit in units.items():
         yield Sample(namespace, name, container, _amounts(path, unit), _key_span(path, unit))
 
 

@@ -48,8 +48,9 @@ function gauge(step, node, now, resource) {
     placed(element("div", "room"), "width", (allocatable ?? full) / full),
     ...pods.map((pod) => block(step, pod, resource, full)),
     placed(element("div", "mark requests"), "left", requests / full),
-    placed(element("div", `mark limits ${isBeyond ? "beyond" : ""}`), "left", isBeyond ? 1 : limits / full),
+    placed(element("div", `mark limits ${isBeyond ? "last" : ""}`), "left", isBeyond ? 1 : limits / full),
   );
+  if (isBeyond) bar.append(placed(element("div", "mark beyond", limits === null ? "\u221e" : "\u2192"), "left", 1));
   if (allocatable !== null) bar.append(placed(element("div", "mark line"), "left", allocatable / full));
   bar.setAttribute("aria-hidden", "true"); // the figures and the table say the same
   const figures = element(
@@ -69,7 +70,8 @@ function table([headings, ...rows]) {
 }
 
 function podTable(step, node, now) {
-  const headings = ["Pod", "Class", "State", "Priority", "CPU", "Memory", "Request", "Limit", "Kubelet", "Kernel"];
+  const orders = ["Kubelet order", "Kernel order"];
+  const headings = ["Pod", "Class", "State", "Priority", "CPU", "Memory", "Request", "Limit", ...orders];
   const spared = node.pods.filter((pod) => !now.kubelet.includes(pod));
   const rows = [...now.kubelet, ...spared].map((index, rank) => {
     const pod = data.pods[index];
