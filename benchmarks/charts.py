@@ -7,6 +7,7 @@ that preparation is timed for qoslint only. Exits with 1 if the ratio is above t
 """
 
 import argparse
+import contextlib
 import shutil
 import statistics
 import subprocess
@@ -17,11 +18,15 @@ from pathlib import Path
 
 from qoslint.config import settings_for
 from qoslint.config.settings import Options
+from qoslint.load.helm import load_charts
 from qoslint.load.helm.charts import Catalog
 from qoslint.load.helm.discovery import find_charts
 from qoslint.load.helm.packages import Assembler, Package
 from qoslint.load.helm.program import SCHEMA_FILE, entries, needs_network
 from qoslint.load.inputs import find_inputs, is_chart
+from qoslint.load.kinds import Kinds
+from qoslint.load.objects import Context
+from qoslint.system.process import in_parallel
 
 TARGET = 1.5
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "chart"
@@ -49,6 +54,21 @@ def prepare(repository: Path, into: Path) -> list[Path]:
     return sorted(into.iterdir())
 
 
+def coverage(repository: Path) -> str:
+    """How many charts give objects offline, and how many of their containers are traced to a values key."""
+    with contextlib.chdir(repository):
+        settings = settings_for(Options((".",)))
+        (target,) = settings.targets
+        parts, _ = load_charts(find_inputs(target.paths, settings).files, target, Context(Kinds()), settings)
+    parts = [part for part in parts if part.trace or part.contents.unchecked]  # not the libraries
+    traced = []
+    for part, trace in zip(parts, in_parallel(lambda part: part.trace and part.trace(), parts, "Tracing"), strict=True):
+        containers = (each for manifest in part.contents.manifests for each in manifest.pod.containers)
+        traced += [bool((via := trace.move(each.resources_span).via) and via.key) for each in containers]
+    checked = sum(part.contents.objects > 0 for part in parts)
+    return f"{checked} of {len(parts)} charts checked; {sum(traced)} of {len(traced)} containers have a values key"
+
+
 def seconds(commands: list[list[str]], folder: Path, expected: tuple[int, ...]) -> float:
     start = time.perf_counter()
     for command in commands:
@@ -72,6 +92,7 @@ def main() -> int:
         charts = prepare(repository, Path(scratch, "prepared"))
         if not charts:
             sys.exit(f"no chart in {repository}")
+        print(coverage(repository))
         helm = [["helm", "template", str(chart), "--kube-version=1.34.0"] for chart in charts]
         qoslint = [[sys.executable, "-m", "qoslint", "check", f"--format={arguments.format}", "."]]
         # In turns, so that a busy machine slows both alike. Helm fails at once on a chart that requires values.

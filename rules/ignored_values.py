@@ -8,24 +8,50 @@ The rule looks at `--values`, `--set`, a config target's values and `--ci-values
 dependency that is switched off, for resources that reach any object of the output, such as an operator's, and for a
 key that some template names. Values that go to several charts need to reach only one of them.
 
-## Example
-The chart's template has `{{ toYaml .Values.server.resources }}`. These values are ignored:
+## Fails
+With `--values production.yaml`:
 
 ```yaml
+# shop/Chart.yaml
+apiVersion: v2
+name: shop
+version: 1.0.0
+```
+
+```yaml
+# shop/values.yaml
+server:
+  resources: {}
+```
+
+```yaml
+# shop/templates/pod.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources: {{ toJson .Values.server.resources }}
+```
+
+```yaml
+# production.yaml
 resources:
   requests: {cpu: 100m, memory: 256Mi}
 ```
 
-These are used:
-
+## Passes
 ```yaml
+# production.yaml
 server:
   resources:
     requests: {cpu: 100m, memory: 256Mi}
 ```
 
 ## When to ignore it
-The file also serves charts that are not in this run, or the block is there only as a YAML anchor.
+The file also serves charts that are not in this run.
 """
 
 from collections.abc import Iterator
@@ -44,6 +70,6 @@ def check_scope(scope: Scope, context: Context) -> Iterator[Problem]:
         yield Problem(
             f"the values key {excerpted(key, 200)} reaches no container; no template of the chart reads it",
             span.labelled("has no effect"),
-            "move these values to the key that the chart reads; `qoslint explain` shows each container's",
+            "move these values to a key that the chart reads, or delete them",
             field=key,
         )

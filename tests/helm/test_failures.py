@@ -105,7 +105,16 @@ def test_archives_may_not_nest_without_end():
     assert "nested deeper" in reasons(check("shop.tgz"))["shop.tgz"]
 
 
-@pytest.mark.parametrize("data", [b"", b"text", gzip.compress(b"text"), gzip.compress(bytes(9999))[:20]])
+def test_aliases_may_not_multiply_without_end():
+    aliases = "dependencies:\n" + "".join(f"  - {{name: c, version: 1.0.0, alias: a{n}}}\n" for n in range(50))
+    for depth in range(6):
+        chart("shop" + "/charts/c" * depth, more=aliases)
+    assert "counting aliases" in reasons(check())["shop"]
+
+
+@pytest.mark.parametrize(
+    "data", [b"", b"text", gzip.compress(b"text", mtime=0), gzip.compress(bytes(9999), mtime=0)[:20]]
+)
 def test_a_named_archive_that_cannot_be_read_is_exit_2(data):
     Path("shop.tgz").write_bytes(data)
     (part,) = load("shop.tgz")

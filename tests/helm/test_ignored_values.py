@@ -78,6 +78,7 @@ def test_the_rule_points_at_the_key_and_can_be_suppressed_there():
     write("mine.yaml", "mode: single\n" + SIZED)
     ran = check("shop", "--values", "mine.yaml")
     assert (ran.code, ran.rules, places(ran, "ignored-values")) == (0, ["ignored-values"], ["mine.yaml:2"])
+    assert ran.json["findings"][0]["notes"] == ["the chart reads server.resources"]
     assert check("shop", "--set", "resources.limits.cpu=1").rules == ["ignored-values"]
     write("mine.yaml", "# qoslint: ignore[ignored-values] for another chart\n" + SIZED)
     assert check("shop", "--values", "mine.yaml").rules == []

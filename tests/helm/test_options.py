@@ -67,7 +67,8 @@ def test_a_ci_file_stands_in_only_for_required_values():
     write("shop/ci/a.yaml", "replicas: 2")
     write("shop/ci/b.yaml", "image: app")
     assert workloads(check()) == ["release-name-shop"]
-    assert "checked with shop/ci/b.yaml" in qoslint("check").out
+    assert "checked with shop/ci/b.yaml" in reasons(check())["shop"]
+    assert (check().code, check("--strict").code) == (0, 2)
     assert "image is needed" in reasons(check("--set", "replicas=2"))["shop"]
     write("shop/templates/more.yaml", "{{ if not .Values.image }}{{ .Values.no.such }}{{ end }}")
     assert check().code == 2

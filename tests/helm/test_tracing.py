@@ -51,6 +51,31 @@ def test_an_empty_block_is_the_one_to_fill(empty):
     assert places(check(), "best-effort") == ["shop/values.yaml:3"]
 
 
+def test_a_default_that_is_unset_is_named_where_that_was_done():
+    chart(values=SIZED)
+    write("mine.yaml", "resources: null")
+    assert str(traced(values=("mine.yaml",))[0]) == "mine.yaml:1:1"
+    assert str(traced(sets=("resources=null",))[0]) == "--set resources"
+
+
+def test_windows_line_ends(here):
+    chart(values=MISTAKE)
+    for path in (here / "shop").rglob("*.yaml"):
+        path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    _, limit = traced()
+    assert (str(limit), limit.via.exact) == ("shop/values.yaml:3:13", True)
+
+
+def test_a_comment_in_a_template_covers_its_output_and_is_judged_once():
+    chart(values=MISTAKE, containers="# qoslint: ignore[best-effort, nonsense]" + APP)
+    assert places(check(), "unused-suppression") == ["shop/templates/deployment.yaml:12"]
+    chart(
+        values="size: 400m",
+        containers=with_resources("{limits: {memory: {{ .Values.size }} }} # qoslint: ignore[memory-unit]"),
+    )
+    assert check().rules == []
+
+
 def test_a_key_that_only_the_template_knows_is_to_be_added():
     chart(values="a: 1\nserver:\n  port: 80\n", containers=with_resources("{{ toJson .Values.server.resources }}"))
     block, _ = traced()

@@ -14,6 +14,10 @@ from qoslint.syntax.tree import Node
 from qoslint.system.files import UnreadableError, read_bytes, shown
 
 REQUIREMENTS_FILE = "requirements.yaml"  # where apiVersion v1 lists dependencies
+# What helm reads by itself at the top of a chart, and what convention keeps there for it.
+_CONTENT = frozenset(
+    (CHART_FILE, REQUIREMENTS_FILE, "values.yaml", "values.schema.json", "templates", "charts", "crds", "ci", "files")
+)
 
 
 class Dependency(NamedTuple):
@@ -91,6 +95,16 @@ def chart_of(path: str) -> str | None:
     while folder is not None and (parent := vendored_by(folder)) is not None:
         folder = parent
     return folder
+
+
+def is_content(path: str, folder: str) -> bool:
+    """Other files in a chart's folder may be plain manifests, as when the chart is the root of a repository."""
+    return top_of(path, folder) in _CONTENT
+
+
+def top_of(path: str, folder: str) -> str:
+    """The first step from a folder to a path in it."""
+    return os.path.relpath(path, folder).split(os.sep)[0]
 
 
 def vendored_by(path: str) -> str | None:

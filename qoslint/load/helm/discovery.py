@@ -6,13 +6,12 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from qoslint.load.helm.charts import REQUIREMENTS_FILE, chart_of, joined, root_of, vendored_by
-from qoslint.load.inputs import CHART_FILE, InputFile, is_archive_name, is_chart
+from qoslint.load.helm.charts import chart_of, is_content, joined, root_of, top_of, vendored_by
+from qoslint.load.inputs import CHART_FILE, InputFile, is_archive_name, is_chart, is_manifest_name
 from qoslint.system.files import STDIN, UnreadableError, read_bytes, shown
 from qoslint.system.walk import walk
 
-_OWNED = frozenset((CHART_FILE, REQUIREMENTS_FILE, "templates", "charts", "crds", "ci", "files"))
-_DEFAULTS = frozenset(("values.yaml", "values.schema.json", CHART_FILE, REQUIREMENTS_FILE))
+_ALSO_READ = (".helmignore", "Chart.lock", "requirements.lock")
 
 
 class Found(NamedTuple):
@@ -41,7 +40,7 @@ def find_charts(files: list[InputFile], paths: Iterable[str]) -> tuple[list[Foun
             rest.append(file)
         elif file.path in given and _is_values_file(file.path, owner):
             charts[Found(owner, values_file=file.path)] = None
-        elif (top := _top(file.path, owner)) in _OWNED or top in _DEFAULTS or top in reads(owner):
+        elif is_content(file.path, owner) or top_of(file.path, owner) in reads(owner):
             if not file.path.startswith(alone):
                 charts[Found(owner)] = None
         else:
@@ -56,21 +55,13 @@ def ci_files(folder: str) -> list[str]:
 
 def goes_into_render(path: str, folder: str) -> bool:
     """Whether helm or a template may read this path of the chart. It need not exist."""
-    top = _top(path, folder)
-    return top in {*_OWNED, *_DEFAULTS, ".helmignore", "Chart.lock", "requirements.lock"} or top in _folders_read(
-        folder
-    )
-
-
-def _top(path: str, folder: str) -> str:
-    """The first step from a folder to a path in it."""
-    return os.path.relpath(path, folder).split(os.sep)[0]
+    top = top_of(path, folder)
+    return is_content(path, folder) or top in _ALSO_READ or top in _folders_read(folder)
 
 
 def _is_values_file(path: str, folder: str) -> bool:
     """A mapping in the chart that is neither Kubernetes nor part of what helm reads by itself."""
-    top = _top(path, folder)
-    if top in _DEFAULTS or top in _OWNED - {"ci"} or not path.endswith((".yaml", ".yml", ".json")):
+    if not is_manifest_name(path) or (is_content(path, folder) and top_of(path, folder) != "ci"):
         return False
     try:
         root = root_of(read_bytes(path))

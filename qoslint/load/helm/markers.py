@@ -6,7 +6,7 @@ from enum import Enum, auto
 from typing import Any, NamedTuple
 
 from qoslint.load.helm.packages import Route
-from qoslint.load.helm.values import Values, is_index
+from qoslint.load.helm.values import Values, assignments, is_index
 from qoslint.syntax.scalars import scalar, to_data
 
 # Six digits: Go prints a larger number with an exponent.
@@ -135,10 +135,11 @@ def _may_be_rendered(values: Values, text: str, rendered: Collection[str]) -> bo
     return is_bare and any(each.startswith(text) and each[len(text) :].isalpha() for each in rendered)
 
 
-def overrides(markers: Sequence[Marker]) -> tuple[dict[str, Any], list[str]]:
-    """A values file, and --set flags for what the user's own flags would override in it."""
+def overrides(markers: Sequence[Marker], sets: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """A last values file, and the --set flags to use in place of the user's, which would override that file."""
     data: dict[str, Any] = {}
-    flags = []
+    marked = {marker.route[:end] for marker in markers for end in range(len(marker.route) + 1)}
+    flags = [text for route, _, text in assignments(sets) if route not in marked]
     for marker in markers:
         if _needs_flag(marker.values):
             steps = (step if is_index(step) else "." + re.sub(r"([\\.,=\[])", r"\\\1", step) for step in marker.route)
@@ -149,12 +150,9 @@ def overrides(markers: Sequence[Marker]) -> tuple[dict[str, Any], list[str]]:
 
 
 def _needs_flag(values: Values) -> bool:
-    return any(
-        each.settings
-        and each.settings[-1].layer.is_flag
-        and (each.text is not None or any(map(is_index, each.children())))
-        for each in values.lineage()
-    )
+    """Whether it is in a list that a flag has made or changed."""
+    flagged = (each for each in values.lineage() if each.settings and each.settings[-1].layer.is_flag)
+    return any(is_index(key) for each in flagged for key in each.children())
 
 
 def _marked_text(values: Values, markers: Sequence[Marker]) -> str:

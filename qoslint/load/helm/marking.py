@@ -1,5 +1,6 @@
 """Renders a chart again with markers, to learn which values reach which containers."""
 
+import difflib
 from collections.abc import Callable, Iterator, Sequence
 
 from qoslint.load.comments import read_comments
@@ -13,11 +14,15 @@ from qoslint.load.helm.output import Output, cut
 from qoslint.load.helm.packages import Package, as_yaml
 from qoslint.load.helm.program import SCHEMA_FILE, Alter
 from qoslint.load.helm.tracing import Rendering, Tracer
+from qoslint.load.helm.values import Values
 from qoslint.model.objects import Declaration, Fault, Suppression
 from qoslint.model.scope import Contents, Trace
-from qoslint.model.span import Span, Stated
+from qoslint.model.span import Span, Stated, Via
+from qoslint.model.spelling import listed
 
-# Renders with one more values file and more --set flags.
+_MAX_ADVISED = 3
+
+# Renders with one more values file, and with other --set flags.
 Render = Callable[[File, Sequence[str], Alter], str]
 
 
@@ -46,7 +51,17 @@ class Marking:
         routes = {values.route for values in ignored}
         lineages = [list(marker.values.lineage()) for marker in supplied]
         used = {each.dotted for above in lineages if routes.isdisjoint(each.route for each in above) for each in above}
-        return [Stated(values.dotted, places.key_span(values, self._rendering.package)) for values in ignored], used
+        return list(map(self._with_advice, ignored)), used
+
+    def _with_advice(self, ignored: Values) -> Stated[str]:
+        blocks = {each.block.dotted for number, each in self._markers.items() if each.block and number in self._landed}
+        nearest = difflib.get_close_matches(ignored.dotted, blocks, n=_MAX_ADVISED, cutoff=0)
+        more = [f"{len(blocks) - len(nearest)} more"] if len(blocks) > len(nearest) else []
+        note = (
+            f"the chart reads {listed([*nearest, *more])}" if blocks else "no values key sets resources in this chart"
+        )
+        span = places.key_span(ignored, self._rendering.package)
+        return Stated(ignored.dotted, span._replace(via=Via(note, key=ignored.dotted)))
 
     @lazy
     def _wanted(self) -> dict[Span, str]:
@@ -88,7 +103,7 @@ class Marking:
     def _marked_render(self, markers: list[Marker]) -> list[Output]:
         if not markers:
             return []
-        data, flags = overrides(markers)
+        data, flags = overrides(markers, self._rendering.sets)
         for alter in (_without_schema,) if self._whole else (self._shortened(), _without_schema):
             try:
                 text = self._render(File(as_yaml(data), "markers"), flags, alter)

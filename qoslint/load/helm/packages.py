@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterator
+from itertools import islice
 from typing import NamedTuple
 
 from qoslint.load.helm.archives import Allowance, ChartError, unpack
@@ -20,6 +21,7 @@ from qoslint.load.inputs import CHART_FILE
 from qoslint.syntax.scalars import to_data
 
 MAX_DEPTH = 20  # of subcharts
+MAX_SUBCHARTS = 1000
 
 Route = tuple[str, ...]
 Fetch = Callable[[Dependency], bytes]  # gives an archive
@@ -92,7 +94,7 @@ class Assembler:
                 gaps.append(Gap(dependency, found))
         if gaps or added:
             files[chart.listed_in] = _relisted(files[chart.listed_in], chart, added, gaps)
-        return Package(chart, path, files, (*subcharts, *added.values()), tuple(gaps))
+        return _bounded(Package(chart, path, files, (*subcharts, *added.values()), tuple(gaps)))
 
     def _take_vendored(self, files: dict[str, File], lineage: tuple[str, ...]) -> Iterator[Package]:
         """Whatever else is in charts/ stays among the files, for helm to judge."""
@@ -132,6 +134,13 @@ class Assembler:
 
 class _FetchError(Exception):
     pass
+
+
+def _bounded(package: Package) -> Package:
+    """Aliases multiply at each level."""
+    if next(islice(package.members(), MAX_SUBCHARTS + 1, None), None):
+        raise ChartError(f"the chart has more than the limit of {MAX_SUBCHARTS:,} subcharts, counting aliases")
+    return package
 
 
 def _data(files: dict[str, File], name: str) -> bytes:

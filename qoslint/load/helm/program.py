@@ -107,7 +107,7 @@ def _run(arguments: list[str], folder: Path, real_names: dict[str, str]) -> str:
         raise ChartError(str(error)) from None
     if done.code != 0:
         raise ChartError(f"helm: {_message(done.stderr, real_names) or f'exit code {done.code}'}")
-    return done.stdout.decode(errors="replace")
+    return done.stdout.decode(errors="replace").replace("\r\n", "\n")
 
 
 def _environment(folder: Path) -> dict[str, str]:

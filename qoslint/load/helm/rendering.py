@@ -63,20 +63,24 @@ class Renderer(NamedTuple):
         for file in fallbacks if _WANTS_VALUES.search(reason) else ():
             renderer = self._replace(own_values=(file,), are_examples=True)
             try:
-                part, used_keys = renderer._read(renderer._render())
+                rendered = renderer._read(renderer._render())
             except ChartError:
                 continue
-            remark = f"{self.package.path} does not render with its defaults, so it was checked with {file.path}"
-            return Rendered(part._replace(remarks=(remark, *part.remarks)), used_keys)
+            label = f"the chart was checked with {file.path}, since its defaults do not render: {reason}"
+            rendered.part.contents.unchecked.append(Unchecked(self.package.path, label))
+            return rendered
         suffix = "".join(f" with {file.path}" for file in self.own_values)
         missing = [gap.dependency.name for _, gap in self._gaps(self._values()) if gap.stand_in is None]
         if missing and reason.startswith("helm:"):
             suffix += f" without {', '.join(dict.fromkeys(missing))} (run `helm dependency build`, or --allow-network)"
         return failed(self.name, self.package.path, f"the chart did not render{suffix}: {reason}")
 
-    def _render(self, more: File | None = None, flags: Sequence[str] = (), alter: Alter | None = None) -> str:
-        files = [*self.own_values, *self.setup.values, *([more] if more else [])]
-        return self.setup.helm.template(self.package, files, [*self.setup.sets, *flags], alter or self._offline)
+    def _render(self) -> str:
+        files = [*self.own_values, *self.setup.values]
+        return self.setup.helm.template(self.package, files, self.setup.sets, self._offline)
+
+    def _render_marked(self, markers: File, sets: Sequence[str], alter: Alter) -> str:
+        return self.setup.helm.template(self.package, [*self.own_values, *self.setup.values, markers], sets, alter)
 
     def _offline(self, _: Package, name: str, data: bytes) -> bytes | None:
         return None if name == SCHEMA_FILE and not self.setup.allow_network and needs_network(data) else data
@@ -98,7 +102,8 @@ class Renderer(NamedTuple):
         contents.comments = [comment for comment in contents.comments if output.section_at(comment.span.line)]
 
         def marking() -> Marking:
-            return Marking(Rendering(path, self.package, templates, self._values(), output), contents, self._render)
+            rendering = Rendering(path, self.package, templates, self._values(), self.setup.sets, output)
+            return Marking(rendering, contents, self._render_marked)
 
         is_default = not self.setup.has_values and (self.are_examples or not self.own_values)
         part = Part(self.name, contents, is_default, remarks)

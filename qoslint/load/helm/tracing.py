@@ -20,6 +20,7 @@ class Rendering(NamedTuple):
     package: Package
     templates: Templates
     values: Values
+    sets: Sequence[str]
     output: Output
 
 

@@ -147,6 +147,14 @@ def is_enabled(dependency: Dependency, parent: Values) -> bool:
     return True in tags or False not in tags
 
 
+def assignments(sets: Sequence[str]) -> Iterator[tuple[Route, str, str]]:
+    """The key, the value and the text of each, in the syntax of helm's strvals."""
+    for match in (match for text in sets for match in re.finditer(_ASSIGNMENT, text)):
+        steps = re.findall(_STEP, match[1]) or [match[1]]
+        value, *route = (re.sub(r"\\(.)", r"\1", each) for each in (match[2], *steps))
+        yield tuple(route), value, match[0]
+
+
 def text_of(file: File) -> str:
     try:
         return decode(file.data)
@@ -172,14 +180,12 @@ def _nested(route: Route, node: Node) -> Node:
 
 
 def _flag_tree(sets: Sequence[str]) -> Node:
-    """Reads the syntax of helm's strvals. Helm itself gets the flags as they were typed."""
     root: dict[str, Node] = {}
-    for key, value in (pair for text in sets for pair in re.findall(_ASSIGNMENT, text)):
-        steps = [re.sub(r"\\(.)", r"\1", step) for step in re.findall(_STEP, key)] or [key]
+    for steps, value, _ in assignments(sets):
         tree = root
         for step in steps[:-1]:
             known = tree[step].value if step in tree else None
             inner = known if isinstance(known, dict) else {}
             tree[step], tree = _unplaced(inner), inner
-        tree[steps[-1]] = _unplaced(re.sub(r"\\(.)", r"\1", value))
+        tree[steps[-1]] = _unplaced(value)
     return _unplaced(root)
