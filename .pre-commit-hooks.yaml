@@ -9,3 +9,13 @@
   verbose: true # shows warnings; a clean run prints nothing
   stages: [pre-commit, pre-merge-commit, pre-push, manual]
   minimum_pre_commit_version: 3.2.0
+- id: qoslint-fix
+  name: qoslint --fix
+  description: As qoslint, and mend what has one right answer.
+  entry: qoslint hook --fix
+  language: python
+  always_run: true
+  require_serial: true
+  verbose: true
+  stages: [pre-commit, manual] # an edit comes too late for a merge or a push
+  minimum_pre_commit_version: 3.2.0

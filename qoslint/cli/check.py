@@ -1,12 +1,14 @@
 """`qoslint check`."""
 
 import sys
+from functools import partial
 from typing import Any
 
 import click
 
+from qoslint.cli.fixing import Fixing, emit_report, fix_options
 from qoslint.cli.options import input_options, paths_argument, rule_options, take_settings
-from qoslint.cli.output import emit, terminal_pen
+from qoslint.cli.output import terminal_pen
 from qoslint.pipeline.checking import check
 from qoslint.report.formats import FORMATS
 
@@ -15,6 +17,7 @@ from qoslint.report.formats import FORMATS
 @paths_argument
 @click.option("--format", "output_format", type=click.Choice(list(FORMATS)), default="text", show_default=True)
 @click.option("-v", "--verbose", is_flag=True, help="Print notes too.")
+@fix_options
 @rule_options
 @input_options
 def command(output_format: str, verbose: bool, **arguments: Any) -> None:
@@ -25,6 +28,6 @@ def command(output_format: str, verbose: bool, **arguments: Any) -> None:
 
     Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
     """
-    result = check(take_settings(arguments), located=output_format == "json")
-    emit(FORMATS[output_format](result, terminal_pen(), verbose=verbose))
+    result = Fixing.take(arguments).run(partial(check, located=output_format == "json"), take_settings(arguments))
+    emit_report(FORMATS[output_format](result, terminal_pen(), verbose=verbose), result, output_format)
     sys.exit(result.exit_code)

@@ -2,6 +2,7 @@
 
 import os
 import sys
+from typing import IO, Any
 
 from qoslint.model.result import RunError
 from qoslint.report.terminal import Pen
@@ -15,9 +16,18 @@ def terminal_pen() -> Pen:
 def emit(text: str) -> None:
     """A closed pipe, as under `| head`, leaves the exit code to the result."""
     encoding = sys.stdout.encoding or "utf-8"
+    _send(sys.stdout, text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding))
+
+
+def emit_bytes(data: bytes) -> None:
+    """For what no locale and no platform's line ending may change."""
+    _send(sys.stdout.buffer, data)
+
+
+def _send(stream: IO[Any], output: str | bytes) -> None:
     try:
-        sys.stdout.write(text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding))
-        sys.stdout.flush()
+        stream.write(output)
+        stream.flush()
     except OSError as error:
         # Python would fail again when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

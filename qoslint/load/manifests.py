@@ -35,6 +35,8 @@ def read_bytes(data: bytes, path: str, context: Context, contents: Contents) -> 
 
 def read_text(text: str, path: str, context: Context, contents: Contents) -> None:
     contents.files += 1
+    if context.rendered and context.keeps_output:
+        contents.output = text
     reader = _FileReader(path, context, contents)
     if context.named or (("kind" in text or "apiVersion" in text) and not _is_snapshot(text)):
         for document in documents(text, context.kinds.may_skip):

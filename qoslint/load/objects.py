@@ -28,6 +28,7 @@ class Context(NamedTuple):
     kube_minor: int = versions.DEFAULT
     named: bool = False  # the user asked for this very file, so a template or a patch cannot pass
     rendered: bool = False  # helm or kustomize made it, so it is neither a template nor a patch
+    keeps_output: bool = False
 
 
 class Source(NamedTuple):

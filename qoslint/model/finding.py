@@ -29,6 +29,7 @@ class Edit(NamedTuple):
     old: str
     new: str
     is_key: bool = False
+    source: Span | None = None  # where the new text is copied from
 
 
 class Fix(NamedTuple):
@@ -72,6 +73,7 @@ class Finding(NamedTuple):
     rests_on: tuple[Span, ...] = ()
     occurrence: int = 0  # among findings with one identity, as when an object is defined twice
     also: tuple["Finding", ...] = ()  # the same finding on the same line, in other containers or scopes
+    unfixable: str = ""  # why the fix that its rule proposed cannot be made
 
     @property
     def span(self) -> Span:

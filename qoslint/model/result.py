@@ -4,6 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from qoslint.model.finding import Finding, Severity
+from qoslint.model.mending import Mending
 from qoslint.model.scope import Unchecked
 from qoslint.model.workload import QoS, Workload
 
@@ -26,6 +27,7 @@ class Result(NamedTuple):
     strict: bool = False
     nodes_known: bool = False  # or else the scores assume a size
     quiet: bool = False  # a hook's: for people, no report is better than one with nothing in it
+    mending: Mending | None = None  # under --fix and --diff
 
     def total(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)
@@ -37,6 +39,8 @@ class Result(NamedTuple):
 
     @property
     def trusted(self) -> bool:
+        if self.mending and self.mending.unwritten:
+            return False
         return not any(entry.fatal or self.strict for entry in self.unchecked)
 
     @property

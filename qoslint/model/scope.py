@@ -38,6 +38,7 @@ class Contents:
         self.unchecked: list[Unchecked] = []
         self.comments: list[Suppression] = []
         self.texts: dict[str, str] = {}  # of inputs that cannot be read a second time
+        self.output = ""  # of helm or kustomize, kept only while fixes are checked
         self.files = 0
         self.objects = 0
         self.foreign_files = 0  # YAML or JSON that is not Kubernetes

@@ -16,7 +16,7 @@ def check(settings: Settings, *, located: bool = False) -> Result:
     """`located` when the report shows where each workload's values are written."""
     rules = selected_rules(settings)
     resolutions = resolve_run(settings)
-    findings, suppressed = judge(resolutions, rules, settings)
+    findings, suppressed, _ = judge(resolutions, rules, settings)
     return outcome(resolutions, settings, located=located)._replace(findings=merged(findings), suppressed=suppressed)
 
 

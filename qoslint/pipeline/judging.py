@@ -23,6 +23,7 @@ from qoslint.system.patterns import Patterns
 class Verdict(NamedTuple):
     findings: list[Finding]  # in reading order, and not merged yet
     suppressed: int
+    raised: list[Finding]  # with those that follow from a unit mistake, and outside a hook's focus
 
 
 def judge(resolutions: Sequence[Resolution], rules: Mapping[str, Rule], settings: Settings) -> Verdict:
@@ -49,11 +50,15 @@ def judge(resolutions: Sequence[Resolution], rules: Mapping[str, Rule], settings
     unused = list(suppressor.unused(config_is_covered=_covers_config(resolutions, settings)))
     kept += [each.finding for each in unused if not suppressor.suppresses(each)]
     findings = numbered(without_consequences(kept, rules))
+    if any(finding.fix for finding in findings):
+        from qoslint.fix.offers import vetted
+
+        findings = vetted(findings, settings.pending)
     if settings.triggered:
         from qoslint.pipeline.focus import Affected
 
         findings = Affected(resolutions, settings).findings(findings, kept, rules)
-    return Verdict(findings, suppressed)
+    return Verdict(findings, suppressed, kept)
 
 
 def _written(resolution: Resolution) -> Iterator[tuple[Suppression, Declaration | None, bool]]:

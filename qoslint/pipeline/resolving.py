@@ -32,6 +32,7 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
     context = context._replace(
         namespace=target.namespace or cluster.namespace or context.namespace,
         kube_minor=target.kube_minor or cluster.kube_minor or context.kube_minor,
+        keeps_output=bool(settings.pending),
     )
     parts = [
         part._replace(trace=cache(part.trace)) if part.trace else part

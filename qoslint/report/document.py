@@ -8,6 +8,7 @@ from qoslint.model.quantity import Amounts, Values, show
 from qoslint.model.result import Result
 from qoslint.model.span import Span
 from qoslint.model.workload import Container, QoS, Workload
+from qoslint.report.fixes import fixes_document
 from qoslint.report.summary import assumptions
 
 VERSION = 1
@@ -37,6 +38,7 @@ def document(result: Result) -> Json:
             }
             for entry in result.unchecked
         ],
+        **({"fixes": fixes_document(result.mending, location)} if result.mending else {}),
         "summary": {
             "files": result.files - result.foreign_files,
             "other_files": result.foreign_files,

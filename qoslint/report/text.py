@@ -7,6 +7,7 @@ from qoslint.model.result import Result
 from qoslint.report import summary
 from qoslint.report.diagnostics import diagnostic
 from qoslint.report.excerpts import Sources
+from qoslint.report.fixes import fix_lines, fix_totals
 from qoslint.report.terminal import SEVERITY_STYLES, Pen
 
 
@@ -30,6 +31,8 @@ def concise_report(result: Result, pen: Pen, *, verbose: bool) -> str:
 
 
 def _is_silent(result: Result, *, verbose: bool) -> bool:
+    if result.mending and (result.mending.applied or result.mending.dropped):
+        return False
     return result.quiet and not (verbose or result.unchecked or _shown(result, verbose=False))
 
 
@@ -46,7 +49,9 @@ def _one_line(finding: Finding, pen: Pen) -> str:
 
 
 def _closing(result: Result, pen: Pen, assumptions: list[str], *, verbose: bool) -> Iterator[str]:
+    yield from fix_lines(result.mending, pen) if result.mending else ()
     yield from summary.unchecked_lines(result, pen, verbose=verbose)
     yield from summary.remark_lines([*result.remarks, *assumptions], pen)
     yield f"Checked {summary.census(result, pen)}"
     yield summary.verdict(result, pen, verbose=verbose or result.fail_on is Severity.NOTE)
+    yield from filter(None, [fix_totals(result)])

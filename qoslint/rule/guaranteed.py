@@ -74,5 +74,5 @@ def raised_requests(units: Iterable[Container | Block]) -> Fix | None:
             request, limit = unit.requests[resource], unit.limits[resource]
             if request.cause is not Cause.MANIFEST or request.text is None or not limit.is_own:
                 return None
-            edits.append(Edit(request.span, request.text, str(limit)))
+            edits.append(Edit(request.span, request.text, str(limit), source=limit.span))
     return Fix(tuple(edits), safe=False) if edits else None

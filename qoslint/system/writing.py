@@ -6,6 +6,8 @@ from contextlib import suppress
 
 from qoslint.system.files import describe
 
+_READ_ONLY_FOLDER = "its folder is read-only"
+
 
 class UnwritableError(Exception):
     """Its text is the reason, without the path."""
@@ -29,6 +31,16 @@ def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) 
         raise UnwritableError(describe(error)) from None
 
 
+def check_replaceable(path: str) -> None:
+    """Raises what a write is bound to, as far as permissions tell."""
+    target = os.path.realpath(path)
+    if not os.access(os.path.dirname(target), os.W_OK):
+        raise UnwritableError(_READ_ONLY_FOLDER)
+    # A rename asks only the folder for leave, and would get past a file that was protected on purpose.
+    if os.path.exists(target) and not os.access(target, os.W_OK):
+        raise UnwritableError("the file is read-only")
+
+
 def _status(path: str) -> os.stat_result | None:
     try:
         return os.stat(path)
@@ -37,9 +49,8 @@ def _status(path: str) -> os.stat_result | None:
 
 
 def _replace(target: str, data: bytes, status: os.stat_result | None, replacing: bytes | None) -> None:
-    # A rename asks only the folder for leave, and would get past a file that was protected on purpose.
-    if status is not None and not os.access(target, os.W_OK):
-        raise UnwritableError("the file is read-only")
+    if status is not None:
+        check_replaceable(target)
     temporary = os.path.join(os.path.dirname(target), f".qoslint-{os.urandom(8).hex()}.tmp")
     try:
         _fill(temporary, data, status)
@@ -62,7 +73,7 @@ def _fill(temporary: str, data: bytes, status: os.stat_result | None) -> None:
             file.flush()
             os.fsync(file.fileno())
     except PermissionError:
-        raise UnwritableError("its folder is read-only") from None
+        raise UnwritableError(_READ_ONLY_FOLDER) from None
     except FileNotFoundError:
         raise UnwritableError("its folder does not exist") from None
 

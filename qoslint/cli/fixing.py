@@ -1,0 +1,56 @@
+"""The options of `check` and `hook` that fix, and what they print besides the report."""
+
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import click
+
+from qoslint.cli.options import Command
+from qoslint.cli.output import emit, emit_bytes
+from qoslint.config.settings import Settings
+from qoslint.model.result import Result, RunError
+from qoslint.report.terminal import printable
+
+
+def fix_options(command: Command) -> Command:
+    for flag, text in (
+        ("--diff", "Print the fixes as a patch, and write nothing."),
+        ("--unsafe-fixes", "With --fix or --diff, also make the fixes that guess what was meant."),
+        ("--fix", "Mend in place what has one right answer."),
+    ):
+        command = click.option(flag, is_flag=True, help=text)(command)
+    return command
+
+
+class Fixing(NamedTuple):
+    fix: bool
+    unsafe_fixes: bool
+    diff: bool
+
+    @classmethod
+    def take(cls, arguments: dict[str, Any]) -> "Fixing":
+        fixing = cls(*map(arguments.pop, cls._fields))
+        if fixing.unsafe_fixes and not (fixing.fix or fixing.diff):
+            raise RunError("--unsafe-fixes needs --fix or --diff")
+        return fixing
+
+    def run(self, check: Callable[[Settings], Result], settings: Settings) -> Result:
+        """`check` may be called many times, so it must write nothing."""
+        if not (self.fix or self.diff):
+            return check(settings)
+        from qoslint.pipeline import fixing
+
+        return (fixing.diff if self.diff else fixing.fix)(settings, check, unsafe=self.unsafe_fixes)
+
+
+def emit_report(report: str, result: Result, output_format: str) -> None:
+    """A patch has standard output to itself, unless it is inside the JSON document."""
+    mending = result.mending
+    if mending is None or mending.patch is None or output_format == "json":
+        emit(report)
+    else:
+        emit_bytes(mending.patch.encode())
+        click.echo(report, nl=False, err=True, color=sys.stderr.isatty())
+    for path, reason in mending.unwritten if mending else ():
+        click.echo(printable(f"error: {path} was not fixed, and is left as it is: {reason}"), err=True)

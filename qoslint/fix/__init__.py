@@ -1,0 +1,1 @@
+"""Turns the fixes that rules propose into changes to the user's files. Internal."""

@@ -1,0 +1,99 @@
+"""Takes back the fixes that cannot be made, so that no report promises one."""
+
+import os
+from collections.abc import Mapping, Sequence
+from functools import cache
+
+from qoslint.fix import uses
+from qoslint.fix.drafts import Place
+from qoslint.fix.source import Source, UnfixableError
+from qoslint.model.finding import Edit, Finding
+from qoslint.model.span import Span
+from qoslint.system.files import STDIN, UnreadableError, read_bytes
+
+
+def vetted(findings: Sequence[Finding], pending: Mapping[str, bytes]) -> list[Finding]:
+    """Reads only the files that a fix would edit, and parses only those with aliases."""
+    vetting = _Vetting(findings, pending)
+    # File by file, since each is held only until the next is needed.
+    edits = sorted({edit for each in findings if each.fix for edit in each.fix.edits}, key=lambda edit: edit.span.path)
+    obstacles = {edit: vetting.obstacle(edit) for edit in edits}
+    reasons = (next(filter(None, map(obstacles.get, each.fix.edits)), "") if each.fix else "" for each in findings)
+    return [
+        each._replace(fix=None, unfixable=reason) if reason else each
+        for each, reason in zip(findings, reasons, strict=True)
+    ]
+
+
+class _File:
+    def __init__(self, path: str, pending: Mapping[str, bytes]) -> None:
+        self.path = path
+        try:
+            self.source = Source(pending[path] if path in pending else read_bytes(path))
+        except UnreadableError as error:
+            raise UnfixableError(f"the file cannot be read again: {error}") from None
+        text = self.source.text
+        readable = text.replace("\r\n", "\n").encode(errors="replace").decode() if uses.may_have_aliases(text) else ""
+        self.routes = uses.routes_by_place(readable)
+
+
+class _Vetting:
+    def __init__(self, findings: Sequence[Finding], pending: Mapping[str, bytes]) -> None:
+        self._pending, self._real = pending, cache(os.path.realpath)
+        self._file: _File | None = None
+        self._askers: dict[Place, list[Finding]] = {}
+        self._texts: dict[Place, set[str]] = {}
+        for finding in findings:
+            for place, new in {(self._place(edit.span), edit.new) for edit in finding.fix.edits} if finding.fix else ():
+                self._askers.setdefault(place, []).append(finding)
+                self._texts.setdefault(place, set()).add(new)
+
+    def obstacle(self, edit: Edit) -> str | None:
+        if reason := _out_of_reach(edit.span):
+            return reason
+        if edit.source is not None and self._real(edit.source.path) != self._real(edit.span.path):
+            return f"the limit is set in {edit.source.path}, and the request may be used without it"
+        if len(texts := self._texts[self._place(edit.span)]) > 1:
+            return f"its uses need different values: {' and '.join(sorted(texts))}"
+        try:
+            if self._file is None or self._file.path != edit.span.path:
+                self._file = _File(edit.span.path, self._pending)
+            self._file.source.splice(edit)
+        except UnfixableError as error:
+            return str(error)
+        return self._shared(edit, self._file.routes.get((edit.span.line, edit.span.column, edit.is_key), []))
+
+    def _shared(self, edit: Edit, routes: list[uses.Route]) -> str | None:
+        if len(routes) < 2:
+            return None
+        is_values = edit.span.via is not None and bool(edit.span.via.key)
+        if _only_defines(routes[0], edit, is_values=is_values):
+            routes = routes[1:]
+        if is_values and edit.source is None:  # a part of the chart that is switched off has no findings to ask
+            return uses.objection(edit, routes, None)
+        return uses.objection(edit, routes, max(uses.asked(self._askers[self._place(edit.span)], edit).values()))
+
+    def _place(self, span: Span) -> Place:
+        return self._real(span.path), span.line, span.column
+
+
+def _out_of_reach(span: Span) -> str | None:
+    if span.path == STDIN:
+        return "standard input is never edited"
+    if span.path.startswith("<cluster>"):
+        return "a cluster's objects are never edited"
+    if not span.line or (span.via is not None and not span.via.exact):
+        return "no line of a file is known for certain to hold the value"
+    # /dev/stdin is a link to whatever file the shell opened.
+    if not os.path.isfile(span.path) or os.path.abspath(span.path).startswith(("/dev/stdin", "/dev/fd/", "/proc/")):
+        return "it was not read from a regular file"
+    return None
+
+
+def _only_defines(route: uses.Route, edit: Edit, *, is_values: bool) -> bool:
+    """Whether this first use is there just to hold the anchor."""
+    if str(route[0]).startswith(("x-", ".", "_")):
+        return True
+    if not is_values or uses.role(route, is_key=edit.is_key) in ("resources", "cpu", "bytes"):
+        return False
+    return edit.is_key or uses.measure(route[-1]) is not None

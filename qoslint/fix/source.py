@@ -1,0 +1,102 @@
+"""Finds the very characters that an edit replaces, in a file as it is encoded."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+from qoslint.model.finding import Edit
+from qoslint.model.spelling import excerpted
+from qoslint.syntax.documents import single
+from qoslint.syntax.encoding import encoding_of
+from qoslint.syntax.scalars import number_text, scalar
+from qoslint.syntax.tree import Node
+
+# An anchor, a tag and a block scalar's header stand before the text, perhaps on an earlier line.
+_LEAD = re.compile(r"(?:(?:[&!]\S*+|[|>]-)(?:\s++(?:#.*+)?+)++)*+")
+_QUOTED = re.compile(r""""(?:\\.|[^"\\\n])*+"|'(?:''|[^'\n])*+'""")
+_NUMBER = re.compile(r"[-+.\w]++")
+_PLAIN_ENDS = re.compile(r"[ \t]*+(?:[\r\n#,:\]}]|\Z)")
+_NEEDS_NO_ESCAPE = re.compile(r"[-+.\w]+", re.ASCII)
+_JSON_BEFORE, _JSON_AFTER = re.compile(r'"\s*+:\s*+\Z'), re.compile(r"\s*+[,\]}]")
+_ELSEWHERE = "the text there is not the value as it was read"
+
+
+class UnfixableError(Exception):
+    """Its text is the reason."""
+
+
+class Splice(NamedTuple):
+    start: int  # in characters, after the byte order mark
+    end: int
+    text: str
+
+
+class Source:
+    """A file's text with nothing lost: CRLF and undecodable bytes are still in it."""
+
+    def __init__(self, data: bytes) -> None:
+        self._bom, self._codec = encoding_of(data)
+        self._errors = "surrogateescape" if self._codec == "utf-8" else "surrogatepass"
+        try:
+            self.text = data[len(self._bom) :].decode(self._codec, self._errors)
+        except UnicodeDecodeError:
+            raise UnfixableError(f"the file is not valid {self._codec.upper()}") from None
+        self._starts = [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+
+    def offset(self, line: int, column: int) -> int:
+        return self._starts[min(line, len(self._starts)) - 1] + column - 1
+
+    def splice(self, edit: Edit) -> Splice:
+        """Quotes, anchor and tag stay outside it."""
+        text, first = self.text, self.offset(edit.span.line, edit.span.column)
+        lead = _LEAD.match(text, first)
+        if lead is None or not _NEEDS_NO_ESCAPE.fullmatch(edit.new):
+            raise UnfixableError(_ELSEWHERE)
+        if tag := re.search(r"(?<!\S)!(?!!str\s|\s)\S+", lead[0]):
+            raise UnfixableError(f"it has the tag {excerpted(tag[0])}")
+        start = lead.end()
+        if quoted := _QUOTED.match(text, start):
+            if _value_of(quoted[0]) != edit.old:
+                raise UnfixableError(_ELSEWHERE)
+            return Splice(start + 1, quoted.end() - 1, edit.new)
+        end = self._plain_end(start, edit.old)
+        is_text = bool(re.search(r"[!|>]", lead[0]))
+        needs_quotes = not is_text and (self._is_json(start, end) or _value_of(edit.new) != edit.new)
+        return Splice(start, end, f'"{edit.new}"' if needs_quotes else edit.new)
+
+    def _plain_end(self, start: int, old: str) -> int:
+        if self.text.startswith(old, start) and _PLAIN_ENDS.match(self.text, start + len(old)):
+            return start + len(old)
+        number = _NUMBER.match(self.text, start)
+        if number is None or _value_of(number[0]) != old:
+            raise UnfixableError(_ELSEWHERE)
+        if re.fullmatch(r"\+?0[0-7]+", number[0]) and int(number[0]) > 7:
+            raise UnfixableError(f"YAML reads {number[0]} as the octal number {old}, which may not be what was meant")
+        return number.end()
+
+    def _is_json(self, start: int, end: int) -> bool:
+        return bool(_JSON_AFTER.match(self.text, end) and _JSON_BEFORE.search(self.text, max(start - 200, 0), start))
+
+    def in_bytes(self, splices: Iterable[Splice]) -> Iterator[tuple[int, int, bytes]]:
+        """Where each starts and ends in the file, and what it puts there, in the file's order."""
+        done, offset = 0, len(self._bom)
+        for start, end, text in sorted(splices):
+            first = offset + len(self._encoded(self.text[done:start]))
+            done, offset = end, first + len(self._encoded(self.text[start:end]))
+            yield first, offset, self._encoded(text)
+
+    def _encoded(self, text: str) -> bytes:
+        return text.encode(self._codec, self._errors)
+
+
+def received(node: Node) -> str:
+    """A scalar as the server is given it, which is how an edit names it."""
+    value = scalar(node)
+    return number_text(value) if type(value) in (int, float) and not isinstance(value, str | None) else str(value)
+
+
+def _value_of(token: str) -> str | None:
+    root = single(f"- {token}\n").root
+    items = root.value if root is not None else None
+    return received(items[0]) if isinstance(items, list) and isinstance(items[0].value, str) else None

@@ -1,0 +1,97 @@
+"""One written value can be used in many places. An edit must be right for them all."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from qoslint.model.finding import Edit, Finding
+from qoslint.model.quantity import QuantityError, parse
+from qoslint.model.spelling import excerpted
+from qoslint.syntax.documents import documents
+from qoslint.syntax.tree import Node
+
+Route = tuple[str | int, ...]
+
+_SIDES = ("request", "requests", "limit", "limits")
+_HOLDERS = ("hard", "overhead", "podFixed", "default", "defaultRequest", "min", "max", "annotations")
+_MOST_STEPS = 5
+
+
+def dotted(route: Route) -> str:
+    text = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in route[-_MOST_STEPS:])
+    return excerpted(text.removeprefix("."), 100)
+
+
+def leaves(node: Node, route: Route = ()) -> Iterator[tuple[Route, Node]]:
+    """Every node below, in the file's order, and again under each alias. The readers' limits bound the depth."""
+    children = node.value.items() if isinstance(node.value, dict) else enumerate(node.value)
+    for step, child in () if isinstance(node.value, str) else children:
+        assert isinstance(child, Node)
+        yield (*route, step), child
+        yield from leaves(child, (*route, step))
+
+
+def may_have_aliases(text: str) -> bool:
+    return "*" in text and "&" in text and re.search(r"(?<![^\s\[{,:])\*[\w-]", text) is not None
+
+
+def routes_by_place(text: str) -> dict[tuple[int, int, bool], list[Route]]:
+    """Where each scalar is used, by its line, its column and whether it is a key."""
+    found: dict[tuple[int, int, bool], list[Route]] = {}
+    for document in documents(text, lambda _, part: not may_have_aliases(part)):
+        for route, node in leaves(document.root) if document.root else ():
+            if isinstance(route[-1], str):
+                found.setdefault((node.key_line, node.key_column, True), []).append(route)
+            if isinstance(node.value, str):
+                found.setdefault((node.line, node.column, False), []).append(route)
+    return found
+
+
+def measure(name: str | int) -> str | None:
+    """What a key's quantity is of, going by its name alone."""
+    word = str(name).lower()
+    return "cpu" if "cpu" in word else "bytes" if re.search(r"mem|storage|hugepages|sizelimit", word) else None
+
+
+def role(route: Route, *, is_key: bool) -> str | None:
+    """Two uses with one role are spelt alike. None is a use that qoslint knows nothing about."""
+    *_, above, holder, name = map(str, ("", "", *route))
+    if is_key:
+        return "resources" if holder.lower().endswith("resources") else above if holder.isdigit() else holder
+    is_sizing = holder in _HOLDERS or (holder in _SIDES and above.lower().endswith("resources"))
+    return measure(name) if is_sizing or (holder, name) == ("emptyDir", "sizeLimit") else None
+
+
+def is_meaningful(edit: Edit) -> bool:
+    """Whether Kubernetes takes the old text, so that some use may mean just what it says."""
+    try:
+        parse(edit.old)
+    except QuantityError:
+        return False
+    return not edit.is_key
+
+
+def asked(findings: Iterable[Finding], edit: Edit) -> Counter[str]:
+    """By scope, for how many uses these findings ask for the same change. Two rules may ask for one use."""
+    by_object: dict[tuple[str, object], Counter[str]] = {}
+    for finding in findings:
+        times = sum(each[1:3] == edit[1:3] for each in finding.fix.edits) if finding.fix else 0
+        by_object.setdefault((finding.scope, finding.object), Counter())[finding.rule] += times
+    totals: Counter[str] = Counter()
+    for (scope, _), by_rule in by_object.items():
+        totals[scope] += max(by_rule.values())
+    return totals
+
+
+def objection(edit: Edit, routes: Sequence[Route], wanted: int | None) -> str | None:
+    """Why the edit is not right for all these uses. Findings ask for it in `wanted` of them, if that is known."""
+    if wanted is not None and len(routes) <= wanted:
+        return None
+    roles = [role(route, is_key=edit.is_key) for route in routes]
+    if len(routes) > 1 and None in roles:
+        return f"it is also used as {dotted(routes[roles.index(None)])}"
+    if other := next((route for route, its in zip(routes, roles, strict=True) if its != roles[0]), None):
+        return f"it is used both as {dotted(routes[0])} and as {dotted(other)}"
+    if wanted is not None and (is_meaningful(edit) or not wanted):
+        return "it is also used where no finding asks for this change"
+    return None

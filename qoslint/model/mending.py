@@ -1,0 +1,29 @@
+"""What --fix did, or what --diff would do."""
+
+from typing import NamedTuple
+
+from qoslint.model.finding import Edit
+from qoslint.model.span import Span
+
+
+class Applied(NamedTuple):
+    rule: str
+    edits: tuple[Edit, ...]
+
+
+class Dropped(NamedTuple):
+    rule: str
+    span: Span
+    reason: str
+
+
+class Unwritten(NamedTuple):
+    path: str
+    reason: str
+
+
+class Mending(NamedTuple):
+    applied: tuple[Applied, ...] = ()
+    dropped: tuple[Dropped, ...] = ()
+    unwritten: tuple[Unwritten, ...] = ()
+    patch: str | None = None  # only under --diff, where nothing is written

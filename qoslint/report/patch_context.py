@@ -1,0 +1,70 @@
+"""Which lines a patch may show around a change."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+
+from qoslint.fix.uses import leaves
+from qoslint.syntax.documents import documents
+from qoslint.syntax.tree import Node
+
+_LINES = 3
+_MENTIONS_SECRET = re.compile(r"\bSecret|\bsecretGenerator\b|\bstringData\b")
+# In a values file nothing marks what will go into a Secret, but its key often says so.
+_CREDENTIAL = re.compile(r"passw|secret|token|credential|private|key\W*:", re.IGNORECASE)
+
+
+class Context:
+    def __init__(self, lines: list[str]) -> None:
+        self._lines = lines
+        text = "".join(lines).removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="replace").decode()
+        self._secret = set(_secret_lines(text)) if _MENTIONS_SECRET.search(text) else set()
+
+    def around(self, number: int) -> range | None:
+        """Without a line after the change, git takes a hunk to be at the end of the file."""
+        stop = min(number + 2, len(self._lines))
+        if not all(map(self._can_show, range(number, stop))):
+            return None
+        start = number
+        while start > max(number - _LINES, 0) and self._is_worth_showing(start - 1):
+            start -= 1
+        while stop <= min(number + _LINES, len(self._lines) - 1) and all(map(self._is_worth_showing, (stop - 1, stop))):
+            stop += 1
+        return range(start, stop)
+
+    def _can_show(self, number: int) -> bool:
+        line = self._lines[number].removesuffix("\n").removesuffix("\r").removeprefix("\ufeff" * (number == 0))
+        return number + 1 not in self._secret and re.sub(r"[\t\xa0]", " ", line).isprintable()
+
+    def _is_worth_showing(self, number: int) -> bool:
+        line = self._lines[number]
+        return self._can_show(number) and not line.startswith("---") and not _CREDENTIAL.search(line)
+
+
+def _secret_lines(text: str) -> Iterator[int]:
+    for document in documents(text, lambda _, part: not _MENTIONS_SECRET.search(part)):
+        end = document.line + document.text.count("\n") + (not document.text.endswith("\n"))
+        if document.root is not None:
+            yield from _within(document.root, end)
+        elif _MENTIONS_SECRET.search(document.text):
+            yield from range(document.line, end)
+
+
+def _within(root: Node, end: int) -> Iterator[int]:
+    """A value's lines reach to where the next key starts, since a block of text has no other mark of its end."""
+    nodes = [((), root), *leaves(root)]
+    secrets = {route for route, node in nodes if _is_secret(node)}
+    starts = [*sorted({node.key_line for _, node in nodes}), end]
+    for route, node in nodes:
+        is_content = "secretGenerator" in route or any(
+            route[:depth] in secrets and ({step, *route[depth + 1 : depth + 2]} & {"data", "stringData", "annotations"})
+            for depth, step in enumerate(route)
+        )
+        if is_content and isinstance(node.value, str):
+            following = starts[bisect_right(starts, node.line, hi=len(starts) - 1)]
+            yield from range(node.line, max(following, node.line + 1))
+
+
+def _is_secret(node: Node) -> bool:
+    fields = node.value if isinstance(node.value, dict) else {}
+    return "stringData" in fields or ("kind" in fields and fields["kind"].value == "Secret")
