@@ -8,7 +8,7 @@ from qoslint.kube import versions
 from qoslint.kube.names import is_dns_label
 from qoslint.load import manifests
 from qoslint.load.inputs import InputFile, find_inputs
-from qoslint.load.objects import Context
+from qoslint.load.objects import TEMPLATE, Context
 from qoslint.load.owners import running_pods
 from qoslint.load.snapshots import is_snapshot, read_headers
 from qoslint.model.inventory import BY_NAMESPACE, CLUSTER_KINDS, Inventory, plural
@@ -90,7 +90,8 @@ def _read_path(path: str, context: Context, settings: Settings) -> Cluster:
     if not pods and any(isinstance(policy, Quota) and any(policy.used.values()) for policy in policies):
         remark = f"{path} records quota use but no Pods, so a workload that runs already is charged twice"
         cluster = cluster._replace(remarks=(*cluster.remarks, remark))
-    return cluster._replace(policies=policies, pods=tuple(pods))
+    unused = (f"{_where(entry)} was not used: {entry.reason}" for entry in contents.unchecked)
+    return cluster._replace(policies=policies, pods=tuple(pods), remarks=(*cluster.remarks, *unused))
 
 
 def _read_file(file: InputFile, context: Context, settings: Settings, contents: Contents) -> list[Inventory]:
@@ -104,11 +105,15 @@ def _read_file(file: InputFile, context: Context, settings: Settings, contents: 
     return read_headers(text, file.path)
 
 
+def _where(entry: Unchecked) -> str:
+    return f"{entry.path}:{entry.line}" if entry.line else entry.path
+
+
 def _require_whole(path: str, contents: Contents) -> None:
     """A policy that is missed would change every result, so anything unread here stops the run."""
     for entry in contents.unchecked:
-        if entry.fatal:
-            raise RunError(f"{entry.path}{f':{entry.line}' if entry.line else ''}: {entry.reason}")
+        if entry.fatal or entry.reason == TEMPLATE:
+            raise RunError(f"{_where(entry)}: {entry.reason}")
     for declaration in contents.others + [defined.declaration for defined in contents.policies]:
         for refusal in declaration.refusals:
             raise RunError(f"{refusal.at.span}: {refusal.reason}")

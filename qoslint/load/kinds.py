@@ -71,11 +71,11 @@ class Kinds:
         listed = (kind for table in (OPERATED, RELEASES) for kinds in table.values() for kind in kinds)
         names = (*WORKLOADS, *self._policies, *listed, *(kind for _, kind in self.custom))
         self._parsed = {name.lower() for name in names}
-        self._service_is_inert = not scheduling
+        self.scheduling = scheduling
 
     def may_skip(self, kind: str, text: str) -> bool:
         """Whether a document can go unparsed, judging by its kind and a glance at its text."""
-        if kind == "Service" and self._service_is_inert:
+        if kind == "Service" and not self.scheduling:
             return "ontainers" not in text  # Knative's has them
         return kind in _INERT or (kind.lower() not in self._parsed and not re.search(_SIZED, text))
 

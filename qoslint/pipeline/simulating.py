@@ -45,7 +45,5 @@ def _measured(settings: Settings, world: World) -> tuple[Usage | None, list[Unch
 
 
 def _live_remarks(settings: Settings) -> Iterator[str]:
-    if settings.options.running:
-        yield "the controllers' pods are placed afresh; to keep them where they are, read `kubectl get pods -A -o yaml`"
-    elif settings.options.live:
+    if settings.options.live and not settings.options.running:
         yield "the nodes hold nothing but these workloads; --running adds the cluster's own"

@@ -18,7 +18,7 @@ def core(kind, name, namespace=None, **rest):
 
 
 def priority_class(name, value, **rest):
-    return core("PriorityClass", name, apiVersion="scheduling.k8s.io/v1", value=value, **rest)
+    return core("PriorityClass", name, apiVersion="scheduling.k8s.io/v1", value=value) | rest
 
 
 def limit_range(name, namespace, **item):

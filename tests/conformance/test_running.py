@@ -163,6 +163,15 @@ def test_the_text_report_needs_no_file_and_shows_no_environment(cluster):
     assert PASSWORD not in ran.out + ran.err
 
 
+def test_a_simulation_keeps_the_pods_that_the_manifests_do_not_replace(cluster):
+    listed = cluster.get("/api/v1/namespaces/shop/pods")["items"]
+    names = sorted(each["metadata"]["name"] for each in listed if each["metadata"]["name"] != "done")
+    arguments = "--running", "-n", "shop", "--node", "cpu=4,memory=8Gi,count=1"
+    assert sorted(pod["name"] for pod in live(cluster, "simulate", *arguments).json["pods"]) == names
+    after = live(cluster, "simulate", *arguments, manifest(web(1))).json["pods"]
+    assert sorted(pod["name"] for pod in after) == ["db-0", "solo", "web-0"]
+
+
 @pytest.mark.parametrize("scheduling", [False, True])
 def test_budgets_and_services_are_listed_for_the_scheduler_alone(cluster, scheduling):
     options = Options((str(manifest(web())),), live=True, kubeconfig=str(cluster.kubeconfig("all")))

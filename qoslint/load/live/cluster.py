@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from qoslint.load.cluster import described_by, namespaces_of
-from qoslint.load.kinds import SCHEDULING, Use
+from qoslint.load.kinds import SCHEDULING
 from qoslint.load.live.client import Client, ForbiddenError
 from qoslint.load.live.inventory import list_policies, server_version
 from qoslint.load.live.objects import CLUSTER, read_objects
@@ -42,9 +42,7 @@ class LiveCluster:
 
     def around(self, judged: Contents, context: Context, injectors: Iterable[Injector]) -> Listed:
         namespaces = namespaces_of(judged)
-        wanted = [
-            kind for kind, (version, *_) in SCHEDULING.items() if context.kinds.use_of(version, kind) is Use.POLICY
-        ]
+        wanted = tuple(SCHEDULING) if context.kinds.scheduling else ()
         coverage, objects = list_policies(self._client, (*CLUSTER_KINDS, *wanted), namespaces, injectors)
         contents = read_objects(objects, context)
         unchecked = contents.unchecked + [

@@ -55,16 +55,29 @@ def list_running(client: Client, namespace: str | None, context: Context) -> tup
     ]
 
 
-def read_running(objects: list[Json], replaced: Iterable[ObjectRef], context: Context) -> Contents:
+def read_running(objects: list[Json], defined: Iterable[ObjectRef], context: Context) -> Contents:
     """Each workload once, at its topmost controller, unless the manifests define that."""
-    replaced = {ref._replace(part="") for ref in replaced}
-    judged = replaced | set(map(_ref, objects))
-    kept = (item for item in objects if _ref(item) not in replaced and _controller(item) not in judged)
-    contents = read_objects(sorted((item for item in kept if not _is_over(item)), key=_ref), context)
+    replaced = {ref._replace(part="") for ref in defined}
+    controllers = {_ref(item): _controller(item) for item in objects}
+
+    def is_wanted(item: Json) -> bool:
+        # The scheduler needs to know where each pod is, too.
+        is_placed = context.kinds.scheduling and item["kind"] == "Pod"
+        is_topmost = _controller(item) not in controllers
+        return (is_placed or is_topmost) and not _is_over(item) and replaced.isdisjoint(_chain(item, controllers))
+
+    contents = read_objects(sorted(filter(is_wanted, objects), key=_ref), context)
     contents.manifests = [
         each._replace(status=each.status._replace(exists=each.ref.kind == "Pod")) for each in contents.manifests
     ]
     return contents
+
+
+def _chain(item: Json, controllers: dict[ObjectRef, ObjectRef | None]) -> list[ObjectRef]:
+    chain = [_ref(item)]
+    while (above := controllers.get(chain[-1])) and above not in chain:
+        chain.append(above)
+    return chain
 
 
 def _ref(item: Json) -> ObjectRef:
