@@ -95,8 +95,7 @@ class Comparison:
                 said = reply.body.get("message", "accepted"), refused.get(_key(item), "accepted")
                 self.disagreements.append(Disagreement(number, f"validity of a {item['kind']}", *said, [item]))
         predicted = {_key(each): each for each in report["workloads"]}
-        for item in workloads:
-            verdict = self.oracle.judge(item)
+        for item, verdict in zip(workloads, self.oracle.judge_all(workloads), strict=True):
             self.tally.update(_features(item, verdict))
             for difference in list(_differences(item, verdict, predicted[_key(item)], refused[_key(item)]))[:1]:
                 named = json.dumps(item)

@@ -3,6 +3,7 @@
 import copy
 import itertools
 import re
+from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 from kubernetes.utils import parse_quantity
@@ -63,7 +64,12 @@ class Oracle:
         found = re.search(r"requested: limits.cpu=(\S+), .* limited: limits.cpu=(\S+)", message)
         return found and tuple(map(parse_quantity, found.groups())) == (default, hard)
 
-    def judge(self, item):
+    def judge_all(self, items):
+        """Dry runs change nothing, so they can go side by side."""
+        with ThreadPoolExecutor(4) as pool:
+            return list(pool.map(self._judge, items))
+
+    def _judge(self, item):
         reply = self.plane.submit(item, dry_run=True)
         if not reply.ok:
             return Verdict(None, reply.body["message"], reply.status, object_refused=True)

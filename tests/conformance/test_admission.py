@@ -39,12 +39,14 @@ def expected_outcomes(minor):
 def test_qoslint_agrees_with_the_server(plane, here):
     comparison = Comparison(plane, here)
     rounds = range(FIRST_ROUND, FIRST_ROUND - (-PODS // PODS_A_ROUND))
-    for number in rounds:
-        comparison.run(number)
     tally, disagreements = comparison.tally, comparison.disagreements
+    for number in rounds:
+        known = len(disagreements)
+        comparison.run(number)
+        print(f"round {number}", *disagreements[known:], sep="\n", flush=True)
     print("", *(f"{count:7,}  {what}" for what, count in sorted(tally.items())), sep="\n")
     print(f"{len(rounds) * PODS_A_ROUND:,} pods on Kubernetes {plane.version}: {len(disagreements)} disagreements")
-    assert not disagreements, "\n".join(map(str, sorted(disagreements, key=lambda each: len(str(each)))[:10]))
+    assert [(each.round, each.what) for each in disagreements] == []
 
     # Agreement proves little unless the pods met every outcome. A short run to repeat one round need not.
     if PODS >= 2000:
