@@ -8,6 +8,7 @@ that preparation is timed for qoslint only. Exits with 1 if the ratio is above t
 
 import argparse
 import contextlib
+import os
 import shutil
 import statistics
 import subprocess
@@ -95,6 +96,10 @@ def main() -> int:
         print(coverage(repository))
         helm = [["helm", "template", str(chart), "--kube-version=1.34.0"] for chart in charts]
         qoslint = [[sys.executable, "-m", "qoslint", "check", f"--format={arguments.format}", "."]]
+        # An installed package has its bytecode, so a first run that is not timed writes it.
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+        os.environ["PYTHONPYCACHEPREFIX"] = str(Path(scratch, "bytecode"))
+        seconds(qoslint, repository, (0, 1))
         # In turns, so that a busy machine slows both alike. Helm fails at once on a chart that requires values.
         pairs = [
             (seconds(qoslint, repository, (0, 1)), seconds(helm, repository, (0, 1))) for _ in range(arguments.runs)

@@ -22,6 +22,8 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
         from qoslint.load.helm import load_charts
 
         rendered, files = load_charts(files, target, context, settings)
+    is_idle = (target.values or target.sets) and not rendered and not settings.triggered
+    remarks = ("--values and --set went unused, as there is no chart",) if is_idle and not target.name else ()
     if any(os.path.basename(file.path) in KUSTOMIZATION_NAMES for file in files):
         from qoslint.load.kustomize import load_roots
 
@@ -29,7 +31,7 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
         rendered += roots
     plain = read_files(files, context, settings.pending)
     plain.unchecked += unchecked
-    return [Part("", plain, trace=_helm_sources(plain.texts, settings)), *rendered]
+    return [Part("", plain, remarks=remarks, trace=_helm_sources(plain.texts, settings)), *rendered]
 
 
 def _helm_sources(texts: dict[str, str], settings: Settings) -> Callable[[], Trace] | None:
