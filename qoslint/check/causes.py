@@ -19,7 +19,7 @@ def numbered(findings: Iterable[Finding]) -> list[Finding]:
     seen: Counter[tuple[str, ...]] = Counter()
     ordered = []
     for finding in sorted(findings, key=lambda each: (each.span.place, each.rule, each.scope)):
-        identity = finding.identity
+        identity = finding.portable_identity
         ordered.append(finding._replace(occurrence=seen[identity]) if identity in seen else finding)
         seen[identity] += 1
     return ordered

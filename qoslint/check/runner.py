@@ -1,6 +1,6 @@
 """Runs the rules over one scope."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from qoslint.check.catalogue import Hook, Rule
@@ -30,6 +30,20 @@ def run_rules(scope: Scope, rules: Mapping[str, Rule]) -> list[Raised]:
             subject = problem.workload.manifest.declaration if problem.workload else None
             raised.append(as_raised(rule, problem, scope.name, subject, problem.workload))
     return raised
+
+
+def run_change_rules(
+    scope: Scope, pairs: Iterable[tuple[Workload, Workload]], rules: Mapping[str, Rule]
+) -> list[Raised]:
+    """`pairs` are the scope's workloads, each after its earlier self."""
+    hooks = list(_Runner(scope, rules).hooks("change"))
+    return [
+        as_raised(rule, problem, scope.name, after.manifest.declaration, after)
+        for before, after in pairs
+        if before.admitted and after.admitted
+        for rule, hook, context in hooks
+        for problem in hook(before, after, context)
+    ]
 
 
 class _Runner:

@@ -35,9 +35,13 @@ class Suppressor:
         for comment in comments:
             self._comments[comment.span.path, comment.line].append(comment)
 
-    def expect(self, scope: Scope, written: Iterable[tuple[Suppression, Declaration | None, bool]]) -> None:
+    def expect(
+        self, scope: Scope, written: Iterable[tuple[Suppression, Declaration | None, bool]], *, compares: bool
+    ) -> None:
         """Takes each suppression of a scope, with its object and whether all that it covers was judged."""
-        applicable = {rule.id for rule in self._rules.values() if _runs_on(rule, scope)}
+        applicable = {
+            rule.id for rule in self._rules.values() if _runs_on(rule, scope) or (compares and rule.hook("change"))
+        }
         self._applicable |= applicable
         for suppression, declaration, is_judged in written:
             for rule_id in suppression.rules or ("",):

@@ -7,6 +7,7 @@ from typing import Any
 import click
 
 from qoslint.cli.fixing import Fixing, emit_report, fix_options
+from qoslint.cli.gate import Outputs, gate_options
 from qoslint.cli.options import input_options, paths_argument, rule_options, take_settings
 from qoslint.cli.output import terminal_pen
 from qoslint.pipeline.checking import check
@@ -17,6 +18,7 @@ from qoslint.report.formats import FORMATS
 @paths_argument
 @click.option("--format", "output_format", type=click.Choice(list(FORMATS)), default="text", show_default=True)
 @click.option("-v", "--verbose", is_flag=True, help="Print notes too.")
+@gate_options
 @fix_options
 @rule_options
 @input_options
@@ -28,6 +30,9 @@ def command(output_format: str, verbose: bool, **arguments: Any) -> None:
 
     Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
     """
-    result = Fixing.take(arguments).run(partial(check, located=output_format == "json"), take_settings(arguments))
+    outputs = Outputs.take(output_format, verbose, arguments)
+    result = Fixing.take(arguments).run(partial(check, located=outputs.has("json")), take_settings(arguments))
+    result = outputs.with_baseline_written(result)
     emit_report(FORMATS[output_format](result, terminal_pen(), verbose=verbose), result, output_format)
+    outputs.write(result)
     sys.exit(result.exit_code)

@@ -3,13 +3,14 @@
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from types import MappingProxyType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qoslint.model.extensions import CustomKind, Injector
 from qoslint.model.finding import Severity
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
+from qoslint.model.scope import Part
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import QoS
 
@@ -38,6 +39,8 @@ class Options(NamedTuple):
     ignore: tuple[str, ...] = ()
     fail_on: str | None = None
     strict: bool = False
+    since: str | None = None
+    baseline: str | None = None
 
 
 class Focus(NamedTuple):
@@ -50,6 +53,7 @@ class Focus(NamedTuple):
     skipped: frozenset[str] = frozenset()  # those that need no rendering
     untracked: frozenset[str] = frozenset()  # files that are no part of the commit
     everything: bool = False
+    borrowed: tuple[Part, ...] = ()  # under --since, the working tree's renders of what the base skips
 
 
 class Target(NamedTuple):
@@ -122,6 +126,7 @@ class Settings(NamedTuple):
     triggered: bool = False
     # Contents to read in place of what is on disk, by path as reports show it.
     pending: Mapping[str, bytes] = MappingProxyType({})
+    cluster: Any = None  # under --since, the LiveCluster that both sides share
 
     @property
     def injectors(self) -> tuple[Injector, ...]:

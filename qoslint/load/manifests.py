@@ -79,7 +79,8 @@ class _FileReader:
                 self.contents.unchecked.append(Unchecked(self.path, TEMPLATE, line, fatal=self.context.named))
         else:
             remedy = "mend the syntax; nothing in this document was checked"
-            self.contents.others.append(_broken(message, Span(self.path, line, column, 1), remedy))
+            span = Span(self.path, line, column, 1)
+            self.contents.others.append(_broken(message, span, remedy, _likely_object(document.text)))
 
     def _lists_template(self) -> bool:
         """A file is listed as a template once, however many documents it has."""
@@ -171,5 +172,13 @@ def _looks_like_kubernetes(text: str) -> bool:
     return all(re.search(key, text) for key in _TYPE_KEYS)
 
 
-def _broken(reason: str, span: Span, remedy: str) -> Declaration:
-    return Declaration(None, span, refusals=(Refusal(Fault.YAML, reason, span.labelled("here"), remedy),))
+def _likely_object(text: str) -> str:
+    """What a document that does not parse seems to define. Its finding is known by that when the file moves."""
+    kind = re.search(r"""(?m)^kind: *["']?(\w{1,63})""", text)
+    metadata = re.search(r"(?m)^metadata:", text)
+    name = metadata and re.compile(r"""[ {,]name: *["']?([\w.-]{1,253})""").search(text, metadata.end())
+    return f"{kind[1]}/{name[1]}" if kind and name else ""
+
+
+def _broken(reason: str, span: Span, remedy: str, field: str = "") -> Declaration:
+    return Declaration(None, span, refusals=(Refusal(Fault.YAML, reason, span.labelled("here"), remedy, field=field),))

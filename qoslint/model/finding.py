@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
 from qoslint.model.quantity import Resolved
+from qoslint.model.scope_names import ScopeName
 from qoslint.model.span import Label, Span
 from qoslint.model.workload import QoS, Workload
 
@@ -71,7 +72,7 @@ class Finding(NamedTuple):
     oom_score_adj: int | None = None
     fix: Fix | None = None
     rests_on: tuple[Span, ...] = ()
-    occurrence: int = 0  # among findings with one identity, as when an object is defined twice
+    occurrence: int = 0  # among findings with one portable identity, as when an object is defined twice
     also: tuple["Finding", ...] = ()  # the same finding on the same line, in other containers or scopes
     unfixable: str = ""  # why the fix that its rule proposed cannot be made
 
@@ -81,13 +82,20 @@ class Finding(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """What stays the same when files are edited, reordered or moved."""
+        """What stays the same when files are edited or reordered."""
         subject = self.about or self.object or ObjectRef("", "", self.span.path)
         return (self.rule, self.scope, *subject, self.container or "", self.field)
+
+    @property
+    def portable_identity(self) -> tuple[str, ...]:
+        """What also stays the same when files and folders move. Stored baselines rest on it."""
+        subject = self.about or self.object or ObjectRef("", "", "")
+        scope = self.scope and ScopeName.parsed(self.scope).portable
+        return (self.rule, scope, *subject, self.container or "", self.field)
 
     @property
     def fingerprint(self) -> str:
         import hashlib  # most runs print no fingerprint
 
-        text = "\0".join((*self.identity, str(self.occurrence)))
+        text = "\0".join((*self.portable_identity, str(self.occurrence)))
         return hashlib.sha256(text.encode(errors="backslashreplace")).hexdigest()[:32]

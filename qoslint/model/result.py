@@ -3,6 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
+from qoslint.model.change import BaselineUse, Comparison
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.mending import Mending
 from qoslint.model.scope import Unchecked
@@ -28,6 +29,13 @@ class Result(NamedTuple):
     nodes_known: bool = False  # or else the scores assume a size
     quiet: bool = False  # a hook's: for people, no report is better than one with nothing in it
     mending: Mending | None = None  # under --fix and --diff
+    existing: tuple[Finding, ...] = ()  # those that the base or the baseline has too, which `findings` leaves out
+    comparison: Comparison | None = None  # under --since
+    baseline: BaselineUse | None = None
+
+    @property
+    def is_gated(self) -> bool:
+        return self.comparison is not None or self.baseline is not None
 
     def total(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

@@ -15,6 +15,10 @@ from qoslint.pipeline.resolving import Resolution, resolve_run
 def check(settings: Settings, *, located: bool = False) -> Result:
     """`located` when the report shows where each workload's values are written."""
     rules = selected_rules(settings)
+    if settings.options.since is not None or settings.options.baseline is not None:
+        from qoslint.pipeline.gating import gated
+
+        return gated(settings, rules, located=located)
     resolutions = resolve_run(settings)
     findings, suppressed, _ = judge(resolutions, rules, settings)
     return outcome(resolutions, settings, located=located)._replace(findings=merged(findings), suppressed=suppressed)

@@ -15,7 +15,7 @@ class Surroundings:
 
     def __init__(self, target: Target, context: Context, settings: Settings) -> None:
         self._target, self._settings = target, settings
-        self._live = _connected(settings)
+        self._live: LiveCluster | None = settings.cluster or _connected(settings)
         self._files = self.outline = Cluster()
         if target.cluster_files or self._live:
             from qoslint.load.cluster import overlaid, read_cluster_files

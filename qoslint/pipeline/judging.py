@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from qoslint.check.catalogue import Rule
 from qoslint.check.causes import numbered, without_consequences
-from qoslint.check.runner import Raised, run_rules
+from qoslint.check.runner import Raised, run_change_rules, run_rules
 from qoslint.check.suppression import Suppressor
 from qoslint.config.settings import Settings
 from qoslint.model.finding import Finding
 from qoslint.model.objects import Declaration, Suppression
 from qoslint.model.scope import Trace
 from qoslint.model.span import map_spans
+from qoslint.model.workload import Workload
 from qoslint.pipeline.outcome import trace_all
 from qoslint.pipeline.resolving import Resolution
 from qoslint.system.files import is_within
@@ -26,9 +27,18 @@ class Verdict(NamedTuple):
     raised: list[Finding]  # with those that follow from a unit mistake, and outside a hook's focus
 
 
-def judge(resolutions: Sequence[Resolution], rules: Mapping[str, Rule], settings: Settings) -> Verdict:
+def judge(
+    resolutions: Sequence[Resolution],
+    rules: Mapping[str, Rule],
+    settings: Settings,
+    pairs: Mapping[str, Sequence[tuple[Workload, Workload]]] | None = None,
+) -> Verdict:
+    """Under --since, `pairs` has each scope's workloads as they were and as they are."""
     suppressor = Suppressor(rules, settings.config.ignore, _path_matcher(settings.config.folder))
     raised = [run_rules(resolution.scope, rules) for resolution in resolutions]
+    if pairs:
+        for (_, scope), found in zip(resolutions, raised, strict=True):
+            found += run_change_rules(scope, pairs.get(scope.name, ()), rules)
     to_trace = [
         bool(each.part.trace and (found or any(_written(each))))
         for each, found in zip(resolutions, raised, strict=True)
@@ -39,7 +49,7 @@ def judge(resolutions: Sequence[Resolution], rules: Mapping[str, Rule], settings
         for each, is_wanted in zip(resolutions, to_trace, strict=True)
     ]
     for resolution, trace in zip(resolutions, traces, strict=True):
-        _register(suppressor, resolution, trace)
+        _register(suppressor, resolution, trace, compares=pairs is not None)
     kept = []
     for found, trace in zip(raised, traces, strict=True):
         for each in found:
@@ -75,7 +85,7 @@ def _written(resolution: Resolution) -> Iterator[tuple[Suppression, Declaration 
         yield comment, None, comment.span.path not in gaps
 
 
-def _register(suppressor: Suppressor, resolution: Resolution, trace: Trace | None) -> None:
+def _register(suppressor: Suppressor, resolution: Resolution, trace: Trace | None, *, compares: bool) -> None:
     suppressor.add_comments(resolution.part.contents.comments)
     written = list(_written(resolution))
     if trace is not None:
@@ -85,7 +95,7 @@ def _register(suppressor: Suppressor, resolution: Resolution, trace: Trace | Non
             (map_spans(each, trace.move), owner, is_whole and owner is not None) for each, owner, is_whole in written
         ]
         written += [(comment, None, False) for comment in trace.comments]
-    suppressor.expect(resolution.scope, written)
+    suppressor.expect(resolution.scope, written, compares=compares)
 
 
 def _covers_config(resolutions: Sequence[Resolution], settings: Settings) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
-from qoslint.config.settings import Settings, Target
+from qoslint.config.settings import Focus, Settings, Target
 from qoslint.kube import versions
 from qoslint.load.kinds import Kinds
 from qoslint.load.objects import Context
@@ -38,7 +38,8 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
         part._replace(trace=cache(part.trace)) if part.trace else part
         for part in read_target(target, context, settings)
     ]
-    cluster, parts = surroundings.around(parts, context)
+    focus = target.focus or Focus()
+    cluster, parts = surroundings.around([*parts, *focus.borrowed], context)
     setup = Setup(
         target.name,
         cluster,
@@ -47,6 +48,6 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
         settings.injectors,
         settings.config.expect,
         one_destination=bool(target.name or target.namespace),
-        unread=target.focus.skipped if target.focus else frozenset(),
+        unread=focus.skipped.difference(part.name for part in focus.borrowed),
     )
     return map(Resolution, parts, resolve_scopes(parts, setup))

@@ -8,6 +8,7 @@ from qoslint.model.quantity import Amounts, Values, show
 from qoslint.model.result import Result
 from qoslint.model.span import Span
 from qoslint.model.workload import Container, QoS, Workload
+from qoslint.report.changes import comparison_document
 from qoslint.report.fixes import fixes_document
 from qoslint.report.summary import assumptions
 
@@ -20,7 +21,8 @@ def json_text(data: object) -> str:
     import json
 
     # ASCII, so that no control character or lone surrogate reaches the reader as it is.
-    return json.dumps(data, indent=2).replace("\x7f", "\\u007f") + "\n"
+    text = json.dumps(data, indent=2).replace("\x7f", "\\u007f")
+    return text.replace("##[", "#\\u0023[") + "\n"  # which would begin a workflow command in GitHub's log
 
 
 def document(result: Result) -> Json:
@@ -39,6 +41,8 @@ def document(result: Result) -> Json:
             for entry in result.unchecked
         ],
         **({"fixes": fixes_document(result.mending, location)} if result.mending else {}),
+        **({"comparison": comparison_document(result.comparison, _workload)} if result.comparison else {}),
+        **({"baseline": result.baseline._asdict()} if result.baseline else {}),
         "summary": {
             "files": result.files - result.foreign_files,
             "other_files": result.foreign_files,
@@ -47,6 +51,7 @@ def document(result: Result) -> Json:
             "refused": classes[None],
             **{f"{severity}s": result.total(severity) for severity in reversed(Severity)},
             "suppressed": result.suppressed,
+            "existing": len(result.existing),
             "remarks": [*result.remarks, *assumptions(result)],
             "exit_code": result.exit_code,
         },

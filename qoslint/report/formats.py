@@ -1,5 +1,6 @@
-"""The formats in which `check` can report, by name."""
+"""The formats in which `check` can report, by name. Those for machines are imported only when they are used."""
 
+import importlib
 from collections.abc import Callable
 
 from qoslint.model.result import Result
@@ -13,4 +14,17 @@ def _json(result: Result, pen: Pen, *, verbose: bool) -> str:
     return json_text(document(result))
 
 
-FORMATS: dict[str, Callable[..., str]] = {"text": text_report, "concise": concise_report, "json": _json}
+def _from_module(name: str) -> Callable[..., str]:
+    def report(result: Result, pen: Pen, *, verbose: bool) -> str:
+        text: str = importlib.import_module(f"qoslint.report.{name}").report(result, pen, verbose=verbose)
+        return text
+
+    return report
+
+
+FORMATS: dict[str, Callable[..., str]] = {
+    "text": text_report,
+    "concise": concise_report,
+    "json": _json,
+    **{name: _from_module(name) for name in ("sarif", "github", "gitlab", "junit", "markdown")},
+}

@@ -37,6 +37,13 @@ def assumptions(result: Result) -> list[str]:
     return ["oom_score_adj assumes 16Gi nodes; --node sets their size"] if assumed and not result.nodes_known else []
 
 
+def baseline_remarks(result: Result) -> list[str]:
+    if not (result.baseline and result.baseline.stale):
+        return []
+    path, stale = result.baseline.path, result.baseline.stale
+    return [f"{counted(stale, 'entry', 'entries')} of {path} matched no finding; --write-baseline brings it up to date"]
+
+
 def remark_lines(remarks: list[str], pen: Pen) -> Iterator[str]:
     return (f"{pen('note', SEVERITY_STYLES[Severity.NOTE])}: {pen(remark)}" for remark in remarks)
 
@@ -53,10 +60,12 @@ def census(result: Result, pen: Pen) -> str:
 
 def verdict(result: Result, pen: Pen, *, verbose: bool = False) -> str:
     totals = [(severity, result.total(severity)) for severity in reversed(Severity)]
-    found = [pen(counted(total, severity), SEVERITY_STYLES[severity]) for severity, total in totals if total]
+    new = "new " * result.is_gated
+    found = [pen(counted(total, new + severity), SEVERITY_STYLES[severity]) for severity, total in totals if total]
     asides = ["-v shows notes"] if result.total(Severity.NOTE) and not verbose else []
+    asides += [f"{len(result.existing):,} from before"] if result.existing else []
     asides += [f"{result.suppressed:,} suppressed"] if result.suppressed else []
     asides += [f"{len(result.unchecked):,} not checked"] if result.unchecked else []
-    text = f"Found {listed(found)}" if found else pen("No problems found", "bold green" * result.trusted)
+    text = f"Found {listed(found)}" if found else pen(f"No {new}problems found", "bold green" * result.trusted)
     text += f" ({'; '.join(asides)})." if asides else "."
     return text if result.trusted else f"{text} {pen('The run is incomplete.', 'bold red')}"

@@ -1,6 +1,7 @@
 """The `text` and `concise` formats."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.result import Result
@@ -14,29 +15,35 @@ from qoslint.report.terminal import SEVERITY_STYLES, Pen
 def text_report(result: Result, pen: Pen, *, verbose: bool) -> str:
     if _is_silent(result, verbose=verbose):
         return ""
-    sources, findings = Sources(result.texts), _shown(result, verbose=verbose)
+    sources, findings = Sources(result.texts), shown_findings(result, verbose=verbose)
     lines = [line for finding in findings for line in (*diagnostic(finding, sources, pen), "")]
-    shows_scores = any(finding.qos for finding in findings)
+    shows_scores = any(finding.qos for finding in findings) or bool(result.comparison and result.comparison.changes)
     lines += _closing(result, pen, summary.assumptions(result) if shows_scores else [], verbose=verbose)
     if findings:
         lines.append(pen(f"`qoslint rules {findings[0].rule}` says more about a rule, and when to ignore it.", "dim"))
-    return "\n".join(lines) + "\n"
+    return as_text(lines)
 
 
 def concise_report(result: Result, pen: Pen, *, verbose: bool) -> str:
     if _is_silent(result, verbose=verbose):
         return ""
-    lines = [_one_line(finding, pen) for finding in _shown(result, verbose=verbose)]
-    return "\n".join((*lines, *_closing(result, pen, [], verbose=verbose))) + "\n"
+    lines = [_one_line(finding, pen) for finding in shown_findings(result, verbose=verbose)]
+    return as_text((*lines, *_closing(result, pen, [], verbose=verbose)))
+
+
+def as_text(lines: Iterable[str]) -> str:
+    """In the log of a GitHub job, `##[` anywhere or `::` at the start of a line would begin a workflow command."""
+    text = "".join(f"{line}\n" for line in lines).replace("##[", "##\\[")
+    return re.sub(r"(?m)^( *+)::(?!: )", r"\1\\::", text)
 
 
 def _is_silent(result: Result, *, verbose: bool) -> bool:
     if result.mending and (result.mending.applied or result.mending.dropped):
         return False
-    return result.quiet and not (verbose or result.unchecked or _shown(result, verbose=False))
+    return result.quiet and not (verbose or result.unchecked or shown_findings(result, verbose=False))
 
 
-def _shown(result: Result, *, verbose: bool) -> list[Finding]:
+def shown_findings(result: Result, *, verbose: bool) -> list[Finding]:
     """A note that fails the run is never hidden."""
     with_notes = verbose or result.fail_on is Severity.NOTE
     return [finding for finding in result.findings if with_notes or finding.severity is not Severity.NOTE]
@@ -49,9 +56,13 @@ def _one_line(finding: Finding, pen: Pen) -> str:
 
 
 def _closing(result: Result, pen: Pen, assumptions: list[str], *, verbose: bool) -> Iterator[str]:
+    if result.comparison:
+        from qoslint.report.changes import change_lines
+
+        yield from change_lines(result.comparison, pen, verbose=verbose)
     yield from fix_lines(result.mending, pen) if result.mending else ()
     yield from summary.unchecked_lines(result, pen, verbose=verbose)
-    yield from summary.remark_lines([*result.remarks, *assumptions], pen)
+    yield from summary.remark_lines([*result.remarks, *summary.baseline_remarks(result), *assumptions], pen)
     yield f"Checked {summary.census(result, pen)}"
     yield summary.verdict(result, pen, verbose=verbose or result.fail_on is Severity.NOTE)
     yield from filter(None, [fix_totals(result)])

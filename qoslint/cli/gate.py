@@ -1,0 +1,113 @@
+"""The options of `check` and `hook` that make a gate of them, and the files that they write."""
+
+import os
+from typing import Any, NamedTuple
+
+import click
+
+from qoslint.cli.options import Command
+from qoslint.model.result import Result, RunError
+from qoslint.model.spelling import did_you_mean, excerpted
+from qoslint.report.formats import FORMATS
+from qoslint.report.terminal import Pen
+from qoslint.system.files import describe
+
+_FILE = click.Path(readable=False)
+_OPTIONS = (
+    click.option("--since", metavar="REV", help="Report only what is new or worse since the merge base with REV."),
+    click.option("--baseline", type=_FILE, metavar="FILE", help="Report only what is new or worse than in FILE."),
+    click.option("--write-baseline", type=_FILE, metavar="FILE", help="Record today's findings in FILE, and pass."),
+    click.option("--report", multiple=True, metavar="FORMAT=PATH", help="Also write a report to PATH. Repeatable."),
+)
+
+
+def gate_options(command: Command) -> Command:
+    for option in reversed(_OPTIONS):
+        command = option(command)
+    return command
+
+
+class Outputs(NamedTuple):
+    output_format: str  # of standard output
+    verbose: bool
+    reports: tuple[tuple[str, str], ...]  # format and path
+    baseline: str | None
+
+    @classmethod
+    def take(cls, output_format: str, verbose: bool, arguments: dict[str, Any]) -> "Outputs":
+        reports, baseline = tuple(map(_report, arguments.pop("report"))), arguments.pop("write_baseline")
+        if baseline is not None:
+            if not baseline or baseline == "-":
+                raise RunError("--write-baseline needs a file")
+            if arguments["since"] is not None or arguments["diff"]:
+                raise RunError(f"--write-baseline cannot be used with {'--diff' if arguments['diff'] else '--since'}")
+            # The file must have every finding, and a hook would see only a few.
+            arguments.pop("changed", None)
+            arguments["baseline"] = None
+        written = [path for _, path in reports] + [baseline or arguments["baseline"]]
+        places = [os.path.realpath(path) for path in written if path]
+        for (_, path), place in zip(reports, places, strict=False):
+            if places.count(place) > 1 and (os.path.isfile(place) or not os.path.exists(place)):
+                raise RunError(f"--report: {path} is named for something else too")
+        return cls(output_format, verbose, reports, baseline)
+
+    def has(self, name: str) -> bool:
+        return name == self.output_format or any(name == each for each, _ in self.reports)
+
+    def with_baseline_written(self, result: Result) -> Result:
+        if self.baseline is None:
+            return result
+        from qoslint.pipeline.gating import recorded
+
+        return recorded(result, self.baseline)
+
+    def write(self, result: Result) -> None:
+        """One that cannot be written does not keep the others back."""
+        if self.output_format in ("sarif", "gitlab", "junit") and not result.trusted:
+            from qoslint.report.summary import unchecked_lines
+            from qoslint.report.text import as_text
+
+            click.echo(as_text(unchecked_lines(result, Pen())), nl=False, err=True)
+        result = result._replace(quiet=False)
+        failures = [_write(path, FORMATS[name](result, Pen(), verbose=self.verbose)) for name, path in self.reports]
+        if self.has("github") and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
+            failures.append(_append_summary(path, result, verbose=self.verbose))
+        if any(failures):
+            raise RunError("\n".join(filter(None, failures)))
+
+
+def _report(text: str) -> tuple[str, str]:
+    name, _, path = text.partition("=")
+    if name not in FORMATS:
+        hint = did_you_mean(name, FORMATS) or f"; the formats are {', '.join(FORMATS)}"
+        raise RunError(f"--report takes FORMAT=PATH, and there is no format named {excerpted(name)}{hint}")
+    if not path or path == "-":
+        raise RunError(f"--report {name}=PATH needs a path; for standard output, use --format {name}")
+    return name, path
+
+
+def _write(path: str, text: str) -> str | None:
+    from qoslint.system.writing import UnwritableError, write_atomically
+
+    try:
+        os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
+        write_atomically(path, text.encode(errors="backslashreplace"))
+    except (OSError, UnwritableError) as error:
+        return f"the report {path} cannot be written: {describe(error) if isinstance(error, OSError) else error}"
+    return None
+
+
+def _append_summary(path: str, result: Result, *, verbose: bool) -> str | None:
+    """The step may have written to it already, and GitHub drops the whole of one that is too large."""
+    from qoslint.report import github, markdown
+
+    try:
+        with open(path, "ab") as file:
+            used = os.fstat(file.fileno()).st_size
+            room = github.MAX_SUMMARY_BYTES - used - 1
+            data = markdown.report(result, Pen(), verbose=verbose, limit=room).encode()
+            if len(data) <= room:
+                file.write(b"\n" * bool(used) + data)
+    except OSError as error:
+        return f"the job summary {path} cannot be written: {describe(error)}"
+    return None

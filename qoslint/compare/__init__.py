@@ -1,0 +1,1 @@
+"""Compares workloads and findings with earlier ones, never text. Internal."""

@@ -1,0 +1,72 @@
+"""What a change does, against an earlier revision or a baseline."""
+
+from typing import NamedTuple
+
+from qoslint.model.finding import Finding, Severity
+from qoslint.model.objects import ObjectRef
+from qoslint.model.quantity import Amounts
+from qoslint.model.workload import Workload
+
+
+class Change(NamedTuple):
+    """A workload on both sides. One that was added has no `before`, and one that was removed no `after`."""
+
+    before: Workload | None
+    after: Workload | None
+
+    @property
+    def latest(self) -> Workload:
+        workload = self.after or self.before
+        assert workload is not None
+        return workload
+
+
+class NetChange(NamedTuple):
+    """In the cpu and memory that a namespace requests, replicas included."""
+
+    namespace: str
+    scope: str  # only for one that shares objects with another, as overlays do: their sum would mean nothing
+    requests: Amounts
+    per_node: Amounts  # of DaemonSets, when the nodes are unknown
+
+
+class Comparison(NamedTuple):
+    since: str  # as the user gave it
+    base: str  # the commit that it led to; empty before the first commit
+    changes: tuple[Change, ...] = ()
+    totals: tuple[NetChange, ...] = ()
+
+
+class Known(NamedTuple):
+    """What is remembered of a finding, to know it again."""
+
+    rule: str
+    severity: Severity
+    scope: str
+    subject: ObjectRef | None
+    container: str
+    field: str
+    fingerprint: str
+    path: str = ""
+    # Only its file tells it from another: its object is defined twice, or nothing names it.
+    needs_path: bool = False
+
+    @classmethod
+    def of(cls, finding: Finding, *, is_defined_twice: bool) -> "Known":
+        subject = finding.about or finding.object
+        return cls(
+            finding.rule,
+            finding.severity,
+            finding.scope,
+            subject,
+            finding.container or "",
+            finding.field,
+            finding.fingerprint,
+            finding.span.path,
+            is_defined_twice or not (subject or finding.field),
+        )
+
+
+class BaselineUse(NamedTuple):
+    path: str
+    stale: int | None  # entries that match no finding; None when the run saw too little to tell

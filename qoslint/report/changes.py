@@ -1,0 +1,141 @@
+"""The change at a glance: two tables for people, and the same for the JSON document."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+from qoslint.kube.names import QOS_RESOURCES
+from qoslint.kube.totals import ceiling
+from qoslint.model.change import Change, Comparison, NetChange
+from qoslint.model.quantity import show
+from qoslint.model.workload import Workload
+from qoslint.report.terminal import Pen, Styled
+
+_MOST_ROWS = 30
+
+
+class Table(NamedTuple):
+    heads: list[str]
+    rows: list[list[Styled]]
+
+
+def title(comparison: Comparison) -> str:
+    since, commit = comparison.since, comparison.base[:7]
+    where = since if not commit else commit if comparison.base.startswith(since) else f"{since} ({commit})"
+    return f"Changes since {where}" if comparison.changes else f"No workload's class or size changed since {where}"
+
+
+def change_lines(comparison: Comparison, pen: Pen, *, verbose: bool) -> Iterator[str]:
+    if not comparison.changes:
+        yield pen(f"{title(comparison)}.")
+        return
+    yield pen(f"{title(comparison)}:", "bold")
+    for heads, rows in tables(comparison, "->"):
+        shown = rows if verbose else rows[:_MOST_ROWS]
+        yield from pen.table([head.upper() for head in heads], shown, "  ")
+        yield from [f"  and {len(rows) - len(shown):,} more, which -v lists"] * (len(shown) < len(rows))
+        yield ""
+
+
+def tables(comparison: Comparison, arrow: str) -> list[Table]:
+    """The workloads, and then the namespaces if any gains or loses."""
+    if not comparison.changes:
+        return []
+    return [_workload_table(comparison.changes, arrow), *[_net_table(comparison.totals)] * bool(comparison.totals)]
+
+
+def _workload_table(changes: Sequence[Change], arrow: str) -> Table:
+    columns: dict[str, Callable[[Workload], str]] = {
+        "Class": lambda each: str(each.qos) if each.admitted else "refused",
+        "oom_score_adj": lambda each: str(each.oom_score_adj) if each.admitted else "-",
+        "Pods": lambda each: "1/node" if each.replicas is None else str(each.replicas),
+    }
+    for resource in (*QOS_RESOURCES, *sorted({name for change in changes for name in _other_resources(change)})):
+        name = "CPU" if resource == "cpu" else resource.capitalize() if resource == "memory" else resource
+        columns[f"{name} request"] = _amount(resource, lambda each, key: each.pod.requests.get(key))
+        columns[f"{name} limit"] = _amount(resource, lambda each, key: ceiling(each.pod, key))
+    rows = [[Styled(_name(change)), *(_cell(change, of, arrow) for of in columns.values())] for change in changes]
+    return Table(["Workload", *columns], rows)
+
+
+def _amount(resource: str, get: Callable[[Workload, str], int | None]) -> Callable[[Workload], str]:
+    def text(workload: Workload) -> str:
+        if workload.qos is None:
+            return "-"
+        # A container without a limit may use any amount of cpu or memory, but not of a device.
+        milli = get(workload, resource)
+        if milli is None and resource not in (*QOS_RESOURCES, "ephemeral-storage"):
+            milli = workload.pod.limits.get(resource)
+        return show(resource, milli) if milli else "none"
+
+    return text
+
+
+def _other_resources(change: Change) -> set[str]:
+    """Those besides cpu and memory that it changes."""
+    before, after = ((each.pod.requests, each.pod.limits) if each else ({}, {}) for each in change)
+    differing = (old.items() ^ new.items() for old, new in zip(before, after, strict=True))
+    return {name for items in differing for name, _ in items if name not in QOS_RESOURCES}
+
+
+def _name(change: Change) -> str:
+    before, after, latest = *change, change.latest
+    name = f"{latest.ref} in {latest.scope}" if latest.scope else str(latest.ref)
+    if before is None or after is None:
+        return f"{name} ({status(change)})"
+    return name if before.ref.namespace == after.ref.namespace else f"{name} (from {before.ref.namespace})"
+
+
+def _cell(change: Change, of: Callable[[Workload], str], arrow: str) -> Styled:
+    texts = list(dict.fromkeys(of(each) for each in change if each))
+    return Styled(f" {arrow} ".join(texts), "bold" * (len(texts) > 1))
+
+
+def _net_table(totals: Sequence[NetChange]) -> Table:
+    rows = [
+        [
+            Styled(f"{net.namespace} in {net.scope}" if net.scope else net.namespace),
+            *(Styled(_net(net, resource)) for resource in QOS_RESOURCES),
+        ]
+        for net in totals
+    ]
+    return Table(["Namespace", "CPU requested", "Memory requested"], rows)
+
+
+def _net(net: NetChange, resource: str) -> str:
+    amounts = ((net.requests[resource], ""), (net.per_node[resource], " per node"))
+    return ", ".join(f"{'+' * (milli > 0)}{show(resource, milli)}{per}" for milli, per in amounts if milli) or "0"
+
+
+def status(change: Change) -> str:
+    return "added" if change.before is None else "removed" if change.after is None else "changed"
+
+
+def comparison_document(comparison: Comparison, workload: Callable[[Workload], dict[str, Any]]) -> dict[str, Any]:
+    """`workload` gives a workload as the document has it."""
+
+    def part(whole: Workload | None, *keys: str) -> dict[str, Any] | None:
+        return whole and {key: value for key, value in workload(whole).items() if key in keys}
+
+    facts = ("namespace", "admitted", "qos", "oom_score_adj", "replicas", "requests", "limits")
+    return {
+        "since": comparison.since,
+        "base": comparison.base or None,
+        "workloads": [
+            {
+                **(part(change.latest, "kind", "namespace", "name", "part", "scope") or {}),
+                "status": status(change),
+                "before": part(change.before, *facts),
+                "after": part(change.after, *facts),
+            }
+            for change in comparison.changes
+        ],
+        "namespaces": [
+            {
+                "namespace": net.namespace,
+                "scope": net.scope,
+                "requests": {resource: show(resource, milli) for resource, milli in net.requests.items()},
+                "per_node": {resource: show(resource, milli) for resource, milli in net.per_node.items()},
+            }
+            for net in comparison.totals
+        ],
+    }

@@ -1,0 +1,47 @@
+"""The `gitlab` format: Code Quality. It has the old findings too, since GitLab makes its own comparison."""
+
+import hashlib
+
+from qoslint.model.finding import Severity
+from qoslint.model.result import Result
+from qoslint.report.document import Json, json_text
+from qoslint.report.platforms import Paths, cut, headline, spoiling, worst_first
+from qoslint.report.terminal import Pen, printable
+
+_SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.NOTE: "info"}
+_MOST_CHARACTERS = 1000
+
+
+def report(result: Result, pen: Pen, *, verbose: bool) -> str:
+    paths = Paths()
+    # Without these, a chart that stops rendering would look as if all its findings were mended.
+    issues = [
+        _issue("not-checked", printable(entry.reason), _hashed(entry), "blocker", paths(entry.path), entry.line)
+        for entry in spoiling(result)
+    ]
+    issues += [
+        _issue(
+            each.rule,
+            headline(each),
+            each.fingerprint,
+            _SEVERITIES[each.severity],
+            paths(each.span.path),
+            each.span.line,
+        )
+        for each in (*worst_first(result.findings), *worst_first(result.existing))
+    ]
+    return json_text(issues)
+
+
+def _issue(name: str, description: str, fingerprint: str, severity: str, path: str, line: int) -> Json:
+    return {
+        "check_name": name,
+        "description": cut(description, _MOST_CHARACTERS),
+        "fingerprint": fingerprint,
+        "severity": severity,
+        "location": {"path": path, "lines": {"begin": line or 1}},
+    }
+
+
+def _hashed(record: object) -> str:
+    return hashlib.sha256(ascii(record).encode()).hexdigest()[:32]

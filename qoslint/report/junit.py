@@ -1,0 +1,56 @@
+"""The `junit` format: a failed test for each finding, and a skipped one for what was not checked."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from qoslint.model.result import Result
+from qoslint.report.platforms import Paths, advice, cut, headline, worst_first
+from qoslint.report.terminal import Pen, printable
+from qoslint.report.text import shown_findings
+
+MAX_BYTES = 29 * 10**6  # GitLab takes 30 MB
+_MOST_CHARACTERS = 4000
+
+
+def report(result: Result, pen: Pen, *, verbose: bool) -> str:
+    cases = list(_cases(result, verbose=verbose)) or [Element("testcase", classname="qoslint", name="no findings")]
+    suite, room = Element("testsuite", name="qoslint"), MAX_BYTES
+    for index, case in enumerate(cases):
+        room -= len(tostring(case)) + 20  # with its indentation
+        if room < 0:
+            reason = f"{len(cases) - index:,} more were left out, to stay within GitLab's limit"
+            suite.append(_case("qoslint", "left out", "skipped", reason))
+            break
+        suite.append(case)
+    totals = {"tests": str(len(suite))}
+    for total, tag in (("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+        totals[total] = str(len(suite.findall(f"testcase/{tag}")))
+    suite.attrib |= totals
+    root = Element("testsuites", {"name": "qoslint", **totals})
+    root.append(suite)
+    indent(root)
+    # ASCII, so that the declaration holds whatever standard output's encoding is.
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root).decode()}\n'.replace("##[", "#&#35;[")
+
+
+def _cases(result: Result, *, verbose: bool) -> Iterator[Element]:
+    """GitLab drops a test whose name it has seen, and shows no `line`."""
+    paths = Paths()
+    for number, entry in enumerate(result.unchecked, 1):
+        path, outcome = printable(paths(entry.path)), "error" if entry.fatal or result.strict else "skipped"
+        yield _case("qoslint.not-checked", f"{path} ({number})", outcome, printable(entry.reason), file=path)
+    for finding in worst_first(shown_findings(result, verbose=verbose)):
+        span = finding.span._replace(path=printable(paths(finding.span.path)))
+        name = f"{finding.rule}: {printable(str(finding.object or span.path))} ({finding.fingerprint[:12]})"
+        case = _case(f"qoslint.{finding.rule}", name, "failure", headline(finding), file=span.path)
+        case[0].set("type", str(finding.severity))
+        lines = (f"{span}: {finding.severity}: {headline(finding)}", *advice(finding))
+        # The path starts a line of a log, where two colons would start a command of GitHub's.
+        case[0].text = "at " + cut("\n".join(lines), _MOST_CHARACTERS)
+        yield case
+
+
+def _case(group: str, name: str, outcome: str, message: str, **more: str) -> Element:
+    case = Element("testcase", {"classname": group, "name": name, **more})
+    SubElement(case, outcome, message=cut(message, _MOST_CHARACTERS))
+    return case

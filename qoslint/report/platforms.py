@@ -1,0 +1,62 @@
+"""What the formats for CI platforms share."""
+
+import os
+from collections.abc import Iterable
+
+from qoslint.model.finding import Finding
+from qoslint.model.result import Result
+from qoslint.model.scope import Unchecked
+from qoslint.report.diagnostics import notes_of
+from qoslint.report.terminal import printable
+
+
+class Paths:
+    """Platforms want paths from the top of the repository, wherever the run was started."""
+
+    def __init__(self) -> None:
+        self._top = _top()
+
+    def __call__(self, path: str) -> str:
+        try:
+            relative = os.path.relpath(path, self._top)
+            if relative.startswith(os.pardir + os.sep):  # it may lead back in through a link
+                relative = min(relative, os.path.relpath(os.path.realpath(path), self._top), key=len)
+        except ValueError:  # on another drive
+            return path
+        return path if path.startswith(("<", "--")) else relative.replace(os.sep, "/")
+
+
+def _top() -> str:
+    folder = os.getcwd()
+    while not os.path.exists(os.path.join(folder, ".git")):
+        if os.path.dirname(folder) == folder:
+            # A runner without git checks out an archive.
+            return os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR") or ".")
+        folder = os.path.dirname(folder)
+    return folder
+
+
+def worst_first(findings: Iterable[Finding]) -> list[Finding]:
+    """So that what a limit cuts off is what matters least."""
+    return sorted(findings, key=lambda finding: -finding.severity.rank)
+
+
+def spoiling(result: Result) -> list[Unchecked]:
+    return [entry for entry in result.unchecked if entry.fatal or result.strict]
+
+
+def headline(finding: Finding) -> str:
+    """One line that can stand without an excerpt."""
+    subject = " in ".join(filter(None, (str(finding.object or ""), finding.scope)))
+    return printable(f"{subject}: {finding.message}" if subject else finding.message)
+
+
+def advice(finding: Finding) -> list[str]:
+    """The lines that follow the headline."""
+    first, *rest = finding.help.split("\n")
+    notes = (f"note: {note}" for note in notes_of(finding))
+    return [printable(line) for line in (*notes, f"help: {first}", *rest)]
+
+
+def cut(text: str, limit: int) -> str:
+    return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -1,0 +1,165 @@
+"""With `--since`: a change lowers a pod's class.
+
+## Why it matters
+The class is computed from the whole pod and from its namespace, so a diff seldom shows that it fell. A new sidecar, a
+changed values file or a deleted LimitRange is enough. The pod is then killed sooner when its node runs out of memory.
+
+It speaks for the other new findings about that pod's class, such as `sidecar-downgrade` and `best-effort`.
+
+## Fails
+With `--since HEAD`, when the last commit has the pod under "Passes":
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 500m, memory: 512Mi}
+        limits: {memory: 512Mi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 500m, memory: 512Mi}
+        limits: {cpu: 500m, memory: 512Mi}
+```
+
+## When to ignore it
+The lower class is what you want. Say so in the same change, with the annotation `qoslint/expect-qos: Burstable` (or
+`BestEffort`). Unlike a suppression, that still catches the next fall.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    Block,
+    Cause,
+    Container,
+    Context,
+    Problem,
+    QoS,
+    Resolved,
+    Severity,
+    Workload,
+    assumption,
+    how_to_guarantee,
+    how_to_size,
+    is_guaranteed_shaped,
+    listed,
+    raised_requests,
+    shortfalls,
+    unsized,
+)
+
+SEVERITY = Severity.ERROR
+REPLACES = (
+    "best-effort",
+    "limitrange-changes-class",
+    "priority-best-effort",
+    "qos-below-expected",
+    "sidecar-downgrade",
+    "stateful-not-guaranteed",
+    "unsized-container",
+)
+
+_MOST_CAUSES = 4
+_Unit = Container | Block
+
+
+def check_change(before: Workload, after: Workload, context: Context) -> Iterator[Problem]:
+    if before.qos is None or after.qos is None or not after.qos.is_below(before.qos):
+        return
+    if _expected(after) is after.qos and _expected(before) is not after.qos:
+        return
+    moved = f"; its oom_score_adj goes from {before.oom_score_adj} to {after.oom_score_adj}"
+    problem = Problem(
+        f"the pod falls from {before.qos} to {after.qos}" + moved * (before.oom_score_adj != after.oom_score_adj),
+        unsized(after),
+        how_to_size(after),
+        # An old unit mistake is no excuse, since this run does not report it.
+        rests_on=_changed_values(before, after),
+    )
+    if after.qos is QoS.BEST_EFFORT:
+        lost = [cause for unit in _units(after) if (cause := _lost(_earlier(unit, before), unit))]
+        yield problem._replace(notes=_notes(lost + _removed(before, after), after))
+        return
+    culprits = [unit for unit in _units(after) if not is_guaranteed_shaped(unit)]
+    at, *others = (label for unit in culprits for label in shortfalls(unit))
+    causes = [_cause(unit, _earlier(unit, before)) for unit in culprits]
+    assumed = [note for unit in culprits if isinstance(unit, Container) for note in assumption(unit)]
+    yield problem._replace(
+        at=at,
+        help=how_to_guarantee(culprits[0]),
+        container=culprits[0].name if len(culprits) == 1 and isinstance(culprits[0], Container) else None,
+        related=tuple(others),
+        notes=_notes([*causes, *_removed(before, after) * bool(before.pod.resources), *assumed], after),
+        fix=raised_requests(culprits),
+    )
+
+
+def _expected(workload: Workload) -> QoS | None:
+    return workload.expected_qos.value if workload.expected_qos else None
+
+
+def _units(workload: Workload) -> list[_Unit]:
+    """What decides the class."""
+    return [workload.pod.resources] if workload.pod.resources else list(workload.containers)
+
+
+def _earlier(unit: _Unit, before: Workload) -> _Unit | None:
+    if isinstance(unit, Block):
+        return before.pod.resources
+    return next((each for each in before.containers if each.name == unit.name), None)
+
+
+def _name(unit: _Unit) -> str:
+    return str(unit) if isinstance(unit, Container) else "the pod-level block"
+
+
+def _values(unit: _Unit | None) -> dict[str, Resolved]:
+    sides = (("requests", unit.requests), ("limits", unit.limits)) if unit else ()
+    return {f"{side}.{name}": values[name] for side, values in sides for name in ("cpu", "memory") if name in values}
+
+
+def _differing(unit: _Unit | None, other: _Unit | None) -> dict[str, Resolved]:
+    """The unit's values that the other lacks, or has otherwise."""
+    others = {field: value.milli for field, value in _values(other).items()}
+    return {field: value for field, value in _values(unit).items() if others.get(field) != value.milli}
+
+
+def _changed_values(before: Workload, after: Workload) -> tuple[Resolved, ...]:
+    return tuple(value for unit in _units(after) for value in _differing(unit, _earlier(unit, before)).values())
+
+
+def _cause(unit: _Unit, earlier: _Unit | None) -> str:
+    return f"{_name(unit)} is new" if earlier is None else _lost(earlier, unit)
+
+
+def _lost(earlier: _Unit | None, unit: _Unit) -> str:
+    lost = _differing(earlier, unit)
+    if not lost:
+        return "the pod-level block is new" if earlier is None and isinstance(unit, Block) else ""
+    sources = dict.fromkeys(value.source for value in lost.values() if value.cause is Cause.LIMIT_RANGE)
+    had = listed(f"{field} {value}" for field, value in lost.items())
+    return f"before, {_name(unit)} had {had}" + (f" ({'; '.join(sources)})" if sources else "")
+
+
+def _removed(before: Workload, after: Workload) -> list[str]:
+    gone = (unit for unit in _units(before) if _values(unit) and _earlier(unit, after) is None)
+    return [f"{_name(unit)} is gone" for unit in gone]
+
+
+def _notes(causes: list[str], after: Workload) -> tuple[str, ...]:
+    accept = f"if this is meant, add the annotation `qoslint/expect-qos: {after.qos}`"
+    return (*[cause for cause in causes if cause][:_MOST_CAUSES], *[accept] * (_expected(after) is not after.qos))
