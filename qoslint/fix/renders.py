@@ -40,7 +40,9 @@ def changes(before: str, after: str) -> Iterator[Change]:
 
 def _scalars(text: str) -> dict[uses.Route, str]:
     roots = (document.root for document in documents(text) if document.root is not None)
-    return {route: received(node) for root in roots for route, node in uses.leaves(root) if isinstance(node.value, str)}
+    return {
+        route: received(node) for root in roots for route, node in uses.descendants(root) if isinstance(node.value, str)
+    }
 
 
 def strays(before: str, after: str, findings: Sequence[Finding], scope: str) -> Iterator[Stray]:

@@ -22,13 +22,13 @@ def dotted(route: Route) -> str:
     return excerpted(text.removeprefix("."), 100)
 
 
-def leaves(node: Node, route: Route = ()) -> Iterator[tuple[Route, Node]]:
+def descendants(node: Node, route: Route = ()) -> Iterator[tuple[Route, Node]]:
     """Every node below, in the file's order, and again under each alias. The readers' limits bound the depth."""
     children = node.value.items() if isinstance(node.value, dict) else enumerate(node.value)
     for step, child in () if isinstance(node.value, str) else children:
         assert isinstance(child, Node)
         yield (*route, step), child
-        yield from leaves(child, (*route, step))
+        yield from descendants(child, (*route, step))
 
 
 def may_have_aliases(text: str) -> bool:
@@ -38,13 +38,28 @@ def may_have_aliases(text: str) -> bool:
 def routes_by_place(text: str) -> dict[tuple[int, int, bool], list[Route]]:
     """Where each scalar is used, by its line, its column and whether it is a key."""
     found: dict[tuple[int, int, bool], list[Route]] = {}
-    for document in documents(text, lambda _, part: not may_have_aliases(part)):
-        for route, node in leaves(document.root) if document.root else ():
-            if isinstance(route[-1], str):
-                found.setdefault((node.key_line, node.key_column, True), []).append(route)
-            if isinstance(node.value, str):
-                found.setdefault((node.line, node.column, False), []).append(route)
+    for route, node in _with_aliases(text):
+        if isinstance(route[-1], str):
+            found.setdefault((node.key_line, node.key_column, True), []).append(route)
+        if isinstance(node.value, str):
+            found.setdefault((node.line, node.column, False), []).append(route)
     return found
+
+
+def _with_aliases(text: str) -> Iterator[tuple[Route, Node]]:
+    """A block of text may be YAML too, as inline patches and Argo CD's values are. It keeps its place in the file."""
+    nodes = list(_nodes(text))
+    yield from nodes
+    lines = text.split("\n")
+    blocks = {node.line: node.value for _, node in nodes if isinstance(node.value, str) and "\n" in node.value}
+    for line, value in blocks.items():
+        if may_have_aliases(value):
+            yield from _nodes("\n" * line + "\n".join(lines[line : line + value.rstrip("\n").count("\n") + 1]))
+
+
+def _nodes(text: str) -> Iterator[tuple[Route, Node]]:
+    roots = (document.root for document in documents(text, lambda _, part: not may_have_aliases(part)))
+    return (each for root in roots if root is not None for each in descendants(root))
 
 
 def measure(name: str | int) -> str | None:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from qoslint.fix.uses import leaves
+from qoslint.fix.uses import descendants
 from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Node
 
@@ -52,7 +52,7 @@ def _secret_lines(text: str) -> Iterator[int]:
 
 def _within(root: Node, end: int) -> Iterator[int]:
     """A value's lines reach to where the next key starts, since a block of text has no other mark of its end."""
-    nodes = [((), root), *leaves(root)]
+    nodes = [((), root), *descendants(root)]
     secrets = {route for route, node in nodes if _is_secret(node)}
     starts = [*sorted({node.key_line for _, node in nodes}), end]
     for route, node in nodes:

@@ -18,7 +18,8 @@ def value_span(values: Values, package: Package, *, is_rendered: bool = False) -
         return _elsewhere(values, package)
     span = Fields(layer.file.path).span(node)
     text = values.text or ""
-    exact = is_rendered and bool(text) and _text_at(layer.text, span) in (text, f'"{text}"', f"'{text}'")
+    written = _text_at(layer.text, span)  # an anchor stands before the value, and --fix looks at its other uses
+    exact = is_rendered and bool(text) and (written in (text, f'"{text}"', f"'{text}'") or written.startswith("&"))
     return span._replace(via=Via(f"from the values key {values.dotted}", exact, values.dotted))
 
 

@@ -1,0 +1,3 @@
+from tests.hook.conftest import pre_commit, repository
+
+__all__ = ["pre_commit", "repository"]
