@@ -11,6 +11,7 @@ from qoslint.pipeline.checking import unreadable
 from qoslint.pipeline.outcome import outcome
 from qoslint.pipeline.resolving import resolve_run
 from qoslint.report.simulation.words import located
+from qoslint.simulate.pods import TooManyPodsError
 from qoslint.simulate.run import simulate
 from qoslint.simulate.world import World, join
 
@@ -30,7 +31,11 @@ def simulation(settings: Settings, question: Question, usage_path: str | None = 
     if (options.live or options.running) and usage is None and not question.at_limits:
         usage, gaps = _measured(settings, world)
         unchecked += gaps
-    answer = simulate(world, usage, question)
+    try:
+        answer = simulate(world, usage, question)
+    except TooManyPodsError as error:
+        trace = next(each.part.trace for each in resolutions if each.scope.name == error.scope)
+        raise RunError(f"{trace().move(error.span) if trace else error.span}: {error.reason}") from None
     return answer._replace(
         remarks=(*answer.remarks, *_live_remarks(settings)), unchecked=tuple(unchecked), strict=settings.strict
     )

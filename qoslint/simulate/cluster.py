@@ -26,8 +26,8 @@ class Cluster:
         self.residents: list[dict[Pod, None]] = [{} for _ in nodes]
         self.ports: list[list[HostPort]] = [[] for _ in nodes]
         self.free = {resource: [_room(node, resource) for node in nodes] for resource in resources}
-        self.sizes = [Size.of(node.allocatable) for node in nodes]
-        self.booked = [(0, 0, 0, 0)] * len(nodes)  # CPU and memory as requested, then as scored
+        # CPU and memory, three times over: allocatable, requested, and left as scoring counts it.
+        self.books = [(cpu, memory, 0, 0, cpu, memory) for cpu, memory in (Size.of(node.allocatable) for node in nodes)]
         self.priorities: Counter[int] = Counter()
         self._own: dict[Template, Tally] = defaultdict(dict)
         self._tallies: dict[Group, Tally] = {}
@@ -50,13 +50,15 @@ class Cluster:
     def _book(self, template: Template, node: int, sign: int) -> None:
         for resource, milli in template.needs.items():
             self.free[resource][node] -= sign * milli
-        cpu, memory, scored_cpu, scored_memory = self.booked[node]
+        all_cpu, all_memory, cpu, memory, cpu_left, memory_left = self.books[node]
         size, scored = template.size, template.size_resident
-        self.booked[node] = (
+        self.books[node] = (
+            all_cpu,
+            all_memory,
             cpu + sign * size.cpu,
             memory + sign * size.memory,
-            scored_cpu + sign * scored.cpu,
-            scored_memory + sign * scored.memory,
+            cpu_left - sign * scored.cpu,
+            memory_left - sign * scored.memory,
         )
         self.priorities[template.priority] += sign
         for tally in (self._own[template], *self._watchers.get(template, ())):

@@ -75,9 +75,9 @@ class Loaded:
         throttled, killed = cpu.wanted > cpu.used, memory.wanted > memory.used
         state, reason = (State.OOM_KILLED if killed else State.RUNNING, "") if seat else self._without_node(pod)
         reasons = [
-            _over_limit("memory", self._memory[pod].excess(scale_memory)) if killed else "",
-            _over_limit("cpu", self._cpu[pod].excess(scale_cpu)) if throttled else "",
             moved and (f"preempted on {moved.node} by {moved.by}" if moved.by else f"lost its node {moved.node}"),
+            _over_limit("cpu", self._cpu[pod].excess(scale_cpu)) if throttled else "",
+            _over_limit("memory", self._memory[pod].excess(scale_memory)) if killed else "",
             reason,
         ]
         return PodOutcome(

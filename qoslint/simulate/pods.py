@@ -9,12 +9,21 @@ from qoslint.kube.quota import charge
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
 from qoslint.model.result import RunError
+from qoslint.model.span import Span
 from qoslint.model.workload import Admission, Workload
 from qoslint.simulate.templates import Pod, Template
 
 MAX_PODS = 150_000  # the most that Kubernetes supports
 # The controller in between is often left out of an export. Its name is its owner's and one more word.
 _MADE_BY = {"ReplicaSet": ("Deployment", "Rollout"), "Job": ("CronJob",)}
+
+
+class TooManyPodsError(RunError):
+    """Keeps its parts, since a place in rendered output has yet to be traced to the user's file."""
+
+    def __init__(self, scope: str, span: Span, reason: str) -> None:
+        super().__init__(f"{span}: {reason}")
+        self.scope, self.span, self.reason = scope, span, reason
 
 
 def expand_pods(
@@ -27,6 +36,11 @@ def expand_pods(
     controllers = {pod.ref: controller for controller, its_pods in existing.items() for pod in its_pods}
     names = {node.name for node in nodes}
     sketched = any(node.sketched for node in nodes)
+    # A DaemonSet makes a pod for each of these nodes, so those that it has on others are beside the point.
+    daemon_sets = {each.ref for each in wanted if each.manifest.scale.replicas is None}
+    wanted = [
+        each for each in wanted if controllers.get(each.ref) not in daemon_sets or each.pod.placement.node_name in names
+    ]
     quotas = _Quotas()
     pods: list[Pod] = []
     for workload in wanted:
@@ -85,7 +99,8 @@ def _require_room(workload: Workload, pods: int, room: int) -> None:
     scale, scaler = workload.manifest.scale, workload.autoscaler
     span = scaler.span if scaler and workload.replicas != scale.replicas else scale.span
     total = MAX_PODS - room + pods
-    raise RunError(f"{span}: {workload.ref} brings the simulation to {total:,} pods, above the limit of {MAX_PODS:,}")
+    reason = f"{workload.ref} brings the simulation to {total:,} pods, above the limit of {MAX_PODS:,}"
+    raise TooManyPodsError(workload.scope, span, reason)
 
 
 class _Quotas:

@@ -1,5 +1,7 @@
 """kube-scheduler's scores, with the weights of its default profile."""
 
+from math import floor
+
 from qoslint.kube.fit import term_matches, tolerates
 from qoslint.model.simulation import Strategy
 from qoslint.simulate.cluster import Cluster
@@ -28,12 +30,12 @@ def best_nodes(cluster: Cluster, pod: Pod, nodes: list[int], strategy: Strategy)
 def _resource_scores(cluster: Cluster, template: Template, nodes: list[int], *, packs: bool) -> list[int]:
     """Least- or MostAllocated, plus BalancedAllocation. Written out, as it runs for every pod on every node."""
     (cpu, memory), (scored_cpu, scored_memory) = template.size, template.size_arriving
-    balances, sizes, booked = bool(cpu or memory), cluster.sizes, cluster.booked
+    balances, books = bool(cpu or memory), cluster.books
     scores = []
     for node in nodes:
-        all_cpu, all_memory = sizes[node]
-        booked_cpu, booked_memory, counted_cpu, counted_memory = booked[node]
-        cpu_left, memory_left = all_cpu - counted_cpu - scored_cpu, all_memory - counted_memory - scored_memory
+        all_cpu, all_memory, booked_cpu, booked_memory, cpu_left, memory_left = books[node]
+        cpu_left -= scored_cpu
+        memory_left -= scored_memory
         if cpu_left < 0:
             cpu_left = 0
         if memory_left < 0:
@@ -46,9 +48,11 @@ def _resource_scores(cluster: Cluster, template: Template, nodes: list[int], *, 
             continue
         score = (cpu_left * 100 // all_cpu + memory_left * 100 // all_memory) // 2
         if balances:
-            cpu_share, memory_share = (booked_cpu + cpu) / all_cpu, (booked_memory + memory) / all_memory
-            gap = (cpu_share if cpu_share < 1 else 1) - (memory_share if memory_share < 1 else 1)
-            score += int((1 - abs(gap) / 2) * 100)
+            booked_cpu += cpu
+            booked_memory += memory
+            cpu_share = booked_cpu / all_cpu if booked_cpu < all_cpu else 1.0
+            memory_share = booked_memory / all_memory if booked_memory < all_memory else 1.0
+            score += floor((1.0 - abs(cpu_share - memory_share) * 0.5) * 100.0)
         scores.append(score)
     return scores
 

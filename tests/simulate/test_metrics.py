@@ -76,10 +76,9 @@ def test_a_forbidden_namespace_does_not_lose_the_others(answers):
 
 
 def test_a_file_or_at_limits_takes_the_place_of_the_metrics(answers):
-    answers[METRICS.format("shop")] = 500
+    answers[METRICS.format("tools")] = [measured("tools-6d5f8-bbbbb", "5m")]
     assert cpu(simulated(WORKLOADS, "--live", "--at-limits")) == ["2", "2"]
     assert cpu(simulated(WORKLOADS, "--live", usage={"shop": {"cpu": "7m"}})) == ["7m", "1"]
-    assert run(WORKLOADS, "--live").code == 2
 
 
 def test_figures_that_make_no_sense_stop_the_run(answers):

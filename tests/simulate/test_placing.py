@@ -1,3 +1,6 @@
+import json
+import re
+
 import pytest
 
 from tests.simulate.objects import (
@@ -13,7 +16,7 @@ from tests.simulate.objects import (
     run,
     simulated,
 )
-from tests.support import qoslint, write
+from tests.support import qoslint, tool, write
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -119,7 +122,7 @@ def test_a_drain_moves_what_it_can():
         "agent-b": "b",
     }
     assert column(document, "reason")["web-1"] == "lost its node a; 0/1 nodes are available: 1 Insufficient cpu."
-    assert (having(document, "evicted"), column(document, "previous_node")["api-0"]) == (["bare"], "a")
+    assert (having(document, "evicted"), column(document, "previous_node")["api-1"]) == (["bare"], "a")
 
 
 def test_a_drained_pod_preempts():
@@ -147,6 +150,20 @@ def test_exported_pods_stand_for_their_controller():
         ("web-0", "a"),
     ]
     assert having(document, "finished") == ["web-6d5f8-ddddd"]
+
+
+def test_a_daemon_set_keeps_its_exported_pods_on_known_nodes_only():
+    exported = [pod(f"agent-{name * 5}", nodeName=name, owner="DaemonSet/agent") for name in "bz"]
+    document = simulated([node("a"), node("b"), controller("agent", kind="DaemonSet"), *exported])
+    assert column(document, "node") == {"agent-bbbbb": "b", "agent-a": "a"}
+
+
+def test_a_pod_that_names_its_node_stays_however_large():
+    document = simulated(
+        [node("a"), node("b"), pod("huge", {"cpu": "1e900"}, nodeName="a"), pod("new", {"memory": "1Gi"})]
+    )
+    assert column(document, "node") == {"huge": "a", "new": "b"}
+    assert any("request more than there is on a" in each for each in document["assumptions"])
 
 
 def test_pods_that_cannot_be_placed_say_why():
@@ -210,6 +227,18 @@ def test_too_many_pods_or_nodes_are_refused_with_their_place():
         "error: web.yaml:5:13: Deployment default/web brings the simulation to 2,000,000,000 pods"
     )
     assert nodes.err == "error: --node cpu=1,count=5001: more than the limit of 5,000 nodes in a simulation\n"
+
+
+def test_too_many_pods_in_a_chart_are_traced_to_its_values():
+    tool("helm")
+    write("shop/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n")
+    write("shop/values.yaml", "replicas: 200000\n")
+    template = json.dumps(controller("web")["spec"]["template"])
+    head = "apiVersion: v1\nkind: ReplicationController\nmetadata: {name: web}\n"
+    write("shop/templates/web.yaml", head + "spec:\n  replicas: {{ .Values.replicas }}\n  template: " + template)
+    assert re.match(
+        r"error: shop/(values.yaml:1|templates/web.yaml:5):", qoslint("simulate", "shop", "--node", "cpu=1").err
+    )
 
 
 def test_targets_with_different_nodes_are_not_mixed():

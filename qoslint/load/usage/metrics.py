@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from urllib.parse import quote
 
-from qoslint.load.live.client import Client, ForbiddenError, Json, NotServedError
+from qoslint.load.live.client import Client, ForbiddenError, Json
 from qoslint.model.quantity import parse
 from qoslint.model.result import RunError
 from qoslint.model.scope import Unchecked
@@ -25,10 +25,8 @@ def read_metrics(client: Client, namespaces: Iterable[str]) -> tuple[Usage | Non
             unchecked.append(
                 Unchecked(SOURCE, f"may not list pods.metrics.k8s.io in {namespace}; usage there is assumed")
             )
-        except NotServedError:
-            unchecked.append(
-                Unchecked(SOURCE, "the cluster does not serve it (is metrics-server up?); usage is assumed")
-            )
+        except RunError as error:
+            unchecked.append(Unchecked(SOURCE, f"usage is assumed (is metrics-server up?): {error}"))
             break
         else:
             samples += (sample for item in items for sample in _samples(item, namespace))

@@ -27,10 +27,10 @@ function block(step, index, resource, full) {
   const pod = data.pods[index];
   const fate = fateOf(step, index);
   const used = amount(resource, step[resource][index]);
-  const hurt = fate === (resource === "cpu" ? "throttled" : "OOM-killed");
+  const hurt = step.suffering[resource === "cpu" ? "throttled" : "OOM-killed"][index];
   const made = element("div", `pod ${pod.qos} ${fate === "evicted" ? fate : hurt ? "hurt" : ""}`);
   if (resource === "memory") {
-    made.append(element("span", "", pod.name), element("span", "", hurt || fate === "evicted" ? fate : used));
+    made.append(element("span", "", pod.label), element("span", "", hurt || fate === "evicted" ? fate : used));
   }
   made.title = `${pod.name}, ${pod.qos}, ${used}${fate ? `, ${fate}` : ""}`;
   return placed(made, "width", step[resource][index] / full);
@@ -102,13 +102,13 @@ function nodeCard(step, node, number) {
     opened[details.open ? "add" : "delete"](number);
     fill();
   });
-  const fates = node.pods.map((pod) => fateOf(step, pod));
-  const badges = ["evicted", "OOM-killed", "throttled"]
-    .filter((fate) => fates.includes(fate))
-    .map((fate) => element("span", `badge ${TONES[fate]}`, `${fates.filter((each) => each === fate).length} ${fate}`));
+  const badges = Object.entries(step.suffering)
+    .map(([harm, flags]) => [harm, node.pods.filter((pod) => flags[pod]).length])
+    .filter(([, pods]) => pods)
+    .map(([harm, pods]) => element("span", `badge ${TONES[harm]}`, `${pods} ${harm}`));
   return element(
     "article",
-    fates.includes("evicted") ? "node over" : "node",
+    node.pods.some((pod) => step.suffering.evicted[pod]) ? "node over" : "node",
     element("div", "title", element("h3", "", node.name), ...badges, element("p", "", node.firstEviction)),
     gauge(step, node, now, "memory"),
     gauge(step, node, now, "cpu"),

@@ -9,7 +9,7 @@ from string import Template
 from typing import Any
 
 from qoslint.model.quantity import MI
-from qoslint.model.simulation import Meter, NodeOutcome, Outcome, PodOutcome, Simulation, approximate
+from qoslint.model.simulation import Meter, NodeOutcome, Outcome, PodOutcome, Simulation, State, approximate
 from qoslint.report.simulation import words
 
 Json = dict[str, Any]
@@ -51,6 +51,7 @@ def _data(simulation: Simulation) -> Json:
 def _pod(pod: PodOutcome, name: Callable[[PodOutcome], str]) -> Json:
     return {
         "name": name(pod),
+        "label": pod.name,
         "qos": pod.qos,
         "node": pod.node,
         "priority": pod.priority,
@@ -86,6 +87,11 @@ def _step(step: Outcome, before: Outcome | None) -> Json:
         },
         "cpu": [pod.cpu.used for pod in step.pods],
         "memory": [_number("memory", pod.memory.used) for pod in step.pods],
+        "suffering": {
+            "evicted": [int(pod.state is State.EVICTED) for pod in step.pods],
+            "OOM-killed": [int(pod.oom_killed) for pod in step.pods],
+            "throttled": [int(pod.throttled) for pod in step.pods],
+        },
         "fates": {index: [fate, words.story(pod)] for index, pod in enumerate(step.pods) if (fate := words.fate(pod))},
         "nodes": [
             {
