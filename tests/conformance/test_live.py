@@ -1,7 +1,11 @@
 """--live and snapshot, against a real server with RBAC."""
 
+import base64
 import json
+import os
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -186,6 +190,16 @@ def test_the_servers_certificate_is_checked_unless_the_kubeconfig_says_not_to(cl
     assert (ran.code, "certificate verify failed" in ran.err) == (2, True)
     assert altered(cluster, **{"insecure-skip-tls-verify": True}).code == 0
     assert not [warning for warning in recwarn if "Unverified" in str(warning.message)]
+
+
+def test_an_inline_certificate_leaves_no_temporary_file(cluster, here):
+    altered(cluster, **{"certificate-authority-data": base64.b64encode(cluster.certificate.read_bytes()).decode()})
+    (scratch := here / "scratch").mkdir()
+    command = [sys.executable, "-c", "from qoslint.cli import main; main()", "snapshot", "--kubeconfig", "config"]
+    before = Path("config").read_bytes()
+    ran = subprocess.run(command, capture_output=True, env=os.environ | {"TMPDIR": str(scratch)}, check=True)
+    assert ran.stdout.decode().splitlines() == snapshot(cluster, "admin").out.splitlines()
+    assert (list(scratch.iterdir()), Path("config").read_bytes()) == ([], before)
 
 
 def test_an_unreachable_cluster_is_exit_2_and_nothing_connects_unasked(cluster):

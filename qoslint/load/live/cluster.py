@@ -36,7 +36,8 @@ class LiveCluster:
 
     def running(self, namespace: str | None, defined: Contents, context: Context) -> Contents:
         objects, unchecked = list_running(self._client, namespace, context)
-        contents = read_running(objects, (manifest.ref for manifest in defined.manifests), context)
+        refs = (each.declaration.ref for each in (*defined.manifests, *defined.policies))
+        contents = read_running(objects, filter(None, refs), context)
         contents.unchecked += unchecked
         return contents
 
