@@ -3,8 +3,10 @@
 import re
 from collections.abc import Iterable
 from enum import Enum, auto
+from functools import lru_cache
 
 from qoslint.model.extensions import CustomKind
+from qoslint.model.spelling import closest
 
 # The apiVersions that serve each kind.
 WORKLOADS = {
@@ -60,7 +62,7 @@ class Use(Enum):
     RELEASE = auto()
     REMOVED = auto()  # served by older clusters
     MISNAMED = auto()  # served by none
-    UNKNOWN = auto()  # a custom resource, which may or may not size pods
+    UNKNOWN = auto()  # such as a custom resource, which may or may not size pods
     NONE = auto()
 
 
@@ -90,11 +92,13 @@ class Kinds:
         for use, table in ((Use.OPERATED, OPERATED), (Use.RELEASE, RELEASES)):
             if kind in table.get(group, ()):
                 return use
+        if kind in _INERT:
+            return Use.NONE
         if not is_built_in(api_version):
-            return Use.NONE if kind in _INERT else Use.UNKNOWN
+            return Use.UNKNOWN
         if kind in SERVED and re.search(r"/v[12](alpha|beta)[0-9]$", api_version):
             return Use.REMOVED
-        return Use.MISNAMED if served_spelling(kind) else Use.NONE
+        return Use.MISNAMED if served_spelling(kind) else Use.UNKNOWN
 
 
 def is_built_in(api_version: str) -> bool:
@@ -102,5 +106,9 @@ def is_built_in(api_version: str) -> bool:
     return "." not in group or group in ("scheduling.k8s.io", "node.k8s.io")
 
 
+@lru_cache(maxsize=256)
 def served_spelling(kind: str) -> str | None:
-    return next((known for known in SERVED if known.lower() == kind.lower()), None)
+    """The kind that this is, or that it misspells."""
+    if kind in SERVED or kind in SCHEDULING or kind.endswith("List"):
+        return kind if kind in SERVED else None
+    return closest(kind.strip(" ."), SERVED, cutoff=0.85)

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from tests.builders import container, pod, save, thing
+from tests.builders import container, controller, pod, save, thing
 from tests.support import qoslint, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -72,6 +72,18 @@ def test_a_template_or_a_patch_is_listed_and_fails_only_when_named_or_strict(tex
 def test_a_removed_api_version_is_listed():
     save("old.yaml", thing("Deployment", "a", "extensions/v1beta1"))
     assert "apps/v1" in run().json["unchecked"][0]["reason"]
+
+
+@pytest.mark.parametrize("kind", ["deployment", "Deploymnet", "Deployment.", " Deployment ", "Deployments"])
+def test_a_misspelt_kind_is_an_error(kind):
+    save("a.yaml", controller(kind=kind))
+    assert [each["help"] for each in run().json["findings"]] == ["write `kind: Deployment`"]
+
+
+def test_an_unknown_kind_of_a_built_in_group_is_listed_if_it_has_containers():
+    save("a.yaml", controller(kind="Workload"), thing("Endpoints", "a"), thing("Service", "a", spec={}))
+    ran = run()
+    assert (ran.json["findings"], len(ran.json["unchecked"])) == ([], 1)
 
 
 def test_a_missing_path_is_exit_2_after_the_rest_is_reported():
