@@ -8,7 +8,7 @@ from qoslint.load.fields import Fields, Tree, is_set
 from qoslint.load.metadata import Header
 from qoslint.load.placement import read_pairs, read_selector, read_tolerations
 from qoslint.load.strays import check_policy_keys
-from qoslint.model.objects import Block, BlockKind, ObjectRef
+from qoslint.model.objects import Block, BlockKind, Fault, ObjectRef
 from qoslint.model.placement import Node, Requirement, Taint
 from qoslint.model.policy import (
     Autoscaler,
@@ -159,7 +159,12 @@ def _service(fields: Fields, header: Header, tree: Tree) -> Service:
 
 
 def _amounts(fields: Fields, parent: Tree, key: str) -> Amounts:
-    return {resource: value.milli for resource, value in fields.quantities(parent, key).items()}
+    values = fields.quantities(parent, key)
+    for resource, value in values.items():
+        if value.milli < 0:
+            field, label = f"{key}.{resource}", value.span.labelled("negative")
+            fields.refuse(f"{field} is negative", label, "write 0 or more", field, Fault.QUANTITY)
+    return {resource: value.milli for resource, value in values.items()}
 
 
 READERS: dict[str, Callable[[Fields, Header, Tree], Policy]] = {
