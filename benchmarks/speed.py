@@ -1,0 +1,197 @@
+"""Times the whole `qoslint check` process against a yardstick: a bare scan of the same files by ruamel.yaml's C parser.
+
+    python benchmarks/speed.py [FOLDER...] [--runs N] [--large] [--trivy]
+
+With no folder it makes its own inputs: one file of 12 workloads, and a fleet of 10,000 (with --large, 100,000 too).
+Each figure is the best of N runs, taken in turns. The peak memory needs a POSIX system.
+"""
+
+import argparse
+import compileall
+import os
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+import qoslint.rules
+
+YARDSTICK = """
+import pathlib, sys
+from ruamel.yaml.cyaml import CParser
+from ruamel.yaml.error import YAMLError
+
+for path in pathlib.Path(sys.argv[1]).rglob("*.y*ml"):
+    event = CParser(path.read_bytes()).get_event
+    try:
+        while event() is not None:
+            pass
+    except YAMLError:
+        pass
+"""
+QOSLINT = "from qoslint.cli import main; main()"
+TRIVY = "trivy config --quiet --skip-check-update --skip-version-check --disable-telemetry --timeout 1h"
+
+DEPLOYMENT = """\
+apiVersion: v1
+kind: Service
+metadata:
+  name: {name}
+  namespace: {team}
+spec:
+  selector:
+    app: {name}
+  ports:
+    - port: 80
+      targetPort: 8080
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: {name}
+  namespace: {team}
+  labels:
+    app: {name}
+    team: {team}
+spec:
+  replicas: {replicas}
+  selector:
+    matchLabels:
+      app: {name}
+  template:
+    metadata:
+      labels:
+        app: {name}
+    spec:
+      terminationGracePeriodSeconds: 20
+      containers:
+"""
+CONTAINER = """\
+        - name: {role}
+          image: example.com/{team}/{name}:{build}
+          command: ["/{role}", "--build={build}"]
+          ports:
+            - containerPort: {port}
+          env:
+            - name: QUEUE
+              value: {name}-jobs
+            - name: POD_IP
+              valueFrom:
+                fieldRef:
+                  fieldPath: status.podIP
+          livenessProbe:
+            tcpSocket:
+              port: {port}
+            initialDelaySeconds: 5
+          securityContext:
+            allowPrivilegeEscalation: false
+            runAsUser: 1000
+"""
+RESOURCES = """\
+          resources:
+            requests:
+              cpu: {cpu}m
+              memory: {memory}Mi
+            limits:
+              cpu: {cpu}m
+              memory: {limit}
+"""
+POLICIES = """\
+apiVersion: v1
+kind: ResourceQuota
+metadata: {{name: team, namespace: {team}}}
+spec:
+  hard: {{requests.memory: 2Ti}}
+---
+apiVersion: v1
+kind: LimitRange
+metadata: {{name: team, namespace: {team}}}
+spec:
+  limits: [{{type: Container, default: {{cpu: 500m, memory: 512Mi}}}}]
+"""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    megabytes: float
+
+
+def workload(number: int, rng: random.Random) -> str:
+    """Some have a second container, a few have no resources, and one in a hundred has a wrong unit."""
+    names = {"name": f"app-{number}", "team": f"team-{number // 50}"}
+    text = DEPLOYMENT.format(replicas=rng.randrange(1, 6), **names)
+    for role in ("server", "exporter")[: 1 + (rng.random() < 0.33)]:
+        text += CONTAINER.format(role=role, build=rng.randrange(10**6), port=rng.randrange(1024, 2**16), **names)
+        memory, luck = rng.randrange(64, 2048, 32), rng.random()
+        limit = f"{memory * rng.randrange(1, 3)}{'m' if luck > 0.99 else 'Mi'}"
+        text += RESOURCES.format(cpu=rng.randrange(20, 1000, 20), memory=memory, limit=limit) if luck > 0.1 else ""
+    return text
+
+
+def make_fleet(folder: Path, count: int) -> Path:
+    rng = random.Random(count)
+    for number in range(count):
+        team = folder / f"team-{number // 50}"
+        if number % 50 == 0:
+            team.mkdir(parents=True)
+        if number % 100 == 0:
+            (team / "policies.yaml").write_text(POLICIES.format(team=team.name))
+        (team / f"app-{number}.yaml").write_text(workload(number, rng))
+    return folder
+
+
+def make_file(folder: Path) -> Path:
+    folder.mkdir()
+    rng = random.Random(12)
+    (folder / "all.yaml").write_text("---\n".join(workload(number, rng) for number in range(12)))
+    return folder
+
+
+def cost(command: list[str], folder: Path) -> Cost:
+    start = time.perf_counter()
+    process = subprocess.Popen([*command, "."], cwd=folder, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
+    if process.returncode not in (0, 1):
+        sys.exit(f"a run on {folder} was incomplete, so its time means nothing")
+    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+
+
+def measure(folder: Path, runs: int, *, with_trivy: bool) -> float:
+    commands = [[sys.executable, "-c", YARDSTICK], [sys.executable, "-c", QOSLINT, "check"]]
+    rounds = [[cost(command, folder) for command in commands] for _ in range(runs)]
+    yardstick, ours = (min(costs) for costs in zip(*rounds, strict=True))
+    line = f"{folder.name:<16}{yardstick.seconds:9.2f} s{ours.seconds:9.2f} s{ours.seconds / yardstick.seconds:8.2f}"
+    line += f"{ours.megabytes:7.0f} MB"
+    if with_trivy:
+        theirs = cost(TRIVY.split(), folder)
+        line += f"   trivy: ratio {theirs.seconds / yardstick.seconds:.0f}, {theirs.megabytes:.0f} MB"
+    print(line, flush=True)
+    return ours.seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER")
+    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--large", action="store_true", help="also make a fleet of 100,000")
+    parser.add_argument("--trivy", action="store_true", help="also time `trivy config`, once")
+    arguments = parser.parse_args()
+    # As pip does when it installs. A checkout may have no bytecode.
+    for package in (qoslint, qoslint.rules):
+        compileall.compile_dir(package.__path__[0], quiet=1)
+    print(f"{'INPUT':<16}{'YARDSTICK':>11}{'QOSLINT':>11}{'RATIO':>8}{'MEMORY':>10}")
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = [folder.resolve() for folder in arguments.folders]
+        folders = folders or [make_file(Path(scratch, "one-file")), make_fleet(Path(scratch, "fleet-10000"), 10_000)]
+        times = [measure(folder, arguments.runs, with_trivy=arguments.trivy) for folder in folders]
+        if arguments.large and not arguments.folders:
+            large = measure(make_fleet(Path(scratch, "fleet-100000"), 100_000), arguments.runs, with_trivy=False)
+            print(f"100,000 workloads take {large / times[-1]:.1f} times as long as 10,000.")
+
+
+if __name__ == "__main__":
+    main()
