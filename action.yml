@@ -1,0 +1,73 @@
+name: qoslint
+description: Fails a pull request that makes things worse for its Kubernetes pods, and shows what it changes.
+branding: {icon: shield, color: blue}
+
+inputs:
+  paths:
+    description: Files, folders, charts and kustomizations, parted by white space. The default is that of `qoslint check`.
+    default: ""
+  since:
+    description: >-
+      The revision to compare with. `auto` is the base of the pull request or of the merge queue's group, and nothing
+      for other events. With nothing, every finding counts.
+    default: auto
+  sarif:
+    description: A file to write SARIF to.
+    default: ""
+  args:
+    description: More options of `qoslint check`, parted by white space.
+    default: ""
+  working-directory:
+    description: Where to run, and so where `paths` and `sarif` start.
+    default: .
+
+runs:
+  using: composite
+  steps:
+    - id: python
+      uses: actions/setup-python@v6
+      with:
+        python-version: "3.13"
+        update-environment: false
+
+    # Inputs reach the scripts through the environment, so none of them is ever read as shell code.
+    - id: install
+      name: Install qoslint
+      shell: bash
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+      run: |
+        # -I keeps the checkout off the module path.
+        "$PYTHON" -I -m venv "$RUNNER_TEMP/qoslint"
+        programs=$RUNNER_TEMP/qoslint/bin
+        [ -d "$programs" ] || programs=$RUNNER_TEMP/qoslint/Scripts
+        "$programs/python" -I -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        echo "program=$programs/qoslint" >>"$GITHUB_OUTPUT"
+
+    - name: Check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        QOSLINT: ${{ steps.install.outputs.program }}
+        PATHS: ${{ inputs.paths }}
+        SINCE: ${{ inputs.since }}
+        SARIF: ${{ inputs.sarif }}
+        ARGS: ${{ inputs.args }}
+        GROUP_BASE: ${{ github.event.merge_group.base_sha }}
+      run: |
+        if [ "$SINCE" = auto ]; then
+          if [ "$GITHUB_EVENT_NAME" = pull_request ] && [[ $GITHUB_REF == refs/pull/*/merge ]] &&
+            [ "$(git rev-parse HEAD)" = "$GITHUB_SHA" ]; then
+            # This is GitHub's merge commit, whose first parent is the base.
+            SINCE='HEAD^1'
+            git rev-parse --quiet --verify "$SINCE" >/dev/null ||
+              git fetch --quiet --no-tags --depth=2 origin "$GITHUB_SHA" || true # qoslint says what is missing
+          elif [ -n "${GITHUB_BASE_REF:-}" ]; then
+            SINCE=origin/$GITHUB_BASE_REF
+          else
+            SINCE=$GROUP_BASE
+          fi
+        fi
+        set -f # the words are split, and not expanded
+        # shellcheck disable=SC2086
+        "$QOSLINT" check --format github ${SINCE:+"--since=$SINCE"} ${SARIF:+"--report=sarif=$SARIF"} $ARGS -- $PATHS

@@ -1,0 +1,186 @@
+"""--since on plain manifests: what is new, and what is not."""
+
+import json
+import os
+import re
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from qoslint import api
+from tests.gate.repositories import (
+    BARE,
+    BURSTABLE,
+    assert_quiet,
+    changes,
+    commit,
+    deployment,
+    documents,
+    git,
+    limit_range,
+    since,
+)
+from tests.support import ROOT, qoslint, write
+
+pytestmark = pytest.mark.usefixtures("repository")
+WRONG_UNIT = "{limits: {memory: 400m}}"
+BROKEN = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {name}\nspec: [\n"
+DEAD = "# qoslint: ignore[memory-unit]\n"
+
+
+@pytest.fixture
+def untidy():
+    write("old.yaml", documents(deployment("bare", BARE), deployment("tiny", WRONG_UNIT), BROKEN.format(name="x")))
+    write("notes.yaml", DEAD + deployment("noted"))
+    write("nameless.yaml", "apiVersion: v1\nkind: [\n")
+    write("web.yaml", deployment())
+    commit()
+
+
+def test_old_findings_pass_and_a_new_one_fails(untidy):
+    assert qoslint("check").code == 1
+    assert_quiet(since("--fail-on", "note"), existing=5)
+    write("new.yaml", deployment("new", WRONG_UNIT))
+    ran = since()
+    assert (ran.code, ran.rules, ran.json["findings"][0]["object"]["name"]) == (1, ["memory-unit"], "new")
+    assert changes(ran) == [("new", None, "Burstable")]
+
+
+@pytest.mark.parametrize("staged", [True, False])
+def test_moving_renaming_and_reordering_change_nothing(untidy, staged):
+    os.renames("notes.yaml", "a/b/c.yml")
+    os.renames("nameless.yaml", "a/other.yaml")
+    os.remove("old.yaml")
+    write("web.yaml", "# Now first.\n" + documents(BROKEN.format(name="x"), deployment("tiny", WRONG_UNIT)))
+    write("z/rest.yaml", documents(deployment(), deployment("bare", BARE)))
+    if staged:
+        git("add", "--all")
+    assert_quiet(since("--fail-on", "note"), existing=5)
+
+
+def test_mending_one_broken_document_does_not_excuse_another(untidy):
+    write("old.yaml", BROKEN.format(name="y"))
+    write("nameless.yaml", deployment("mended"))
+    write("second.yaml", "apiVersion: v1\nkind: {\n")
+    assert [each["location"]["path"] for each in since().json["findings"]] == ["old.yaml", "second.yaml"]
+
+
+def test_a_higher_severity_is_new_and_a_lower_one_is_not():
+    write("web.yaml", deployment(resources="{limits: {memory: 1.3Gi}}"))
+    commit()
+    write("web.yaml", deployment(resources=WRONG_UNIT))
+    ran = since()
+    assert (ran.code, ran.json["findings"][0]["notes"][-1]) == (1, "before, this was a note")
+    commit()
+    write("web.yaml", deployment(resources="{limits: {memory: 1.3Gi}}"))
+    assert since("--fail-on", "note").json["findings"] == []
+
+
+def test_half_a_repair_is_not_punished():
+    write("web.yaml", deployment(resources=BARE, pod="priorityClassName: system-cluster-critical"))
+    commit()
+    write("web.yaml", deployment(resources=BARE))
+    assert (qoslint("check", "--format", "json").rules, since().rules) == (["best-effort"], [])
+
+
+def test_taking_a_suppression_away_brings_its_finding():
+    write("web.yaml", deployment(resources=BARE, annotations={"qoslint/ignore": "best-effort"}))
+    commit()
+    write("web.yaml", deployment(resources=BARE))
+    assert since().rules == ["best-effort"]
+
+
+def test_two_definitions_of_one_object_are_told_apart():
+    write("dev/web.yaml", deployment(resources=WRONG_UNIT))
+    write("prod/web.yaml", deployment(resources=BURSTABLE))
+    write("test/web.yaml", deployment())
+    commit()
+    os.rename("dev", "zone")
+    os.rename("test", "first")
+    assert_quiet(since(), existing=1)
+    write("zone/web.yaml", deployment(resources=BURSTABLE))
+    write("prod/web.yaml", deployment(resources=WRONG_UNIT))
+    assert [each["location"]["path"] for each in since().json["findings"]] == ["prod/web.yaml"]
+
+
+def test_another_name_is_another_workload_and_another_namespace_is_not():
+    write("web.yaml", documents(deployment("a", BARE), deployment("b", WRONG_UNIT)))
+    commit()
+    write("web.yaml", documents(deployment("c", BARE), deployment("b", WRONG_UNIT, namespace="sales")))
+    ran = since()
+    assert [each["object"]["name"] for each in ran.json["findings"]] == ["c"]
+    assert changes(ran) == [("b", "Burstable", "Burstable"), ("a", "BestEffort", None), ("c", None, "BestEffort")]
+
+
+@pytest.fixture
+def resized():
+    agent = deployment("agent", namespace="system").replace("Deployment", "DaemonSet").replace("  replicas: 1\n", "")
+    write("web.yaml", documents(deployment(replicas=2), deployment("gone", namespace="old", replicas=3)))
+    write("same.yaml", deployment("same"))
+    commit()
+    write("web.yaml", documents(deployment(resources=BURSTABLE, replicas=3), agent))
+
+
+def test_the_change_in_json(resized):
+    report = since().json
+    jsonschema.validate(report, json.loads((ROOT / "qoslint/report/schema.json").read_text()))
+    comparison, size = report["comparison"], {"cpu": "500m", "memory": "512Mi"}
+    common = {"namespace": "shop", "admitted": True, "requests": size}
+    assert (comparison["since"], comparison["base"]) == ("HEAD", git("rev-parse", "HEAD"))
+    assert comparison["workloads"][0] == {
+        **{"kind": "Deployment", "namespace": "shop", "name": "web", "scope": "", "status": "changed"},
+        "before": common | {"replicas": 2, "qos": "Guaranteed", "oom_score_adj": -997, "limits": size},
+        "after": common | {"replicas": 3, "qos": "Burstable", "oom_score_adj": 969, "limits": {"memory": "512Mi"}},
+    }
+    nothing = {"cpu": "0", "memory": "0"}
+    assert [(each["namespace"], each["requests"], each["per_node"]) for each in comparison["namespaces"]] == [
+        ("old", {"cpu": "-1500m", "memory": "-1536Mi"}, nothing),
+        ("shop", size, nothing),
+        ("system", nothing, size),
+    ]
+    assert api.check(since="HEAD") == report
+
+
+def test_the_change_in_text_and_markdown(resized):
+    text = re.sub(" {2,}", " | ", qoslint("check", "--since", "main").out)
+    markdown = qoslint("check", "--since", "main", "--format", "markdown").out.replace("**", "").replace("\u2192", "->")
+    for report in (text, markdown):
+        assert f"Changes since main ({git('rev-parse', 'HEAD')[:7]})" in report
+        assert "shop/web | Guaranteed -> Burstable | -997 -> 969 | 2 -> 3 | 500m | 500m -> none | 512Mi | 512Mi" in report
+        assert "| Deployment old/gone (removed) | Guaranteed" in report
+        assert "| shop | +500m | +512Mi" in report
+        assert "| system | +500m per node | +512Mi per node" in report
+        assert "shop/same" not in report
+
+
+def test_a_device_gets_columns_when_it_changes():
+    write("web.yaml", deployment())
+    commit()
+    write("web.yaml", deployment(resources="{limits: {cpu: 500m, memory: 512Mi, example.com/gpu: 2}}"))
+    assert re.search(r"EXAMPLE.COM/GPU LIMIT\n.* none -> 2 +none -> 2\n", qoslint("check", "--since", "HEAD").out)
+
+
+def test_in_the_hook_old_findings_of_a_touched_file_pass():
+    write("web.yaml", documents(deployment(resources=WRONG_UNIT), deployment("untouched", BARE)))
+    write("limits.yaml", limit_range("other"))
+    write("other.yaml", deployment(resources=BARE, namespace="other"))
+    assert qoslint("hook", "--since", "HEAD", "web.yaml").code == 1  # before the first commit
+    commit()
+    write("web.yaml", documents(deployment("untouched", BARE), deployment(resources=WRONG_UNIT, replicas=2)))
+    git("add", "--all")
+    assert (qoslint("hook").code, qoslint("hook", "--since", "HEAD")) == (1, (0, "", ""))
+    git("rm", "--quiet", "limits.yaml")
+    assert since(command="hook").rules == ["qos-regression"]
+    commit()
+    assert qoslint("hook", "--since", "HEAD", "--report", "gitlab=out.json") == (0, "", "")
+    assert Path("out.json").read_text() == "[]\n"
+
+
+def test_only_what_is_new_is_fixed():
+    wrong = "{limits: {memory: 512mi}}"
+    old = write("old.yaml", deployment("old", wrong))
+    commit()
+    new = write("new.yaml", deployment("new", wrong))
+    assert qoslint("check", "--since", "HEAD", "--fix", "--unsafe-fixes").code == 0
+    assert ("512mi" in old.read_text(), "512Mi" in new.read_text()) == (True, True)
