@@ -10,7 +10,9 @@ from qoslint.cli.options import Command
 from qoslint.cli.output import emit, emit_bytes
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result, RunError
-from qoslint.report.terminal import printable
+from qoslint.report.fixes import fix_lines
+from qoslint.report.terminal import Pen, printable
+from qoslint.report.text import as_text
 
 
 def fix_options(command: Command) -> Command:
@@ -52,5 +54,8 @@ def emit_report(report: str, result: Result, output_format: str) -> None:
     else:
         emit_bytes(mending.patch.encode())
         click.echo(report, nl=False, err=True, color=sys.stderr.isatty())
+    if mending and output_format not in ("text", "concise", "json"):  # the others have no place for this
+        click.echo(as_text(fix_lines(mending, Pen())), nl=False, err=True)
     for path, reason in mending.unwritten if mending else ():
-        click.echo(printable(f"error: {path} was not fixed, and is left as it is: {reason}"), err=True)
+        line = printable(f"error: {path} was not fixed, and is left as it is: {reason}")
+        click.echo(as_text([line]), nl=False, err=True)

@@ -67,12 +67,12 @@ class Trial:
                 yield Objection((path, scope), f"with it, {' '.join(reason.split())}", self._in_scope(scope))
 
     def _errors(self) -> Iterator[Objection]:
-        known = Counter(each.identity for each in self._before.raised if _is_harm(each))
+        known = Counter(_subject(each) for each in self._before.raised if _is_harm(each))
         errors = list(filter(_is_harm, self.after.raised))
-        added = Counter(each.identity for each in errors) - known
+        added = Counter(map(_subject, errors)) - known
         for error in errors:
-            if error.identity in added and (suspects := self._suspects(error)):
-                yield Objection(error.identity, f"it would bring {_named(error)}", suspects)
+            if _subject(error) in added and (suspects := self._suspects(error)):
+                yield Objection(_subject(error), f"it would bring {_named(error)}", suspects)
 
     def _suspects(self, error: Finding) -> list[int]:
         spans = (error.span, *error.rests_on, *(label.span for label in error.related))
@@ -87,14 +87,14 @@ class Trial:
     def _was_refused(self, candidate: Candidate, scope: str) -> bool:
         """Then nothing was said of its pods, and what is said now was there all along."""
         own = [each for each in candidate.findings if each.scope == scope] or candidate.findings
-        return all((each.scope, each.object) in self._before.refused for each in own)
+        return all(each.qos is None and (each.scope, each.object) in self._before.refused for each in own)
 
     def _unmended(self) -> Iterator[Objection]:
         for finding in self.after.findings:
             numbers = self._at.get(self.drafts.place(finding.span), ()) if finding.severity is not Severity.NOTE else ()
             own = [n for n in numbers if any(each.identity == finding.identity for each in self._tried[n].findings)]
             if own:
-                yield Objection(finding.identity, f"it would leave {_named(finding)}", own)
+                yield Objection(_subject(finding), f"it would leave {_named(finding)}", own)
 
     def _strays(self) -> Iterator[Objection]:
         findings = [finding for each in self._tried for finding in each.findings]
@@ -120,5 +120,12 @@ def _is_harm(finding: Finding) -> bool:
     return finding.severity is Severity.ERROR or finding.rule == _DUPLICATE
 
 
+def _subject(finding: Finding) -> Hashable:
+    """One object may be defined in several files. A total is shown on its largest part, and so may move."""
+    is_total = finding.about is not None or finding.rule == Fault.QUOTA
+    line = finding.span.line if finding.rule in _OF_VALUES else 0
+    return finding.identity if is_total else (finding.identity, finding.span.path, line)
+
+
 def _named(finding: Finding) -> str:
-    return f"{finding.rule}" + (f" to {finding.object}" if finding.object else "") + f": {finding.message}"
+    return finding.rule + (f" in {finding.object}" if finding.object else "") + f": {finding.message}"

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 
 from qoslint.fix import uses
 from qoslint.fix.drafts import Place
@@ -13,7 +13,7 @@ from qoslint.system.files import STDIN, UnreadableError, read_bytes
 
 
 def vetted(findings: Sequence[Finding], pending: Mapping[str, bytes]) -> list[Finding]:
-    """Reads only the files that a fix would edit, and parses only those with aliases."""
+    """Reads only the files that a fix would edit, and parses only those with aliases or a key to rename."""
     vetting = _Vetting(findings, pending)
     # File by file, since each is held only until the next is needed.
     edits = sorted({edit for each in findings if each.fix for edit in each.fix.edits}, key=lambda edit: edit.span.path)
@@ -32,9 +32,9 @@ class _File:
             self.source = Source(pending[path] if path in pending else read_bytes(path))
         except UnreadableError as error:
             raise UnfixableError(f"the file cannot be read again: {error}") from None
-        text = self.source.text
-        readable = text.replace("\r\n", "\n").encode(errors="replace").decode() if uses.may_have_aliases(text) else ""
-        self.routes = uses.routes_by_place(readable)
+        text = self.source.text.replace("\r\n", "\n").encode(errors="replace").decode()
+        self.routes = uses.routes_by_place(text)
+        self.neighbours = cache(partial(uses.neighbours, text))
 
 
 class _Vetting:
@@ -61,6 +61,9 @@ class _Vetting:
             self._file.source.splice(edit)
         except UnfixableError as error:
             return str(error)
+        # In rendered output the right key may come from a chart's defaults or a base, and then the two merge.
+        if edit.is_key and edit.new in self._file.neighbours(edit.old).get(edit.span.place[1:], ()):
+            return f"{edit.new!r} is there already"
         return self._shared(edit, self._file.routes.get((edit.span.line, edit.span.column, edit.is_key), []))
 
     def _shared(self, edit: Edit, routes: list[uses.Route]) -> str | None:
@@ -82,6 +85,8 @@ def _out_of_reach(span: Span) -> str | None:
         return "standard input is never edited"
     if span.path.startswith("<cluster>"):
         return "a cluster's objects are never edited"
+    if span.path.endswith((".tgz", ".tar.gz")):
+        return "a packaged chart is never edited"
     if not span.line or (span.via is not None and not span.via.exact):
         return "no line of a file is known for certain to hold the value"
     # /dev/stdin is a link to whatever file the shell opened.

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from qoslint.model.finding import Edit, Finding
 from qoslint.model.quantity import QuantityError, parse
@@ -36,9 +36,9 @@ def may_have_aliases(text: str) -> bool:
 
 
 def routes_by_place(text: str) -> dict[tuple[int, int, bool], list[Route]]:
-    """Where each scalar is used, by its line, its column and whether it is a key."""
+    """Where each scalar is used, by its line, its column and whether it is a key. Only documents with aliases."""
     found: dict[tuple[int, int, bool], list[Route]] = {}
-    for route, node in _with_aliases(text):
+    for route, node in _nodes(text, may_have_aliases):
         if isinstance(route[-1], str):
             found.setdefault((node.key_line, node.key_column, True), []).append(route)
         if isinstance(node.value, str):
@@ -46,20 +46,30 @@ def routes_by_place(text: str) -> dict[tuple[int, int, bool], list[Route]]:
     return found
 
 
-def _with_aliases(text: str) -> Iterator[tuple[Route, Node]]:
+def neighbours(text: str, key: str) -> dict[tuple[int, int], set[str]]:
+    """By each place where this key is written, the keys beside it."""
+    found: dict[tuple[int, int], set[str]] = {}
+    for _, node in _nodes(text, lambda part: key in part):
+        if isinstance(node.value, dict) and (own := node.value.get(key)):
+            found.setdefault((own.key_line, own.key_column), set()).update(node.value)
+    return found
+
+
+def _nodes(text: str, matters: Callable[[str], bool]) -> Iterator[tuple[Route, Node]]:
     """A block of text may be YAML too, as inline patches and Argo CD's values are. It keeps its place in the file."""
-    nodes = list(_nodes(text))
+    nodes = _parsed(text, matters)
     yield from nodes
     lines = text.split("\n")
     blocks = {node.line: node.value for _, node in nodes if isinstance(node.value, str) and "\n" in node.value}
     for line, value in blocks.items():
-        if may_have_aliases(value):
-            yield from _nodes("\n" * line + "\n".join(lines[line : line + value.rstrip("\n").count("\n") + 1]))
+        if matters(value):
+            written = lines[line : line + value.rstrip("\n").count("\n") + 1]
+            yield from _parsed("\n" * line + "\n".join(written), matters)
 
 
-def _nodes(text: str) -> Iterator[tuple[Route, Node]]:
-    roots = (document.root for document in documents(text, lambda _, part: not may_have_aliases(part)))
-    return (each for root in roots if root is not None for each in descendants(root))
+def _parsed(text: str, matters: Callable[[str], bool]) -> list[tuple[Route, Node]]:
+    roots = (each.root for each in documents(text, lambda _, part: not matters(part))) if matters(text) else ()
+    return [each for root in roots if root is not None for each in descendants(root)]
 
 
 def measure(name: str | int) -> str | None:

@@ -82,7 +82,7 @@ def check_nested(fields: Fields, container: Tree) -> None:
 
 def _misspelt(fields: Fields, tree: Tree, key: str, meant: str, level: str) -> None:
     remedy = f"merge it into {meant!r}" if meant in tree else f"rename it to {meant!r}"
-    _refuse(fields, tree[key], key, level, remedy, _fault(meant), None if meant in tree else meant)
+    _refuse(fields, tree[key], key, level, remedy, _fault(meant), meant)
 
 
 def _misplaced(fields: Fields, node: Node, key: str, meant: str, level: str) -> None:

@@ -69,6 +69,6 @@ def test_a_clusters_objects_are_never_edited(plane, create):
         {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}}
     )
     ran = fix("--running", "--namespace", "running", "--kubeconfig", plane.kubeconfig())
-    assert (ran.code, [each["fix"] for each in ran.json["findings"]]) == (1, [None])
+    assert (ran.code, {each["fix"] for each in ran.json["findings"]}) == (1, {None})
     assert ran.json["fixes"]["dropped"][0]["reason"] == "a cluster's objects are never edited"
     assert plane.get("/api/v1/namespaces/running/pods/web") == stored

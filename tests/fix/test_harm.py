@@ -59,6 +59,12 @@ def test_as_many_are_made_as_a_quota_has_room_for_and_a_second_run_agrees():
     assert read() == text
 
 
+def test_a_mended_copy_of_an_object_does_not_excuse_an_error_in_another():
+    write("other.yaml", memory("400m"))
+    assert fixed(memory("512KB"))[0] == memory("512KB")
+    assert read("other.yaml") == memory("400Mi")
+
+
 def test_two_keys_are_not_both_renamed_to_one():
     text, _ = fixed(pod("{request: {cpu: 1}, reqests: {cpu: 2}}"), "--unsafe-fixes")
     assert text.count("requests") == 1

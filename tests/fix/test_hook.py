@@ -37,5 +37,5 @@ def test_an_edit_to_a_base_is_checked_in_overlays_that_did_not_change(repository
     save()
     overlay("prod")
     ran = qoslint("hook", "--fix", "prod/kustomization.yaml")
-    assert "request-exceeds-limit to Pod dev/web" in ran.out
+    assert "request-exceeds-limit in Pod dev/web" in ran.out
     assert read("base/web.yaml") == before

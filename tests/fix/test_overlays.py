@@ -32,12 +32,20 @@ def test_patches_in_files_and_inline_are_edited_and_the_base_is_not():
     assert (read("prod/size.yaml"), read("base/web.yaml")) == (memory("2Gi"), memory("400m"))
 
 
+def test_a_key_in_a_patch_is_renamed_though_the_base_has_the_right_one():
+    base(memory("1Gi"))
+    overlay("prod", "patches: [{path: size.yaml}]\n")
+    write("prod/size.yaml", pod("{limit: {memory: 2Gi}}"))
+    assert fix().json["workloads"][0]["limits"] == {"memory": "2Gi"}
+    assert read("prod/size.yaml") == memory("2Gi")
+
+
 def test_a_fix_that_breaks_another_overlay_is_dropped():
     before = pod("{requests: {memory: 400m}, limits: {memory: 1Gi}}")
     base(before)
     overlay("dev", replacing("limits/memory", "256Mi"))
     overlay("prod")
-    assert "request-exceeds-limit to Pod dev/web" in reasons(fix())
+    assert "request-exceeds-limit in Pod dev/web" in reasons(fix())
     assert read("base/web.yaml") == before
 
 

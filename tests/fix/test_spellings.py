@@ -85,7 +85,7 @@ def test_no_size_is_invented():
 
 
 def test_policies_and_injectors_annotations_are_fixed_too():
-    annotations = "sidecar.istio.io/inject: 'true', sidecar.istio.io/proxyMemory: 128MiB"
+    annotations = "dapr.io/enabled: 'true', dapr.io/sidecar-memory-request: 128MiB"
     policy = "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {requests.memory: 8 GiB}}\n---\n"
     before = policy + pod("{requests: {memory: 1Gi}}", annotations=annotations)
     assert fixed(before)[0] == before.replace("128MiB", "128Mi").replace("8 GiB", "8Gi")
@@ -133,6 +133,18 @@ def test_the_json_report_keeps_to_its_schema():
     assert ran.json["fixes"]["applied"]
     assert ran.json["fixes"]["dropped"]
     jsonschema.validate(ran.json, json.loads((ROOT / "qoslint/report/schema.json").read_text()))
+
+
+def test_a_format_for_machines_leaves_the_account_to_standard_error():
+    write("web.yaml", memory("400m"))
+    ran = qoslint("check", "--fix", "--format", "sarif")
+    assert (ran.json["runs"][0]["results"], ran.err) == ([], "fixed: web.yaml:8:36: 400m -> 400Mi [memory-unit]\n")
+
+
+def test_a_key_is_not_renamed_to_one_that_is_there():
+    before = pod("{request: {cpu: 1}, requests: {cpu: 1}}")
+    text, ran = fixed(before)
+    assert (text, reasons(ran), offered()) == (before, "'requests' is there already", [None])
 
 
 def test_unsafe_fixes_alone_is_refused():
