@@ -16,7 +16,7 @@ from pathlib import Path
 
 TARGET = 5
 PODS, NODES = 5_000, 200
-QOSLINT = (sys.executable, "-c", "from qoslint.cli import main; main()")
+QOSLINT = (sys.executable, "-m", "qoslint")
 
 NODE = """\
 ---

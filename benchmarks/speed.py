@@ -32,7 +32,6 @@ for path in pathlib.Path(sys.argv[1]).rglob("*.y*ml"):
     except YAMLError:
         pass
 """
-QOSLINT = "from qoslint.cli import main; main()"
 TRIVY = "trivy config --quiet --skip-check-update --skip-version-check --disable-telemetry --timeout 1h"
 
 DEPLOYMENT = """\
@@ -161,7 +160,7 @@ def cost(command: list[str], folder: Path) -> Cost:
 
 
 def measure(folder: Path, runs: int, *, with_trivy: bool) -> float:
-    commands = [[sys.executable, "-c", YARDSTICK], [sys.executable, "-c", QOSLINT, "check"]]
+    commands = [[sys.executable, "-c", YARDSTICK], [sys.executable, "-m", "qoslint", "check"]]
     rounds = [[cost(command, folder) for command in commands] for _ in range(runs)]
     yardstick, ours = (min(costs) for costs in zip(*rounds, strict=True))
     line = f"{folder.name:<16}{yardstick.seconds:9.2f} s{ours.seconds:9.2f} s{ours.seconds / yardstick.seconds:8.2f}"

@@ -1,6 +1,29 @@
-"""`python -m qoslint`."""
+"""The `qoslint` command, and `python -m qoslint`."""
 
-from qoslint.cli import main
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # A run builds many small records and no cycles worth collecting. Importing does the same.
+    gc.disable()
+    try:
+        from qoslint.cli import command_line
+
+        command_line(prog_name="qoslint")
+    except KeyboardInterrupt:
+        sys.exit(130)
+    except Exception as error:
+        if os.environ.get("QOSLINT_DEBUG"):
+            raise
+        # Python's own exit code would be 1, which means findings.
+        cause = "ran out of memory" if isinstance(error, MemoryError) else f"has a bug ({type(error).__name__})"
+        print(f"error: qoslint {cause}; QOSLINT_DEBUG=1 shows the details to report", file=sys.stderr)
+        sys.exit(2)
+    finally:
+        gc.freeze()  # or Python would search everything for cycles on its way out
+
 
 if __name__ == "__main__":
     main()

@@ -1,9 +1,6 @@
 """The command line: arguments and exit codes. A command is imported only when it is used."""
 
-import gc
 import importlib
-import os
-import sys
 from typing import Any
 
 import click
@@ -49,17 +46,3 @@ def command_line() -> None:
 
     Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
     """
-
-
-def main() -> None:
-    # A run builds many small records and no cycles worth collecting.
-    gc.disable()
-    try:
-        command_line(prog_name="qoslint")
-    except Exception:
-        if os.environ.get("QOSLINT_DEBUG"):
-            raise
-        # Python's own exit code would be 1, which means findings.
-        kind = type(sys.exception()).__name__
-        click.echo(f"error: qoslint has a bug ({kind}); QOSLINT_DEBUG=1 shows the details to report", err=True)
-        sys.exit(_UNTRUSTED)

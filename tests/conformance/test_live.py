@@ -195,7 +195,7 @@ def test_the_servers_certificate_is_checked_unless_the_kubeconfig_says_not_to(cl
 def test_an_inline_certificate_leaves_no_temporary_file(cluster, here):
     altered(cluster, **{"certificate-authority-data": base64.b64encode(cluster.certificate.read_bytes()).decode()})
     (scratch := here / "scratch").mkdir()
-    command = [sys.executable, "-c", "from qoslint.cli import main; main()", "snapshot", "--kubeconfig", "config"]
+    command = [sys.executable, "-m", "qoslint", "snapshot", "--kubeconfig", "config"]
     before = Path("config").read_bytes()
     ran = subprocess.run(command, capture_output=True, env=os.environ | {"TMPDIR": str(scratch)}, check=True)
     assert ran.stdout.decode().splitlines() == snapshot(cluster, "admin").out.splitlines()

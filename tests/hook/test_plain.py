@@ -153,7 +153,7 @@ def test_silence_when_there_is_nothing_to_say(name):
 
 def test_an_unrelated_change_loads_no_renderer():
     write("README.md", "# Shop\n")
-    ran = run(sys.executable, "-X", "importtime", "-c", "from qoslint.cli import main; main()", "hook", "README.md")
+    ran = run(sys.executable, "-X", "importtime", "-m", "qoslint", "hook", "README.md")
     assert (ran.code, ran.out) == (0, "")
     assert "qoslint.pipeline.hook" in ran.err
     assert [name for name in ("load.helm", "load.kustomize", "rich", "jsonschema") if name in ran.err] == []
