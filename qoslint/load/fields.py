@@ -1,12 +1,13 @@
 """Reads typed values out of one object's tree, and notes each that the API server would refuse."""
 
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from types import MappingProxyType
 
 from qoslint.load.placeholders import UnrenderedError, has_placeholder
 from qoslint.model.objects import Fault, Refusal
 from qoslint.model.placement import Portion
-from qoslint.model.quantity import QuantityError, Resolved, Values, parse
+from qoslint.model.quantity import Cause, QuantityError, Resolved, Values, parse
 from qoslint.model.span import Label, Span, Stated
 from qoslint.model.spelling import excerpted
 from qoslint.syntax.scalars import is_null, number_text, scalar
@@ -15,6 +16,9 @@ from qoslint.syntax.tree import Node
 Tree = Mapping[str, Node]
 EMPTY: Tree = MappingProxyType({})
 _INT32 = range(-(2**31), 2**31)
+_COUNTS = range(2**31)
+# Twice as fast as a record's own constructor, for the records that are made for every value.
+_new = tuple.__new__
 
 
 class Fields:
@@ -27,15 +31,15 @@ class Fields:
         self.container: str | None = None  # the one being read
 
     def span(self, node: Node) -> Span:
-        text = node.value
+        text, line, column, plain, key_line, key_column = node
         if not isinstance(text, str):
-            return Span(self.path, node.line, node.column)
-        if not text and node.plain:
-            return Span(self.path, node.key_line, node.key_column)
-        return Span(self.path, node.line, node.column, len(text) if node.plain else len(text) + 2)
+            return Span(self.path, line, column)
+        if not text and plain:
+            return Span(self.path, key_line, key_column)
+        return _new(Span, (self.path, line, column, len(text) if plain else len(text) + 2, None))
 
     def key_span(self, node: Node, key: str) -> Span:
-        return Span(self.path, node.key_line, node.key_column, len(key))
+        return _new(Span, (self.path, node.key_line, node.key_column, len(key), None))
 
     def refuse(self, reason: str, at: Label, remedy: str, field: str, fault: Fault = Fault.YAML) -> None:
         self.refusals.append(Refusal(fault, reason, at, remedy, self.container, field))
@@ -79,12 +83,11 @@ class Fields:
     def name(self, parent: Tree, key: str) -> Stated[str] | None:
         """Text that decides an outcome, so that a placeholder in it leaves the object unjudged."""
         node = parent.get(key)
-        text = "" if node is None else self._text(node, key)
-        if node is None or not text:
+        if node is None or not (text := self._text(node, key)):
             return None
         if has_placeholder(text):
             raise UnrenderedError(node.line)
-        return Stated(text, self.span(node))
+        return _new(Stated, (text, self.span(node)))
 
     def choice(self, parent: Tree, key: str) -> Stated[str] | None:
         """As `name`, for a field in which empty text is a wrong value and not the lack of one."""
@@ -115,7 +118,7 @@ class Fields:
         return Stated(value, self.span(node))
 
     def count(self, parent: Tree, key: str) -> Stated[int] | None:
-        return self.integer(parent, key, range(2**31))
+        return self.integer(parent, key, _COUNTS)
 
     def flag(self, parent: Tree, key: str) -> bool:
         node = parent.get(key)
@@ -138,9 +141,9 @@ class Fields:
     def quantities(self, parent: Tree, key: str) -> Values:
         values: Values = {}
         for resource, node in self.mapping(parent, key).items():
-            text = _quantity_text(node)
             try:
-                values[resource] = Resolved(0 if text is None else parse(text), text, self.span(node))
+                milli, text = _quantity(node.value if isinstance(node.value, str) else None, node.plain)
+                values[resource] = _new(Resolved, (milli, text, self.span(node), Cause.MANIFEST, ""))
             except QuantityError as error:
                 self._bad_quantity(node, f"{key}.{resource}", str(error))
         return values
@@ -168,14 +171,14 @@ class Fields:
         self.refusals.append(Refusal(Fault.QUANTITY, reason, label, "", self.container, field, written=written))
 
 
-def _quantity_text(node: Node) -> str | None:
-    """What the server's quantity parser is given. Empty text stands for anything that it cannot take."""
-    if not isinstance(node.value, str):
-        return ""
-    value = scalar(node)
-    if value is None or isinstance(value, str):
-        return value
-    return "" if isinstance(value, bool) else number_text(value)
+@lru_cache(maxsize=4096)
+def _quantity(written: str | None, plain: bool) -> tuple[int, str | None]:
+    """The amount, and the text that the server's parser is given. `written` is None for a mapping or a list."""
+    value = False if written is None else scalar(Node(written, 0, 0, plain, 0, 0))
+    if value is None:
+        return 0, None
+    text = value if isinstance(value, str) else "" if isinstance(value, bool) else number_text(value)
+    return parse(text), text
 
 
 def _reject_placeholder(node: Node) -> None:

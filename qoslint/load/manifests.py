@@ -104,7 +104,7 @@ class _FileReader:
                 self._read_object(self._opened(root, api_version, kind, document), api_version, kind, duplicates)
 
     def _opened(self, root: Node, api_version: str, kind: str, document: Document) -> Node:
-        if self.context.kinds.use_of(api_version, kind) is not Use.RELEASE:
+        if kind in SERVED or self.context.kinds.use_of(api_version, kind) is not Use.RELEASE:
             return root
         from qoslint.load.inline_values import with_values_opened
 

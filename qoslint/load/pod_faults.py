@@ -10,16 +10,25 @@ from qoslint.model.spelling import excerpted, listed
 
 _RESTART_POLICIES = ("Always", "OnFailure", "Never")
 _PREEMPTION_POLICIES = ("PreemptLowerPriority", "Never")
-_CHECKED = ("activeDeadlineSeconds", "priorityClassName", "runtimeClassName", "preemptionPolicy", "ephemeralContainers")
+_CHECKED = frozenset(
+    (
+        "resources",
+        "activeDeadlineSeconds",
+        "priorityClassName",
+        "runtimeClassName",
+        "preemptionPolicy",
+        "ephemeralContainers",
+    )
+)
 
 
 def spec_faults(fields: Fields, spec: Tree, kube_minor: int, *, exported: bool) -> Iterator[Refusal]:
+    if _CHECKED.isdisjoint(spec):
+        return
     if kube_minor >= versions.POD_RESOURCES and fields.items(resources := fields.mapping(spec, "resources"), "claims"):
         yield key_fault(
             fields, resources, "claims", "is not allowed in pod-level resources", "move it into a container"
         )
-    if spec.keys().isdisjoint(_CHECKED):
-        return
     if fields.items(spec, "ephemeralContainers") and not exported:
         yield key_fault(fields, spec, "ephemeralContainers", "cannot be set when a pod is created", "use kubectl debug")
     deadline = fields.integer(spec, "activeDeadlineSeconds", range(-(2**63), 2**63))

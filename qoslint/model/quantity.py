@@ -30,6 +30,7 @@ class QuantityError(ValueError):
     """Its text completes the sentence "512MB ..."."""
 
 
+@lru_cache(maxsize=4096)
 def split(text: str) -> tuple[str, str]:
     """The number and the suffix of a quantity, as written."""
     text = text.strip(_TRIMMED)
@@ -37,7 +38,6 @@ def split(text: str) -> tuple[str, str]:
     return (text[: match.start(4)], match[4]) if match else (text, "")
 
 
-@lru_cache(maxsize=4096)
 def parse(text: str) -> int:
     """Mirrors resource.ParseQuantity, then rounds up to a thousandth as the server's defaulting does."""
     if len(text) > MAX_LENGTH:

@@ -15,7 +15,7 @@ _BLANK: Shape = (0, 0, None, 0, "", 0, BELOW)
 
 # No column holds more than two levels, so nothing read here can pass the depth limit.
 _MAX_COLUMN = (limits.MAX_DEPTH - inline.MAX_FLOW_DEPTH) // 2 - 1
-_MAX_REMEMBERED = 4096
+_MAX_REMEMBERED = 16_384
 _MAX_REMEMBERED_LENGTH = 200
 
 # Manifests repeat most of their lines, and the part before the colon of nearly all the others.

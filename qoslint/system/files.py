@@ -7,6 +7,8 @@ import sys
 STDIN = "<stdin>"
 MAX_FILE_BYTES = 128 * 2**20
 _PIPE_PATIENCE_SECONDS = 1.0
+_CHUNK_BYTES = 2**16
+_READ_WITHOUT_WAITING = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 class UnreadableError(Exception):
@@ -43,19 +45,24 @@ def describe(error: OSError) -> str:
 
 
 def _read_file(path: str, limit: int) -> bytes:
-    with open(path, "rb", opener=_open_without_waiting) as file:
-        status = os.fstat(file.fileno())
-        if stat.S_ISREG(status.st_mode):
-            if status.st_size > limit:
-                raise _too_large(limit)
-            return file.read()
-        if hasattr(os, "O_NONBLOCK"):
-            _await_writer(file.fileno())
-        return file.read(limit + 1)
-
-
-def _open_without_waiting(path: str, flags: int) -> int:
-    return os.open(path, flags | getattr(os, "O_NONBLOCK", 0))
+    """Without Python's file objects, which would double the system calls for each small file."""
+    descriptor = os.open(path, _READ_WITHOUT_WAITING)
+    try:
+        status = os.fstat(descriptor)
+        is_regular = stat.S_ISREG(status.st_mode)
+        if is_regular and status.st_size > limit:
+            raise _too_large(limit)
+        if not is_regular and hasattr(os, "O_NONBLOCK"):
+            _await_writer(descriptor)
+        chunks, total = [], 0
+        while total <= limit and (chunk := os.read(descriptor, max(status.st_size + 1 - total, _CHUNK_BYTES))):
+            chunks.append(chunk)
+            total += len(chunk)
+            if is_regular and total == status.st_size:
+                break
+        return b"".join(chunks)
+    finally:
+        os.close(descriptor)
 
 
 def _await_writer(descriptor: int) -> None:
