@@ -38,16 +38,7 @@ says so.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    Problem,
-    QoS,
-    Severity,
-    Workload,
-    how_to_size,
-    unsized,
-    values_of,
-)
+from qoslint.rule import Context, Problem, QoS, Severity, Workload, how_to_size, unsized, values_of
 
 SEVERITY = Severity.WARNING
 

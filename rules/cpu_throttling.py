@@ -39,14 +39,7 @@ A quota demands the limit, or you want performance that does not vary with the n
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    Problem,
-    QoS,
-    Severity,
-    Workload,
-    running,
-)
+from qoslint.rule import Context, Problem, QoS, Severity, Workload, running
 
 SEVERITY = Severity.WARNING
 ENABLED = False

@@ -38,13 +38,7 @@ A generator appends overrides on purpose.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    Declaration,
-    Problem,
-    Severity,
-    excerpted,
-)
+from qoslint.rule import Context, Declaration, Problem, Severity, excerpted
 
 SEVERITY = Severity.WARNING
 

@@ -34,14 +34,7 @@ Two `globalDefault` classes in one folder are meant for different clusters.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    ObjectRef,
-    Problem,
-    Refusal,
-    Severity,
-    refused,
-)
+from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
 
 SEVERITY = Severity.ERROR
 

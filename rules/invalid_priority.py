@@ -43,14 +43,7 @@ The cluster has a global default class with these values. Pass it with `--cluste
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    ObjectRef,
-    Problem,
-    Refusal,
-    Severity,
-    refused,
-)
+from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
 
 SEVERITY = Severity.ERROR
 

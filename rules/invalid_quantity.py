@@ -38,17 +38,7 @@ A tool that qoslint does not know replaces the value before it is applied.
 import re
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    Edit,
-    Fix,
-    ObjectRef,
-    Problem,
-    Refusal,
-    Severity,
-    in_bytes,
-    refused,
-)
+from qoslint.rule import Context, Edit, Fix, ObjectRef, Problem, Refusal, Severity, in_bytes, refused
 
 SEVERITY = Severity.ERROR
 

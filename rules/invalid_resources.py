@@ -39,14 +39,7 @@ Your cluster runs a newer Kubernetes than `--kube-version` says, and accepts the
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    ObjectRef,
-    Problem,
-    Refusal,
-    Severity,
-    refused,
-)
+from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
 
 SEVERITY = Severity.ERROR
 

@@ -48,14 +48,7 @@ The file is a template that qoslint did not recognise. Exclude it, and check the
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    ObjectRef,
-    Problem,
-    Refusal,
-    Severity,
-    refused,
-)
+from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
 
 SEVERITY = Severity.ERROR
 

@@ -41,19 +41,7 @@ The peak is short and rare, and the pod can bear an eviction.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    MI,
-    Block,
-    Container,
-    Context,
-    Problem,
-    Resolved,
-    Severity,
-    Workload,
-    assumption,
-    ratio,
-    show,
-)
+from qoslint.rule import MI, Block, Container, Context, Problem, Resolved, Severity, Workload, assumption, ratio, show
 
 SEVERITY = Severity.WARNING
 OPTIONS = {"max-ratio": 4}

@@ -50,15 +50,7 @@ The platform team sizes every workload in the namespace on purpose.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Cause,
-    Context,
-    LimitRange,
-    Problem,
-    Scope,
-    Severity,
-    Workload,
-)
+from qoslint.rule import Cause, Context, LimitRange, Problem, Scope, Severity, Workload
 
 SEVERITY = Severity.NOTE
 

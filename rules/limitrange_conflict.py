@@ -57,15 +57,7 @@ The two LimitRanges go to different clusters.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    LimitRange,
-    Problem,
-    Scope,
-    Severity,
-    Workload,
-    listed,
-)
+from qoslint.rule import Context, LimitRange, Problem, Scope, Severity, Workload, listed
 
 SEVERITY = Severity.WARNING
 

@@ -52,16 +52,7 @@ The LimitRange is not applied to the cluster that this workload goes to.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    LimitRange,
-    ObjectRef,
-    Problem,
-    Refusal,
-    Scope,
-    Severity,
-    refused,
-)
+from qoslint.rule import Context, LimitRange, ObjectRef, Problem, Refusal, Scope, Severity, refused
 
 SEVERITY = Severity.ERROR
 

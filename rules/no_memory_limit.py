@@ -37,15 +37,7 @@ The workload has its nodes to itself, or it must never be killed for growing.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    Problem,
-    Severity,
-    Workload,
-    assumption,
-    ceiling,
-    running,
-)
+from qoslint.rule import Context, Problem, Severity, Workload, assumption, ceiling, running
 
 SEVERITY = Severity.WARNING
 ENABLED = False

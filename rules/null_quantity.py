@@ -38,12 +38,7 @@ The file is only ever applied by a client that drops nulls.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    Declaration,
-    Problem,
-    Severity,
-)
+from qoslint.rule import Context, Declaration, Problem, Severity
 
 SEVERITY = Severity.WARNING
 

@@ -28,13 +28,7 @@ Everyone who uses the class knows the default.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    Declaration,
-    PriorityClass,
-    Problem,
-    Severity,
-)
+from qoslint.rule import Context, Declaration, PriorityClass, Problem, Severity
 
 SEVERITY = Severity.WARNING
 ENABLED = False

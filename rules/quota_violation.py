@@ -50,16 +50,7 @@ The cluster has a LimitRange that fills in the missing values. Pass it with `--c
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    ObjectRef,
-    Problem,
-    Quota,
-    Refusal,
-    Scope,
-    Severity,
-    refused,
-)
+from qoslint.rule import Context, ObjectRef, Problem, Quota, Refusal, Scope, Severity, refused
 
 SEVERITY = Severity.ERROR
 

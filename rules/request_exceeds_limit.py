@@ -54,14 +54,7 @@ where.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    ObjectRef,
-    Problem,
-    Refusal,
-    Severity,
-    refused,
-)
+from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
 
 SEVERITY = Severity.ERROR
 REPLACES = ("null-quantity",)

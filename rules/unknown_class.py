@@ -44,16 +44,7 @@ Something else creates the class before this workload is applied.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    ObjectRef,
-    Problem,
-    Refusal,
-    Severity,
-    Workload,
-    excerpted,
-    refused,
-)
+from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, Workload, excerpted, refused
 
 SEVERITY = Severity.ERROR
 

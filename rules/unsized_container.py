@@ -45,16 +45,7 @@ Another container's request is meant to cover this one.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Context,
-    Problem,
-    QoS,
-    Role,
-    Severity,
-    Workload,
-    assumption,
-    request_key,
-)
+from qoslint.rule import Context, Problem, QoS, Role, Severity, Workload, assumption, request_key
 
 SEVERITY = Severity.WARNING
 

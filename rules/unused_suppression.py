@@ -41,13 +41,7 @@ The finding appears only with values or policies that this run does not have.
 
 from collections.abc import Iterator
 
-from qoslint.rule import (
-    Problem,
-    Severity,
-    Unused,
-    did_you_mean,
-    excerpted,
-)
+from qoslint.rule import Problem, Severity, Unused, did_you_mean, excerpted
 
 SEVERITY = Severity.WARNING
 
