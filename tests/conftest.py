@@ -1,6 +1,10 @@
 import os
+import signal
 
 import pytest
+
+# A shell ignores SIGINT in background jobs, and the processes under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

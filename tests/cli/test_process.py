@@ -79,6 +79,7 @@ def test_ctrl_c_ends_it_in_silence():
         process.stdin.write(b"#" * 2**20)
         process.stdin.flush()
         process.send_signal(signal.SIGINT)
+        process.stdin.close()  # Ctrl-C ends the writer too
         assert (process.wait(60), process.stderr.read()) == (130, b"")
 
 
