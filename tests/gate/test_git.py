@@ -102,7 +102,9 @@ def test_outside_a_repository_and_without_a_common_commit(branched, tmp_path, mo
 
 def test_nothing_in_the_repository_is_written(branched, repository):
     def state():
-        return {path: (path.read_bytes(), path.stat().st_mtime_ns) for path in repository.rglob("*") if path.is_file()}
+        """Any git command that reads a split index freshens its shared part."""
+        files = filter(Path.is_file, repository.rglob("*"))
+        return {path: (path.read_bytes(), path.stem == "sharedindex" or path.stat().st_mtime_ns) for path in files}
 
     git("config", "core.splitIndex", "true")
     write("staged.yaml", deployment("staged"))
@@ -252,7 +254,9 @@ def test_today_s_config_serves_both_sides():
 def test_as_a_real_git_hook():
     write("web.yaml", deployment())
     commit()
-    write(".git/hooks/pre-commit", f"#!/bin/sh\n{shlex.quote(sys.executable)} -m qoslint hook --since HEAD").chmod(0o755)
+    write(".git/hooks/pre-commit", f"#!/bin/sh\n{shlex.quote(sys.executable)} -m qoslint hook --since HEAD").chmod(
+        0o755
+    )
     write("web.yaml", deployment(resources=BURSTABLE))
     blocked = subprocess.run(["git", "commit", "--all", "--message", "Worse"], capture_output=True, text=True)
     assert (blocked.returncode, "qos-regression" in blocked.stderr) == (1, True)

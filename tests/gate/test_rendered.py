@@ -50,7 +50,9 @@ def test_values_that_the_change_adds_count_and_those_outside_git_do_not():
     chart()
     commit()
     write("prod.yaml", NO_CPU_LIMIT)
-    assert_quiet(since("charts", "--values", "prod.yaml"), existing=0)
+    ran = since("charts", "--values", "prod.yaml")
+    assert_quiet(ran, existing=0)
+    assert "git does not track prod.yaml" in remarks(ran)
     assert_quiet(since("charts", "--values", "-", stdin=NO_CPU_LIMIT), existing=0)
     git("add", "prod.yaml")
     assert changes(since("charts", "--values", "prod.yaml")) == FELL
@@ -102,7 +104,9 @@ def test_downloaded_dependencies_serve_the_base_only_in_the_same_version():
         chart("../upstream/db", BARE, version=version)
         chart(dependencies=[{"name": "db", "version": version, "repository": "oci://example.com/charts"}])
         shutil.rmtree("charts/web/charts", ignore_errors=True)
-        subprocess.run(["helm", "package", "../upstream/db", "-d", "charts/web/charts"], check=True, capture_output=True)
+        subprocess.run(
+            ["helm", "package", "../upstream/db", "-d", "charts/web/charts"], check=True, capture_output=True
+        )
 
     write(".gitignore", "*.tgz\n")
     depend_on("1.0.0")

@@ -66,6 +66,16 @@ def test_mending_one_broken_document_does_not_excuse_another(untidy):
     assert [each["location"]["path"] for each in since().json["findings"]] == ["old.yaml", "second.yaml"]
 
 
+@pytest.mark.parametrize("unread", [BROKEN.format(name="web"), deployment(resources="{{ .Values.resources }}")])
+def test_what_cannot_be_read_on_one_side_is_neither_added_nor_removed(unread):
+    write("other.yaml", deployment("other"))
+    write("web.yaml", deployment())
+    for text in (unread, deployment()):
+        commit()
+        write("web.yaml", text)
+        assert changes(since()) == []
+
+
 def test_a_higher_severity_is_new_and_a_lower_one_is_not():
     write("web.yaml", deployment(resources="{limits: {memory: 1.3Gi}}"))
     commit()
@@ -129,7 +139,11 @@ def test_the_change_in_json(resized):
     common = {"namespace": "shop", "admitted": True, "requests": size}
     assert (comparison["since"], comparison["base"]) == ("HEAD", git("rev-parse", "HEAD"))
     assert comparison["workloads"][0] == {
-        **{"kind": "Deployment", "namespace": "shop", "name": "web", "scope": "", "status": "changed"},
+        "kind": "Deployment",
+        "namespace": "shop",
+        "name": "web",
+        "scope": "",
+        "status": "changed",
         "before": common | {"replicas": 2, "qos": "Guaranteed", "oom_score_adj": -997, "limits": size},
         "after": common | {"replicas": 3, "qos": "Burstable", "oom_score_adj": 969, "limits": {"memory": "512Mi"}},
     }
@@ -147,7 +161,9 @@ def test_the_change_in_text_and_markdown(resized):
     markdown = qoslint("check", "--since", "main", "--format", "markdown").out.replace("**", "").replace("\u2192", "->")
     for report in (text, markdown):
         assert f"Changes since main ({git('rev-parse', 'HEAD')[:7]})" in report
-        assert "shop/web | Guaranteed -> Burstable | -997 -> 969 | 2 -> 3 | 500m | 500m -> none | 512Mi | 512Mi" in report
+        assert (
+            "shop/web | Guaranteed -> Burstable | -997 -> 969 | 2 -> 3 | 500m | 500m -> none | 512Mi | 512Mi" in report
+        )
         assert "| Deployment old/gone (removed) | Guaranteed" in report
         assert "| shop | +500m | +512Mi" in report
         assert "| system | +500m per node | +512Mi per node" in report

@@ -114,6 +114,8 @@ class _Maker:
             yield earlier
         elif not self._is_tracked(path):
             self._shared[key_of(path)] = content(path, self._settings)
+            if os.path.isfile(path) and is_within(path, self._top):
+                self._generated.add(path)
             yield path
 
     def _cluster_file(self, path: str) -> str:

@@ -1,5 +1,6 @@
 """What follows when one side, or both, cannot be rendered."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from qoslint.compare.renames import Renames
@@ -36,15 +37,24 @@ def remarks(base: Base, head: Sequence[Resolution], renames: Renames) -> Iterato
 
 
 def certain(changes: Iterable[Change], base: Base, head: Sequence[Resolution], renames: Renames) -> list[Change]:
-    """A workload is neither added nor removed just because one side did not render."""
-    no_before, no_after = _today(_failed(base.resolutions), renames) | base.lost, _failed(head)
+    """A workload is neither added nor removed just because one side did not render, or could not be read."""
+    then, now = Counter(map(renames.path, _unread(base.resolutions))), Counter(_unread(head))
+    no_before = _today(_failed(base.resolutions), renames).union(base.lost, then - now)
+    no_after = _failed(head).union(now - then)
     return [
         Change(before, after)
         for before, after in changes
         if (before and after)
-        or (after and after.scope not in no_before)
-        or (before and no_after.isdisjoint(_today({before.scope}, renames)))
+        or (after and no_before.isdisjoint((after.scope, after.span.path)))
+        or (before and no_after.isdisjoint((*_today({before.scope}, renames), renames.path(before.span.path))))
     ]
+
+
+def _unread(resolutions: Sequence[Resolution]) -> Iterator[str]:
+    """A plain file's path, for each document in it that may be a workload."""
+    for part in (each.part for each in resolutions if not each.part.name):
+        yield from (entry.path for entry in part.contents.unchecked)
+        yield from (each.span.path for each in part.contents.others if each.ref is None)
 
 
 def _failed(resolutions: Sequence[Resolution]) -> set[str]:
