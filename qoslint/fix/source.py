@@ -57,19 +57,19 @@ class Source:
             raise UnfixableError(f"it has the tag {excerpted(tag[0])}")
         start = lead.end()
         if quoted := _QUOTED.match(text, start):
-            if _value_of(quoted[0]) != edit.old:
+            if _quoted_value(quoted[0]) != edit.old:
                 raise UnfixableError(_ELSEWHERE)
             return Splice(start + 1, quoted.end() - 1, edit.new)
         end = self._plain_end(start, edit.old)
         is_text = bool(re.search(r"[!|>]", lead[0]))
-        needs_quotes = not is_text and (self._is_json(start, end) or _value_of(edit.new) != edit.new)
+        needs_quotes = not is_text and (self._is_json(start, end) or _plain_value(edit.new) != edit.new)
         return Splice(start, end, f'"{edit.new}"' if needs_quotes else edit.new)
 
     def _plain_end(self, start: int, old: str) -> int:
         if self.text.startswith(old, start) and _PLAIN_ENDS.match(self.text, start + len(old)):
             return start + len(old)
         number = _NUMBER.match(self.text, start)
-        if number is None or _value_of(number[0]) != old:
+        if number is None or _plain_value(number[0]) != old:
             raise UnfixableError(_ELSEWHERE)
         if re.fullmatch(r"\+?0[0-7]+", number[0]) and int(number[0]) > 7:
             raise UnfixableError(f"YAML reads {number[0]} as the octal number {old}, which may not be what was meant")
@@ -93,10 +93,15 @@ class Source:
 def received(node: Node) -> str:
     """A scalar as the server is given it, which is how an edit names it."""
     value = scalar(node)
-    return number_text(value) if type(value) in (int, float) and not isinstance(value, str | None) else str(value)
+    return str(value) if isinstance(value, str | bool | None) else number_text(value)
 
 
-def _value_of(token: str) -> str | None:
-    root = single(f"- {token}\n").root
-    items = root.value if root is not None else None
-    return received(items[0]) if isinstance(items, list) and isinstance(items[0].value, str) else None
+def _plain_value(token: str) -> str:
+    return received(Node(token, 0, 0, True, 0, 0))
+
+
+def _quoted_value(token: str) -> object:
+    if "\\" not in token and "''" not in token:  # a plain `check` gets here, and should need no YAML library
+        return token[1:-1]
+    root = single(token + "\n").root
+    return root and root.value

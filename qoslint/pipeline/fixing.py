@@ -18,7 +18,7 @@ from qoslint.system.writing import UnwritableError, check_replaceable, write_ato
 
 Run = Callable[[Settings], Result]  # what it leaves out of its findings is not fixed
 
-_MOST_ROUNDS = 20
+_MOST_ROUNDS = 100  # each mends something, and most runs need one or two
 _CHANGED = "it changed since it was read"
 
 
