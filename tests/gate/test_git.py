@@ -66,6 +66,14 @@ def test_a_depth_1_clone_is_told_a_command_that_works(branched, repository, monk
     assert verdict(since(revision=revision)) == FELL
 
 
+def test_a_partial_clone_fetches_the_files_that_it_lacks(branched, repository, monkeypatch):
+    git("config", "uploadpack.allowFilter", "true")
+    git("clone", "--quiet", "--filter=blob:none", repository.as_uri(), "../clone")
+    monkeypatch.chdir("../clone")
+    monkeypatch.setenv("GIT_NO_LAZY_FETCH", "0")
+    assert verdict(since(revision="origin/main")) == FELL
+
+
 def test_two_shallow_tips_have_no_merge_base(branched, repository, monkeypatch):
     git("clone", "--quiet", "--depth", "1", "--no-single-branch", repository.as_uri(), "../clone")
     monkeypatch.chdir("../clone")
