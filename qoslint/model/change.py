@@ -60,7 +60,7 @@ class Known(NamedTuple):
             finding.scope,
             subject,
             finding.container or "",
-            finding.field,
+            finding.portable_field,
             finding.fingerprint,
             finding.span.path,
             is_defined_twice or not (subject or finding.field),

@@ -1,5 +1,6 @@
 """What a rule reports (Problem), and what the user is told (Finding)."""
 
+import re
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -91,7 +92,12 @@ class Finding(NamedTuple):
         """What also stays the same when files and folders move. Stored baselines rest on it."""
         subject = self.about or self.object or ObjectRef("", "", "")
         scope = self.scope and ScopeName.parsed(self.scope).portable
-        return (self.rule, scope, *subject, self.container or "", self.field)
+        return (self.rule, scope, *subject, self.container or "", self.portable_field)
+
+    @property
+    def portable_field(self) -> str:
+        """Without places in lists, as in `spec.pools[1].resources`."""
+        return re.sub(r"\[[0-9]+\]", "[]", self.field) if "[" in self.field else self.field
 
     @property
     def fingerprint(self) -> str:

@@ -59,6 +59,17 @@ def test_moving_renaming_and_reordering_change_nothing(untidy, staged):
     assert_quiet(since("--fail-on", "note"), existing=5)
 
 
+def test_reordering_a_list_in_an_operator_s_resource_changes_nothing():
+    head = "apiVersion: example.com/v1\nkind: Database\nmetadata: {name: db}\nspec:\n  pools:\n"
+    pools = [f"    - {{resources: {WRONG_UNIT}}}\n", f"    - {{resources: {BURSTABLE}}}\n"]
+    write("db.yaml", head + "".join(pools))
+    commit()
+    write("db.yaml", head + "".join(reversed(pools)))
+    assert_quiet(since(), existing=1)
+    write("db.yaml", head + pools[0] * 2)
+    assert since().rules == ["memory-unit"]
+
+
 def test_mending_one_broken_document_does_not_excuse_another(untidy):
     write("old.yaml", BROKEN.format(name="y"))
     write("nameless.yaml", deployment("mended"))
