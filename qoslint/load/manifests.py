@@ -10,11 +10,13 @@ from qoslint.load.placeholders import breaks_on_placeholder
 from qoslint.model.objects import Declaration, Fault, Refusal
 from qoslint.model.scope import Contents, Unchecked
 from qoslint.model.span import Span
+from qoslint.model.spelling import OWN_LIMIT
 from qoslint.syntax.documents import documents
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Document, Duplicate, Node
 
+_MEND = "mend the syntax; nothing in this document was checked"
 _TYPE_KEYS = (r"(?<![\w.])apiVersion['\"]?\s*:", r"(?<![\w.])kind['\"]?\s*:")
 
 
@@ -78,7 +80,7 @@ class _FileReader:
             if not self._lists_template():
                 self.contents.unchecked.append(Unchecked(self.path, TEMPLATE, line, fatal=self.context.named))
         else:
-            remedy = "mend the syntax; nothing in this document was checked"
+            remedy = "split it, or exclude the file" if OWN_LIMIT in message else _MEND
             span = Span(self.path, line, column, 1)
             self.contents.others.append(_broken(message, span, remedy, _likely_object(document.text)))
 

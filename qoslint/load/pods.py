@@ -12,6 +12,7 @@ from qoslint.load.pod_faults import key_fault, restart_policy_faults, spec_fault
 from qoslint.model.objects import Block, Refusal
 from qoslint.model.placement import HostPort
 from qoslint.model.span import Span, Stated
+from qoslint.model.spelling import OWN_LIMIT
 from qoslint.model.workload import Container, PodSpec, Role
 from qoslint.syntax.tree import Node
 
@@ -69,9 +70,7 @@ class PodReader:
         for key in ("initContainers", "containers"):
             for node in fields.items(spec, key):
                 if len(containers) == MAX_CONTAINERS:
-                    self._refuse_key(
-                        spec, key, f"is longer than qoslint's limit of {MAX_CONTAINERS:,}", "split the pod"
-                    )
+                    self._refuse_key(spec, key, f"is longer than {OWN_LIMIT} of {MAX_CONTAINERS:,}", "split the pod")
                     break
                 container = self._container(node, key == "initContainers", host_network, len(containers))
                 if container.name in containers:

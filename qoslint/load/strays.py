@@ -29,6 +29,7 @@ POD = _keys(
     "nodeSelector tolerations restartPolicy terminationGracePeriodSeconds imagePullSecrets dnsPolicy hostNetwork "
     "hostPID schedulerName topologySpreadConstraints enableServiceLinks shareProcessNamespace"
 )
+OBJECT = _keys("apiVersion kind metadata spec status")
 TEMPLATE = _keys("metadata spec")
 CONTROLLER = _keys(
     "replicas selector template strategy updateStrategy serviceName volumeClaimTemplates revisionHistoryLimit "
@@ -55,7 +56,9 @@ def check_keys(fields: Fields, tree: Tree, known: frozenset[str], level: str) ->
         if key in known:
             continue
         meant = closest(key, _READ, cutoff=0.83)
-        if meant in known:
+        if "\xa0" in key:
+            _refuse(fields, node, key, level, "replace its no-break spaces (U+00A0) with plain ones", Fault.YAML)
+        elif meant in known:
             _misspelt(fields, tree, key, meant, level)
         elif meant is not None:
             _misplaced(fields, node, key, meant, level)

@@ -30,6 +30,7 @@ class Reading(NamedTuple):
 
 def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) -> Reading:
     kind, reader = header.ref.kind, PodReader(fields, kube_minor, builtin=True)
+    strays.check_keys(fields, tree, strays.OBJECT, f"a {kind}")
     if kind == "Pod":
         pod = reader.read(tree, header.span)
         manifest = _manifest(fields, header, header.ref, pod, Scale(1, header.span))

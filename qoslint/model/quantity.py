@@ -6,6 +6,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from qoslint.model.span import Label, Span
+from qoslint.model.spelling import OWN_LIMIT
 
 ONE = 1000  # a core, a byte or a device
 MI = 2**20 * ONE
@@ -41,7 +42,7 @@ def split(text: str) -> tuple[str, str]:
 def parse(text: str) -> int:
     """Mirrors resource.ParseQuantity, then rounds up to a thousandth as the server's defaulting does."""
     if len(text) > MAX_LENGTH:
-        raise QuantityError(f"is longer than qoslint's limit of {MAX_LENGTH} characters")
+        raise QuantityError(f"is longer than {OWN_LIMIT} of {MAX_LENGTH} characters")
     match = _GRAMMAR.fullmatch(text.strip(_TRIMMED))
     if not match or not match[0]:
         raise QuantityError("is not a valid quantity")
@@ -50,7 +51,7 @@ def parse(text: str) -> int:
     if not whole and not fraction and (suffix in ("Pi", "Ei") or exponent < -9):
         raise QuantityError("is not a valid quantity")
     if abs(exponent) > MAX_EXPONENT:
-        raise QuantityError(f"has an exponent beyond qoslint's limit of {MAX_EXPONENT}")
+        raise QuantityError(f"has an exponent beyond {OWN_LIMIT} of {MAX_EXPONENT}")
     digits = int(whole + fraction or "0") << BINARY.get(suffix, 0)
     shift = exponent + 3 - len(fraction)
     milli: int = digits * 10**shift if shift >= 0 else -(-digits // 10**-shift)

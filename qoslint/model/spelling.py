@@ -2,6 +2,9 @@
 
 from collections.abc import Iterable
 
+# In a reason, these words say that it is qoslint that refuses. Kubernetes might not.
+OWN_LIMIT = "qoslint's limit"
+
 
 def closest(word: str, known: Iterable[str], cutoff: float = 0.75) -> str | None:
     import difflib  # only a mistake needs it

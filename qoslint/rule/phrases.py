@@ -6,12 +6,15 @@ from qoslint.model.finding import Edit, Fix, Problem
 from qoslint.model.objects import Block, ObjectRef, Refusal
 from qoslint.model.quantity import Resolved
 from qoslint.model.span import Label
+from qoslint.model.spelling import OWN_LIMIT
 from qoslint.model.workload import Container, Role, Workload
 
 
 def refused(refusal: Refusal, ref: ObjectRef | None, remedy: str = "", fix: Fix | None = None) -> Problem:
     """A refusal with its consequence. `remedy` serves when the refusal brings none."""
-    if ref is None:
+    if OWN_LIMIT in refusal.reason:
+        consequence = "it cannot be checked"
+    elif ref is None:
         consequence = "kubectl refuses the document"
     elif refusal.pods_only is None:
         consequence = "no pod can be created from it"

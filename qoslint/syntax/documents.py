@@ -19,6 +19,8 @@ def documents(text: str, skip: Skip | None = None) -> Iterator[Document]:
 
     A very long List comes as several documents, each with the List's own fields and some of its items.
     """
+    if len(text) > limits.MAX_DOCUMENTS and _is_too_long(text):
+        return iter([Document("", 1, error=Malformed(limits.TOO_LONG, 1, 1))])
     if text.lstrip().startswith("{"):
         return _json_stream(text, skip)
     return _yaml_stream(text, 1, skip)
@@ -33,6 +35,10 @@ def single(text: str) -> Document:
     return first
 
 
+def _is_too_long(text: str) -> bool:
+    return text.count("\n") > limits.MAX_LINES or text.count("\n---") > limits.MAX_DOCUMENTS
+
+
 def _json_stream(text: str, skip: Skip | None) -> Iterator[Document]:
     """Mirrors apimachinery's YAMLOrJSONDecoder, which turns to YAML if the first or second value is not JSON."""
     from qoslint.syntax.builder import RefusedError
@@ -42,6 +48,9 @@ def _json_stream(text: str, skip: Skip | None) -> Iterator[Document]:
     count = 0
     while not reader.at_end():
         offset, line = reader.offset, reader.line
+        if count == limits.MAX_DOCUMENTS:
+            yield Document("", line, error=Malformed(limits.TOO_LONG, line, 1))
+            return
         try:
             yield from filter(_has_content, reader.next_value())
         except RefusedError as error:

@@ -170,4 +170,6 @@ class _Reader:
         context = min(error.context_mark.index, index) if error.context_mark else index
         before = self._source[self._source.rfind("\n", 0, index) + 1 : index]
         complaint = f"{error.problem} {error.context}"
+        if (space := wording.no_break_space(self._source, index)) is not None:
+            return Malformed(wording.NO_BREAK_SPACE, *self._place(space))
         return wording.reword(complaint, self._place(index), self._place(context), before, self._source[index])

@@ -1,5 +1,9 @@
-"""How much a document may hold. Each limit is far above real use and keeps a refusal quick and small."""
+"""How much a file and a document may hold. Each limit is far above real use and keeps a refusal quick and small."""
 
+from qoslint.model.spelling import OWN_LIMIT
+
+MAX_LINES = 5_000_000
+MAX_DOCUMENTS = 100_000
 # Collections inside one another. The deepest CRDs reach about 35.
 MAX_DEPTH = 200
 # Keys and values in one tree, counting what each alias stands for.
@@ -7,8 +11,9 @@ MAX_NODES = 1_000_000
 # A longer run of digits is text. float64 ends at 309 digits.
 MAX_NUMBER_CHARACTERS = 500
 
-TOO_DEEP = f"nested deeper than the limit of {MAX_DEPTH} levels"
-TOO_MANY = f"larger than the limit of {MAX_NODES:,} keys and values in a document, counting aliases in full"
+TOO_LONG = f"longer than {OWN_LIMIT} of {MAX_LINES:,} lines and {MAX_DOCUMENTS:,} documents in a file"
+TOO_DEEP = f"nested deeper than {OWN_LIMIT} of {MAX_DEPTH} levels"
+TOO_MANY = f"larger than {OWN_LIMIT} of {MAX_NODES:,} keys and values in a document, counting aliases in full"
 
 # A longer List is read as several trees of about this size, so that MAX_NODES binds only its items.
 BATCH_CHARACTERS = 500_000

@@ -9,6 +9,7 @@ Place = tuple[int, int]
 # All that YAML does not allow, written as ranges that are quick to compile.
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
 _TAB = "tab used for indentation; YAML allows only spaces"
+NO_BREAK_SPACE = "this is a no-break space (U+00A0), which YAML reads as a letter; type a plain space"
 _MISALIGNED = "this does not continue the {} that starts on line {{}}; check its indentation and quotes"
 
 # By part of the parser's problem and context, C or pure; the first that fits is used. {} is the context's line.
@@ -45,6 +46,13 @@ def reword(complaint: str, place: Place, context: Place, before: str, at: str) -
     if "simple key" in complaint or "never closed" in message:
         place = context
     return Malformed(message.format(context[0]), *place)
+
+
+def no_break_space(text: str, index: int) -> int | None:
+    """Where one stands for a space on the line of an error or the line before, as after pasting from a web page."""
+    start = text.rfind("\n", 0, max(text.rfind("\n", 0, index), 0)) + 1
+    match = re.compile(r"(?m)(?:^ *-?|:)\xa0").search(text, start, index + 1)
+    return match and match.end() - 1
 
 
 def control_character(text: str, first_line: int) -> Malformed | None:

@@ -111,3 +111,16 @@ def test_a_missing_separator_loses_an_object():
     write("a.yaml", one % "a" + one % "b")
     ran = run()
     assert (names(ran), ran.rules) == (["b"], ["best-effort", "duplicate-key"])
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "spec:\n  containers:\n  - name:\xa0a\n    image: a\n",
+        "spec:\n  containers:\n  - name: a\n    image: a\n\xa0\xa0\xa0\xa0resources: {limits: {cpu: 1}}\n",
+    ],
+)
+def test_a_no_break_space_is_named(lines):
+    write("a.yaml", f"apiVersion: v1\nkind: Pod\nmetadata: {{name: a}}\n{lines}")
+    (finding,) = run().json["findings"]
+    assert "U+00A0" in finding["message"] + finding["help"]

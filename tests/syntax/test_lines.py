@@ -93,5 +93,5 @@ def test_gives_up_on_the_rest(text: str) -> None:
 
 
 def test_remembers_a_bounded_number_of_lines() -> None:
-    assert lines.read("".join(f"key{number}: 1\n" for number in range(10_000)), 1)
-    assert len(shapes.known) < 5_000
+    assert lines.read("".join(f"key{number}: 1\n" for number in range(40_000)), 1)
+    assert len(shapes.known) < 20_000
