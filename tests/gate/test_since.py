@@ -60,13 +60,13 @@ def test_moving_renaming_and_reordering_change_nothing(untidy, staged):
 
 
 def test_reordering_a_list_in_an_operator_s_resource_changes_nothing():
-    head = "apiVersion: example.com/v1\nkind: Database\nmetadata: {name: db}\nspec:\n  pools:\n"
-    pools = [f"    - {{resources: {WRONG_UNIT}}}\n", f"    - {{resources: {BURSTABLE}}}\n"]
-    write("db.yaml", head + "".join(pools))
+    head = "apiVersion: monitoring.coreos.com/v1\nkind: Prometheus\nmetadata: {name: db}\nspec:\n  containers:\n"
+    items = [f"    - {{resources: {WRONG_UNIT}}}\n", f"    - {{resources: {BURSTABLE}}}\n"]
+    write("db.yaml", head + "".join(items))
     commit()
-    write("db.yaml", head + "".join(reversed(pools)))
+    write("db.yaml", head + "".join(reversed(items)))
     assert_quiet(since(), existing=1)
-    write("db.yaml", head + pools[0] * 2)
+    write("db.yaml", head + items[0] * 2)
     assert since().rules == ["memory-unit"]
 
 
