@@ -1,14 +1,16 @@
 """Sets of objects: what a file holds, what a cluster has, and what is judged together."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from qoslint.model.inventory import Coverage
 from qoslint.model.objects import Declaration, ObjectRef, Suppression
 from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import Manifest, Workload
+
+if TYPE_CHECKING:
+    from qoslint.model.inventory import Coverage
 
 
 class Unchecked(NamedTuple):
@@ -94,7 +96,7 @@ class Cluster(NamedTuple):
     kube_minor: int | None = None
     namespace: str | None = None  # of the kubeconfig's context
     pods: tuple[RunningPod, ...] = ()  # what uses its quotas
-    coverage: tuple[Stated[Coverage], ...] = ()  # of each snapshot, and of --live
+    coverage: "tuple[Stated[Coverage], ...]" = ()  # of each snapshot, and of --live
     remarks: tuple[str, ...] = ()
 
 

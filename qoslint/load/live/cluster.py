@@ -36,7 +36,7 @@ class LiveCluster:
 
     def running(self, namespace: str | None, defined: Contents, context: Context) -> Contents:
         objects, unchecked = list_running(self._client, namespace, context)
-        refs = (each.declaration.ref for each in (*defined.manifests, *defined.policies))
+        refs = (*(each.ref for each in defined.manifests), *(each.declaration.ref for each in defined.policies))
         contents = read_running(objects, filter(None, refs), context)
         contents.unchecked += unchecked
         return contents
