@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
-from qoslint.cli.options import Command
+from qoslint.cli.options import together
 from qoslint.cli.output import emit, emit_bytes
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result, RunError
@@ -14,15 +14,11 @@ from qoslint.report.fixes import fix_lines
 from qoslint.report.terminal import Pen, printable
 from qoslint.report.text import as_text
 
-
-def fix_options(command: Command) -> Command:
-    for flag, text in (
-        ("--diff", "Print the fixes as a patch, and write nothing."),
-        ("--unsafe-fixes", "With --fix or --diff, also make the fixes that guess what was meant."),
-        ("--fix", "Mend in place what has one right answer."),
-    ):
-        command = click.option(flag, is_flag=True, help=text)(command)
-    return command
+fix_options = together(
+    click.option("--fix", is_flag=True, help="Mend in place what has one right answer."),
+    click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff, also make the fixes that take a guess."),
+    click.option("--diff", is_flag=True, help="Print the fixes as a patch, and write nothing."),
+)
 
 
 class Fixing(NamedTuple):

@@ -5,26 +5,19 @@ from typing import Any, NamedTuple
 
 import click
 
-from qoslint.cli.options import Command
+from qoslint.cli.options import PATH, together
 from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import did_you_mean, excerpted
 from qoslint.report.formats import FORMATS
 from qoslint.report.terminal import Pen
 from qoslint.system.files import describe
 
-_FILE = click.Path(readable=False)
-_OPTIONS = (
+gate_options = together(
     click.option("--since", metavar="REV", help="Report only what is new or worse since the merge base with REV."),
-    click.option("--baseline", type=_FILE, metavar="FILE", help="Report only what is new or worse than in FILE."),
-    click.option("--write-baseline", type=_FILE, metavar="FILE", help="Record today's findings in FILE, and pass."),
+    click.option("--baseline", type=PATH, metavar="FILE", help="Report only what is new or worse than in FILE."),
+    click.option("--write-baseline", type=PATH, metavar="FILE", help="Record today's findings in FILE, and pass."),
     click.option("--report", multiple=True, metavar="FORMAT=PATH", help="Also write a report to PATH. Repeatable."),
 )
-
-
-def gate_options(command: Command) -> Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
 
 
 class Outputs(NamedTuple):

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from qoslint.model.result import RunError
 from qoslint.model.span import Span
 from qoslint.model.spelling import did_you_mean, excerpted, listed
-from qoslint.syntax.documents import single
 from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.syntax.own_files import whole_tree
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Node
 from qoslint.system.files import UnreadableError, read_bytes
@@ -94,15 +94,8 @@ class ConfigDocument:
 
 def _parse(path: str) -> Node:
     try:
-        document = single(decode(read_bytes(path, MAX_CONFIG_BYTES)))
+        return whole_tree(decode(read_bytes(path, MAX_CONFIG_BYTES)), path) or Node({}, 1, 1, False, 1, 1)
     except UnreadableError as error:
         raise RunError(f"{path}: {error}") from None
     except Undecodable as error:
         raise RunError(f"{path}:{error.line}: {error.message}") from None
-    if document.error:
-        raise RunError(f"{path}:{document.error.line}:{document.error.column}: {document.error.message}")
-    if document.ignored_line:
-        raise RunError(f"{path}:{document.ignored_line}: this text lies outside the document and would be ignored")
-    for route, hidden, kept in document.duplicates:
-        raise RunError(f"{path}:{kept.key_line}:{kept.key_column}: {route[-1]!r} is on line {hidden.key_line} too")
-    return document.root or Node({}, 1, 1, False, 1, 1)

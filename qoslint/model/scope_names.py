@@ -1,10 +1,14 @@
-"""Takes the name of a scope apart, as in `prod: charts/shop (ci/big.yaml)`."""
+"""The name of a scope, as in `prod: charts/shop (ci/big.yaml)`."""
 
 import re
 from typing import NamedTuple
 
 _NAME = r"(?s)(?:(.*?): )?(.*?)(?: \(([^()]*\.(?:ya?ml|json))\))?"
 _VERSIONED_ARCHIVE = r"(?:-v?[0-9]+\.[0-9]+[\w.+-]*)?\.(?:tgz|tar\.gz)$"
+
+
+def scope_name(target: str, part: str) -> str:
+    return f"{target}: {part}" if target and part else target or part
 
 
 class ScopeName(NamedTuple):

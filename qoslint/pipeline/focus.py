@@ -10,9 +10,9 @@ from qoslint.model.finding import Finding, Severity
 from qoslint.model.placement import Node
 from qoslint.model.policy import Autoscaler, Namespace, Policy, PriorityClass, RuntimeClass
 from qoslint.model.scope import Unchecked
+from qoslint.model.scope_names import scope_name
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
-from qoslint.resolve.scopes import scope_name
 
 
 class Affected:

@@ -39,15 +39,7 @@ def judge(
     if pairs:
         for (_, scope), found in zip(resolutions, raised, strict=True):
             found += run_change_rules(scope, pairs.get(scope.name, ()), rules)
-    to_trace = [
-        bool(each.part.trace and (found or any(_written(each))))
-        for each, found in zip(resolutions, raised, strict=True)
-    ]
-    trace_all([each for each, is_wanted in zip(resolutions, to_trace, strict=True) if is_wanted])
-    traces = [
-        each.part.trace() if is_wanted and each.part.trace else None
-        for each, is_wanted in zip(resolutions, to_trace, strict=True)
-    ]
+    traces = _traces(resolutions, raised)
     for resolution, trace in zip(resolutions, traces, strict=True):
         _register(suppressor, resolution, trace, compares=pairs is not None)
     kept = []
@@ -69,6 +61,17 @@ def judge(
 
         findings = Affected(resolutions, settings).findings(findings, kept, rules)
     return Verdict(findings, suppressed, kept)
+
+
+def _traces(resolutions: Sequence[Resolution], raised: Sequence[list[Raised]]) -> list[Trace | None]:
+    """A trace may cost a render, so a part gets one only if it has a finding or a suppression to place."""
+    wanted = {
+        index: each
+        for index, each in enumerate(resolutions)
+        if each.part.trace and (raised[index] or any(_written(each)))
+    }
+    trace_all(list(wanted.values()))
+    return [part.trace() if part.trace and index in wanted else None for index, (part, _) in enumerate(resolutions)]
 
 
 def _written(resolution: Resolution) -> Iterator[tuple[Suppression, Declaration | None, bool]]:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result
 from qoslint.model.scope import Unchecked
+from qoslint.model.scope_names import scope_name
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
-from qoslint.resolve.scopes import scope_name
 
 
 def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: bool) -> Result:
@@ -64,6 +64,6 @@ def _unchecked(resolution: Resolution) -> list[Unchecked]:
 
 def _workloads(resolution: Resolution, *, located: bool) -> tuple[Workload, ...]:
     part, scope = resolution
-    return (
-        map_spans(scope.workloads, part.trace().move) if located and part.trace and scope.workloads else scope.workloads
-    )
+    if located and part.trace and scope.workloads:
+        return map_spans(scope.workloads, part.trace().move)
+    return scope.workloads

@@ -46,9 +46,8 @@ def _helm_sources(texts: dict[str, str], settings: Settings) -> Callable[[], Tra
 
 def _without_cluster_files(files: list[InputFile], target: Target) -> list[InputFile]:
     """They are used, not linted, even when they lie in a folder that is checked."""
-    paths = target.cluster_files
-    return (
-        [file for file in files if file.named or not any(is_within(file.path, path) for path in paths)]
-        if paths
-        else files
-    )
+    if not target.cluster_files:
+        return files
+    return [
+        file for file in files if file.named or not any(is_within(file.path, path) for path in target.cluster_files)
+    ]

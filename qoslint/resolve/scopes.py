@@ -10,6 +10,7 @@ from qoslint.model.objects import Block, Declaration
 from qoslint.model.placement import Node
 from qoslint.model.quantity import Cause
 from qoslint.model.scope import Cluster, Part, Scope
+from qoslint.model.scope_names import scope_name
 from qoslint.model.span import Stated
 from qoslint.model.workload import Admission, Manifest, QoS, Role, Workload
 from qoslint.resolve import workloads
@@ -42,10 +43,6 @@ def resolve_scopes(parts: Sequence[Part], setup: Setup) -> Iterator[Scope]:
     plain = store(defined, existing(setup.cluster.policies), Tier.PLAIN, inhabited)
     for part in parts:
         yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED) if part.name else plain, setup)
-
-
-def scope_name(target: str, part: str) -> str:
-    return f"{target}: {part}" if target and part else target or part
 
 
 def _home(part: Part, manifest: Manifest) -> Folder:

@@ -9,7 +9,7 @@ from qoslint.model.result import RunError
 from qoslint.model.simulation import MEASURED, Sample, Usage
 from qoslint.model.span import Span
 from qoslint.model.spelling import did_you_mean, excerpted, listed
-from qoslint.syntax.documents import single
+from qoslint.syntax.own_files import whole_tree
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Node
 
@@ -18,14 +18,7 @@ _SHAPE = "workloads: {NAME: {cpu: 250m, memory: 512Mi}}"
 
 
 def read_workloads(text: str, path: str) -> Usage:
-    document = single(text)
-    if document.error:
-        raise RunError(f"{path}:{document.error.line}:{document.error.column}: {document.error.message}")
-    if document.ignored_line:
-        raise RunError(f"{path}:{document.ignored_line}: this text lies outside the document and would be ignored")
-    for route, hidden, kept in document.duplicates:
-        raise RunError(f"{_key_span(path, kept)}: {excerpted(str(route[-1]))} is on line {hidden.key_line} too")
-    root = document.root
+    root = whole_tree(text, path)
     if root is None or not isinstance(root.value, dict) or "workloads" not in root.value:
         raise RunError(f"{path}:{root.line if root else 1}: expected `{_SHAPE}`, or the output of `kubectl top pods`")
     if "version" in root.value and root.value["version"].value != VERSION:
