@@ -60,7 +60,8 @@ def coverage(repository: Path) -> str:
     with contextlib.chdir(repository):
         settings = settings_for(Options((".",)))
         (target,) = settings.targets
-        parts, _ = load_charts(find_inputs(target.paths, settings).files, target, Context(Kinds()), settings)
+        context = Context(Kinds(settings.config.kinds))
+        parts, _ = load_charts(find_inputs(target.paths, settings).files, target, context, settings)
     parts = [part for part in parts if part.trace or part.contents.unchecked]  # not the libraries
     traced = []
     for part, trace in zip(parts, in_parallel(lambda part: part.trace and part.trace(), parts, "Tracing"), strict=True):
