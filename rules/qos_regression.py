@@ -92,6 +92,8 @@ def check_change(before: Workload, after: Workload, context: Context) -> Iterato
     )
     if after.qos is QoS.BEST_EFFORT:
         lost = [cause for unit in _units(after) if (cause := _lost(_earlier(unit, before), unit))]
+        if before.qos is QoS.GUARANTEED and after.pod.resources is None:
+            problem = problem._replace(help=how_to_guarantee(after.containers[-1]))
         yield problem._replace(notes=_notes(lost + _removed(before, after), after))
         return
     culprits = [unit for unit in _units(after) if not is_guaranteed_shaped(unit)]

@@ -54,7 +54,7 @@ where.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
+from qoslint.rule import Context, LimitRange, ObjectRef, Problem, Refusal, Resolved, Scope, Severity, refused
 
 SEVERITY = Severity.ERROR
 REPLACES = ("null-quantity",)
@@ -65,8 +65,18 @@ def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> 
     resource = refusal.field.rpartition("requests.")[2]
     if limit.text is None:
         remedy = f"delete the null limits.{resource}: most clients send it, and the server reads it as 0"
+    elif (most := _highest_allowed(resource, ref, context.scope)) and most.milli < request.milli:
+        remedy = f"lower the request to {limit} or less; a LimitRange allows no limit above {most}"
     elif limit.is_own:
         remedy = f"raise limits.{resource} to at least {request}, or lower the request"
     else:
         remedy = f"set limits.{resource} to at least {request}, so that the default does not apply"
     yield refused(refusal, ref, remedy)
+
+
+def _highest_allowed(resource: str, ref: ObjectRef | None, scope: Scope) -> Resolved | None:
+    ranges = (each for each in scope.policies if isinstance(each, LimitRange))
+    items = (item for each in ranges if ref and each.ref.namespace == ref.namespace for item in each.items)
+    return min(
+        (item.max[resource] for item in items if resource in item.max), key=lambda each: each.milli, default=None
+    )

@@ -44,7 +44,8 @@ spec:
 ```
 
 ## When to ignore it
-The main container's requests equal its limits by chance, and Burstable is good enough.
+The main container's requests equal its limits by chance, and Burstable is good enough. The annotation
+`qoslint/expect-qos: Burstable` says so.
 """
 
 from collections.abc import Iterator
@@ -74,6 +75,9 @@ _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
     pod = workload.pod
     if len(pod.containers) < 2 or pod.qos is not QoS.BURSTABLE or pod.resources is not None:
+        return
+    declared = workload.manifest.expected_qos
+    if declared is not None and declared.value is not QoS.GUARANTEED:
         return
     main, is_a_guess = _main(workload)
     if main is None or not is_guaranteed_shaped(main) or not _has_four_values(main):

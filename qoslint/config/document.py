@@ -84,6 +84,7 @@ class ConfigDocument:
             text = f"{name} must be {listed(choices, 'or')}{did_you_mean(str(instance), choices)}"
         elif error.validator == "type":
             first = expected if isinstance(expected, str) else expected[0]
+            name = f"each item of {name}" if route and isinstance(route[-1], int) else name
             text = f"{name} must be {_TYPE_NAMES.get(first, 'a number')}"
         elif error.validator == "const" and route == ["version"]:
             text = f"this qoslint reads version {expected} of the config format; upgrade qoslint"

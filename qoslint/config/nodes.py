@@ -8,7 +8,7 @@ from qoslint.model.placement import Node
 from qoslint.model.quantity import MI, ONE, Amounts, QuantityError, parse
 from qoslint.model.result import RunError
 from qoslint.model.span import Span
-from qoslint.model.spelling import did_you_mean, listed
+from qoslint.model.spelling import closest, listed
 
 MAX_NODES = 10_000  # twice what Kubernetes supports
 DEFAULT_MAX_PODS = 110
@@ -37,7 +37,10 @@ def sketch(fields: Mapping[str, str], index: int, span: Span) -> Node:
 
 def _amount(key: str, text: str) -> int:
     if key not in _KEYS and not is_container_resource(key):
-        raise ValueError(f"unknown key {key!r}{did_you_mean(key, _KEYS)}")
+        guess = closest(key, _KEYS)
+        raise ValueError(
+            f"unknown key {key!r}; " + (f"did you mean {guess!r}?" if guess else f"use {listed(_KEYS, 'or')}")
+        )
     try:
         milli = parse(text)
     except QuantityError as error:

@@ -141,6 +141,13 @@ class Fields:
     def quantities(self, parent: Tree, key: str) -> Values:
         values: Values = {}
         for resource, node in self.mapping(parent, key).items():
+            if resource in ("requests", "limits") and isinstance(node.value, dict):
+                label, remedy = (
+                    self.key_span(node, resource).labelled("indented too far"),
+                    f"move it out, beside {key!r}",
+                )
+                self.refuse(f"{resource!r} is inside {key!r}", label, remedy, resource, Fault.RESOURCES)
+                continue
             try:
                 milli, text = _quantity(node.value if isinstance(node.value, str) else None, node.plain)
                 values[resource] = _new(Resolved, (milli, text, self.span(node), Cause.MANIFEST, ""))

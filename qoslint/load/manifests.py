@@ -45,6 +45,7 @@ def read_text(text: str, path: str, context: Context, contents: Contents) -> Non
             reader.read(document)
     if not reader.objects and not (reader.broken and (context.named or _looks_like_kubernetes(text))):
         contents.foreign_files += 1
+        contents.named_in_vain += [path] * context.named
         return
     contents.objects += reader.objects
     contents.unchecked += reader.strays

@@ -81,6 +81,9 @@ def read_expected_qos(fields: Fields, annotations: dict[str, Stated[str]]) -> St
     """A class that does not exist is kept as a problem with the annotation, never dropped in silence."""
     stated = annotations.get(_EXPECT)
     if stated is None:
+        for key, (_, span) in annotations.items():
+            if key.lower().startswith("qoslint") and closest(key, [_EXPECT], cutoff=0.8):
+                fields.unusable.append((span, f"the annotation {excerpted(key)} is not read; write {_EXPECT}"))
         return None
     known = closest(stated.value, QoS, cutoff=1)
     if known is None:

@@ -43,6 +43,7 @@ class Contents:
         self.output = ""  # of helm or kustomize, kept only while fixes are checked
         self.files = 0
         self.objects = 0
+        self.named_in_vain: list[str] = []  # files that the user named, and that hold no object
         self.foreign_files = 0  # YAML or JSON that is not Kubernetes
 
     def extend(self, other: "Contents") -> None:
@@ -54,6 +55,7 @@ class Contents:
         self.texts.update(other.texts)
         self.files += other.files
         self.objects += other.objects
+        self.named_in_vain += other.named_in_vain
         self.foreign_files += other.foreign_files
 
     @classmethod

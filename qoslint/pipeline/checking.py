@@ -36,4 +36,5 @@ def unreadable(resolutions: list[Resolution]) -> Iterator[Unchecked]:
         for declaration in resolution.scope.declarations:
             for refusal in declaration.refusals[:1]:
                 subject = f"{declaration.ref} is refused" if declaration.ref else "the document cannot be read"
-                yield Unchecked(refusal.at.span.path, f"{subject}: {refusal.reason}", refusal.at.span.line)
+                path, line, _ = refusal.at.span.place
+                yield Unchecked(path, f"{subject}: {refusal.reason}", line, fatal=declaration.ref is None)

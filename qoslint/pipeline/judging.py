@@ -16,8 +16,8 @@ from qoslint.model.scope import Trace
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
 from qoslint.pipeline.outcome import trace_all
+from qoslint.pipeline.oversights import covers_config
 from qoslint.pipeline.resolving import Resolution
-from qoslint.system.files import is_within
 from qoslint.system.patterns import Patterns
 
 
@@ -49,7 +49,7 @@ def judge(
             if not suppressor.suppresses(moved, each.finding.span if trace else None):
                 kept.append(moved.finding)
     suppressed = sum(map(len, raised)) - len(kept)
-    unused = list(suppressor.unused(config_is_covered=_covers_config(resolutions, settings)))
+    unused = list(suppressor.unused(config_is_covered=covers_config(resolutions, settings)))
     kept += [each.finding for each in unused if not suppressor.suppresses(each)]
     findings = numbered(without_consequences(kept, rules))
     if any(finding.fix for finding in findings):
@@ -99,15 +99,6 @@ def _register(suppressor: Suppressor, resolution: Resolution, trace: Trace | Non
         ]
         written += [(comment, None, False) for comment in trace.comments]
     suppressor.expect(resolution.scope, written, compares=compares)
-
-
-def _covers_config(resolutions: Sequence[Resolution], settings: Settings) -> bool:
-    if settings.triggered or any(entry.fatal for each in resolutions for entry in each.part.contents.unchecked):
-        return False
-    if any(target.name for target in settings.targets):
-        return True
-    paths = settings.targets[0].paths if settings.targets else ()
-    return not settings.config.targets and any(is_within(settings.config.folder, path) for path in paths)
 
 
 def _path_matcher(folder: str) -> Callable[[str, str], bool]:

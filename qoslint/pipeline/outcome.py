@@ -8,6 +8,7 @@ from qoslint.model.scope import Unchecked
 from qoslint.model.scope_names import scope_name
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
+from qoslint.pipeline.oversights import idle_expectations, knows_policies, unused_targets
 from qoslint.pipeline.resolving import Resolution
 
 
@@ -26,13 +27,15 @@ def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: b
     if is_empty and not settings.triggered:
         paths = dict.fromkeys(path for target in settings.targets for path in target.paths)
         unchecked.append(Unchecked(", ".join(paths) or "the cluster", "no Kubernetes object was found", fatal=True))
+    unchecked += idle_expectations(resolutions, settings)
+    remarks = [remark for resolution in resolutions for remark in resolution.scope.remarks]
     if located:
         trace_all(resolutions)
     return Result(
         (),
         tuple(workload for resolution in resolutions for workload in _workloads(resolution, located=located)),
         tuple(sorted(set(unchecked), key=lambda entry: (entry.path, entry.line, entry))),
-        tuple(dict.fromkeys(remark for resolution in resolutions for remark in resolution.scope.remarks)),
+        tuple(dict.fromkeys((*remarks, *unused_targets(settings)))),
         {path: text for each in contents for path, text in each.texts.items()},
         sum(each.files for each in contents),
         objects,
@@ -40,6 +43,7 @@ def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: b
         fail_on=settings.fail_on,
         strict=settings.strict,
         quiet=settings.triggered,
+        policies_known=knows_policies(resolutions, settings),
         nodes_known=all(any("memory" in node.capacity for node in each.scope.nodes) for each in resolutions),
     )
 

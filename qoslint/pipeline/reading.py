@@ -8,6 +8,7 @@ from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, may
 from qoslint.load.objects import Context
 from qoslint.load.plain import read_files
 from qoslint.model.scope import Part, Trace
+from qoslint.model.spelling import listed
 from qoslint.system.files import is_within
 
 
@@ -23,7 +24,10 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
 
         rendered, files = load_charts(files, target, context, settings)
     is_idle = (target.values or target.sets) and not rendered and not settings.triggered
-    remarks = ("--values and --set went unused, as there is no chart",) if is_idle and not target.name else ()
+    remarks: tuple[str, ...] = (
+        ("--values and --set went unused, as there is no chart",) if is_idle and not target.name else ()
+    )
+    hint = "; a chart's values go after --values" if rendered else ""
     if any(os.path.basename(file.path) in KUSTOMIZATION_NAMES for file in files):
         from qoslint.load.kustomize import load_roots
 
@@ -31,6 +35,8 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
         rendered += roots
     plain = read_files(files, context, settings.pending)
     plain.unchecked += unchecked
+    if plain.named_in_vain and (plain.objects or rendered):
+        remarks += (f"no Kubernetes object is in {listed(plain.named_in_vain, 'or')}{hint}",)
     return [Part("", plain, remarks=remarks, trace=_helm_sources(plain.texts, settings)), *rendered]
 
 

@@ -48,6 +48,7 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
         settings.injectors,
         settings.config.expect,
         one_destination=bool(target.name or target.namespace),
+        version_is_assumed=not (target.kube_minor or cluster.kube_minor),
         unread=focus.skipped.difference(part.name for part in focus.borrowed),
     )
     return map(Resolution, parts, resolve_scopes(parts, setup))

@@ -1,9 +1,9 @@
 """The close of a report: what was not checked, what was assumed, and the totals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from qoslint.kube.oom import ASSUMED_NODE_MEMORY
-from qoslint.model.finding import Severity
+from qoslint.model.finding import Finding, Severity
 from qoslint.model.result import Result
 from qoslint.model.scope import Unchecked
 from qoslint.model.spelling import counted, listed
@@ -11,6 +11,9 @@ from qoslint.model.workload import QoS
 from qoslint.report.terminal import CLASS_STYLES, SEVERITY_STYLES, Pen
 
 _MOST_UNCHECKED = 20
+_ABOUT_ABSENT_VALUES = frozenset(
+    ("best-effort", "priority-best-effort", "sidecar-downgrade", "unsized-container", "hpa-missing-request")
+)
 
 
 def place_of(entry: Unchecked) -> str:
@@ -35,6 +38,13 @@ def assumptions(result: Result) -> list[str]:
     """For a report that shows scores."""
     assumed = any(each.qos is QoS.BURSTABLE and each.node_memory == ASSUMED_NODE_MEMORY for each in result.workloads)
     return ["oom_score_adj assumes 16Gi nodes; --node sets their size"] if assumed and not result.nodes_known else []
+
+
+def policy_assumption(result: Result, findings: Iterable[Finding]) -> list[str]:
+    """For findings that a LimitRange's defaults would change."""
+    if result.policies_known or _ABOUT_ABSENT_VALUES.isdisjoint(finding.rule for finding in findings):
+        return []
+    return ["no LimitRange was read; if the namespace has one, add it to the input or pass --cluster-file"]
 
 
 def baseline_remarks(result: Result) -> list[str]:
@@ -66,6 +76,7 @@ def verdict(result: Result, pen: Pen, *, verbose: bool = False) -> str:
     asides += [f"{len(result.existing):,} from before"] if result.existing else []
     asides += [f"{result.suppressed:,} suppressed"] if result.suppressed else []
     asides += [f"{len(result.unchecked):,} not checked"] if result.unchecked else []
-    text = f"Found {listed(found)}" if found else pen(f"No {new}problems found", "bold green" * result.trusted)
+    clean = pen(f"No {new}problems found", "bold green") if result.trusted else f"No {new}findings in what was read"
+    text = f"Found {listed(found)}" if found else clean
     text += f" ({'; '.join(asides)})." if asides else "."
     return text if result.trusted else f"{text} {pen('The run is incomplete.', 'bold red')}"

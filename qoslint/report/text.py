@@ -18,7 +18,8 @@ def text_report(result: Result, pen: Pen, *, verbose: bool) -> str:
     sources, findings = Sources(result.texts), shown_findings(result, verbose=verbose)
     lines = [line for finding in findings for line in (*diagnostic(finding, sources, pen), "")]
     shows_scores = any(finding.qos for finding in findings) or bool(result.comparison and result.comparison.changes)
-    lines += _closing(result, pen, summary.assumptions(result) if shows_scores else [], verbose=verbose)
+    assumed = [*summary.policy_assumption(result, findings), *(summary.assumptions(result) if shows_scores else ())]
+    lines += _closing(result, pen, assumed, verbose=verbose)
     if findings:
         lines.append(pen(f"`qoslint rules {findings[0].rule}` says more about a rule, and when to ignore it.", "dim"))
     return as_text(lines)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from qoslint.config.settings import Expectation
+from qoslint.kube import versions
 from qoslint.kube.oom import oom_scores
 from qoslint.model.extensions import Injector
 from qoslint.model.objects import Block, Declaration
@@ -21,6 +22,11 @@ from qoslint.resolve.reach import Folder, Reach, Tier, folder_of
 from qoslint.resolve.usage import with_use
 from qoslint.resolve.validation import value_faults
 
+_POD_LEVEL = (
+    f"pod-level resources were counted, as Kubernetes 1.{versions.DEFAULT} is assumed; clusters before "
+    f"1.{versions.POD_RESOURCES} drop or refuse them, and --kube-version says which yours is"
+)
+
 
 class Setup(NamedTuple):
     """What resolving needs besides the objects."""
@@ -33,6 +39,7 @@ class Setup(NamedTuple):
     expectations: tuple[Expectation, ...] = ()
     # The user said where everything goes, so a policy with no namespace is not kept to its folder.
     one_destination: bool = False
+    version_is_assumed: bool = False
     unread: frozenset[str] = frozenset()  # folders of charts and roots that a hook had no need to render
 
 
@@ -87,6 +94,8 @@ def _scope(part: Part, stored: Stored, setup: Setup) -> Scope:
             )
         )
     remarks = [*part.remarks, *(remark for workload in resolved for remark in workload.pod.remarks), *_left_out(reach)]
+    if setup.version_is_assumed and any(workload.pod.resources for workload in resolved):
+        remarks.append(_POD_LEVEL)
     declarations = (*stored.declarations, *map(_with_value_faults, part.contents.others))
     return Scope(
         name,

@@ -10,7 +10,7 @@ from qoslint.model.span import Label
 from qoslint.model.spelling import listed
 from qoslint.model.workload import Container
 
-_PLACEHOLDERS = {"cpu": "<cores>", "memory": "<bytes>"}
+_PLACEHOLDERS = {"cpu": "<N>m", "memory": "<N>Mi"}
 
 
 def _unlimited(unit: Container | Block) -> list[str]:

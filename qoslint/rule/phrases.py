@@ -86,7 +86,7 @@ def unsized(workload: Workload) -> Label:
 def how_to_size(workload: Workload) -> str:
     if workload.pod.resources is not None:
         return "delete the pod-level block, or give it requests"
-    return "request what it normally uses:\n  resources:\n    requests:\n      cpu: <cores>\n      memory: <bytes>"
+    return "request what it normally uses:\n  resources:\n    requests:\n      cpu: <N>m\n      memory: <N>Mi"
 
 
 def request_key(container: Container, resource: str) -> str:

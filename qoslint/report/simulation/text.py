@@ -112,4 +112,6 @@ def _totals(outcome: Outcome, pen: Pen) -> Iterator[str]:
         approximate("cpu", each) for each in (totals.spare_cpu, totals.waste_cpu, totals.contention_cpu)
     )
     yield f"CPU: {spare} spare, {waste} requested but idle, {short} in contention."
+    if totals.contention_cpu:
+        told.append(pen("some compete for CPU", "yellow"))
     yield f"{counted(totals.placed, 'pod')} placed; {', '.join(told) or pen('none suffers', 'bold green')}."

@@ -1,0 +1,70 @@
+"""What the user meant to have checked, and what was assumed, is said."""
+
+import pytest
+
+from tests.builders import BURSTABLE, GUARANTEED, container, controller, found, limit_range, only, pod, report, save
+from tests.support import qoslint, write
+
+pytestmark = pytest.mark.usefixtures("here")
+
+APP = container(**GUARANTEED)
+
+
+def remarks(*arguments):
+    return "\n".join(qoslint("check", "--format", "json", *arguments).json["summary"]["remarks"])
+
+
+def test_an_expectation_that_matches_nothing():
+    write(".qoslint.yaml", "expect:\n- {kind: Deployment, qos: Guaranteed}\n- {kind: deployment, qos: Guaranteed}\n")
+    save("a/app.yaml", controller(APP))
+    assert [each["line"] for each in qoslint("check", "--format", "json").json["unchecked"]] == [3]
+    assert (qoslint("check", "--strict").code, qoslint("check", "a", "--strict").code) == (2, 0)
+
+
+@pytest.mark.parametrize(
+    ("key", "code"), [("qoslint/expected-qos", 2), ("qoslint.io/expect-qos", 2), ("qoslint/why", 0)]
+)
+def test_a_misspelt_annotation(key, code):
+    assert report(pod(APP, metadata={"annotations": {key: "Guaranteed"}}))["summary"]["exit_code"] == code
+
+
+def test_a_named_file_with_no_object():
+    assert "values.yaml" in remarks(save("app.yaml", pod(APP)), write("values.yaml", "replicas: 2"))
+
+
+def test_targets_that_a_named_path_sets_aside():
+    write(".qoslint.yaml", "targets: [{name: prod, paths: [app]}]")
+    save("app/pod.yaml", pod(APP))
+    save("other/pod.yaml", pod(APP))
+    assert ("prod" in remarks("app/pod.yaml"), remarks("other"), remarks()) == (True, "", "")
+
+
+def test_pod_level_resources_rest_on_the_assumed_version():
+    save("app.yaml", pod(resources=GUARANTEED))
+    assert ("1.34 is assumed" in remarks(), remarks("--kube-version", "1.34")) == (True, "")
+
+
+def test_a_finding_about_absent_values_says_that_no_limit_range_was_read():
+    save("app.yaml", pod())
+    assert "no LimitRange was read" in qoslint("check").out
+    save("other.yaml", limit_range(metadata={"namespace": "other"}))
+    assert "no LimitRange was read" not in qoslint("check").out
+
+
+def test_explain_cannot_be_trusted_with_a_document_that_does_not_parse():
+    assert qoslint("explain", write("a.yaml", "apiVersion: v1\nkind: Pod\nspec: [\n")).code == 2
+
+
+def test_declaring_burstable_accepts_a_downgrade():
+    accepted = {"annotations": {"qoslint/expect-qos": "Burstable"}}
+    assert found(pod(APP, container("logs", **BURSTABLE), metadata=accepted)) == []
+
+
+def test_advice_stays_within_the_limit_range():
+    finding = only(limit_range(max={"memory": "1Gi"}), pod(container(requests={"memory": "2Gi"})))
+    assert finding["help"].startswith("lower the request to 1Gi")
+
+
+def test_limits_inside_requests():
+    finding = only(pod(container(requests={"cpu": 1, "limits": {"cpu": 1}})))
+    assert (finding["rule"], finding["help"]) == ("invalid-resources", "move it out, beside 'requests'")
