@@ -10,7 +10,9 @@ from qoslint.load.kinds import SERVED, Kinds, Use, served_spelling
 from qoslint.load.metadata import Header, read_header, read_suppressions
 from qoslint.load.placeholders import UnrenderedError, has_placeholder
 from qoslint.load.policies import READERS, blocks_of
+from qoslint.load.rollouts import read_borrower
 from qoslint.load.workloads import Reading, read_builtin, read_custom
+from qoslint.model.extensions import CustomKind
 from qoslint.model.objects import Block, Declaration, Fault, Refusal, Shadowed
 from qoslint.model.scope import Contents, Defined, Unchecked
 from qoslint.model.span import Span
@@ -64,9 +66,7 @@ class _ObjectReader(NamedTuple):
         if use is Use.WORKLOAD:
             self._add_workload(read_builtin(self.fields, self._header(), tree, self.context.kube_minor))
         elif use is Use.CUSTOM_WORKLOAD:
-            custom = self.context.kinds.custom[api_version.rpartition("/")[0], kind]
-            for reading in list(read_custom(self.fields, self._header(), tree, custom, self.context.kube_minor)):
-                self._add_workload(reading)
+            self._add_custom(self.context.kinds.custom[api_version.rpartition("/")[0], kind])
         elif use is Use.POLICY:
             header = self._header()
             policy = READERS[kind](self.fields, header, tree)
@@ -111,6 +111,16 @@ class _ObjectReader(NamedTuple):
             declaration = declaration._replace(shadowed=self._shadowed())
         unchanged = declaration is manifest.declaration
         self.contents.manifests.append(manifest if unchanged else manifest._replace(declaration=declaration))
+
+    def _add_custom(self, kind: CustomKind) -> None:
+        header, tree = self._header(), self.source.tree
+        readings = list(read_custom(self.fields, header, tree, kind, self.context.kube_minor))
+        for reading in readings:
+            self._add_workload(reading)
+        if not readings and (borrower := read_borrower(self.fields, header, tree, kind)):
+            self.contents.borrowers.append(borrower)
+        elif not readings:
+            self._not_checked(f"{header.ref} has no pod template where its kind should have one")
 
     def _add_misnamed(self) -> None:
         tree, api_version, kind, start, _ = self.source

@@ -56,8 +56,8 @@ def _sides(node: Node) -> Tree:
 
 
 def _mappings(tree: Tree) -> Iterator[tuple[str, Node]]:
-    """Every mapping below `spec`, once each however many aliases lead to it, with its dotted route."""
-    pending = [("spec", tree["spec"])] if "spec" in tree else []
+    """Every mapping in the object's body, once each however many aliases lead to it, with its dotted route."""
+    pending = [(key, node) for key, node in reversed(list(tree.items())) if key not in ("metadata", "status")]
     seen = set()
     while pending:
         route, node = pending.pop()

@@ -5,8 +5,10 @@ from math import prod
 from qoslint.load.fields import Fields, Tree, dig
 from qoslint.model.extensions import Factor, TemplatePath
 from qoslint.model.placement import Portion
-from qoslint.model.span import Span
-from qoslint.model.workload import PodSpec, Scale
+from qoslint.model.span import Span, Stated
+from qoslint.model.workload import Scale
+
+Annotations = dict[str, Stated[str]]  # of the pod template
 
 _QUARTER = Portion(25, percent=True)
 _KNATIVE_SCALE = "autoscaling.knative.dev/"
@@ -41,7 +43,9 @@ def _rolling_update(
     return fields.portion(rolling, "maxSurge") or surge, fields.portion(rolling, "maxUnavailable") or unavailable
 
 
-def custom_scale(fields: Fields, kind: str, path: TemplatePath, group: Tree, pod: PodSpec, span: Span) -> Scale:
+def custom_scale(
+    fields: Fields, kind: str, path: TemplatePath, group: Tree, annotations: Annotations, span: Span
+) -> Scale:
     """`group` is what the path's `each` led to."""
     if path.per_node:
         return Scale(None, span)
@@ -53,7 +57,7 @@ def custom_scale(fields: Fields, kind: str, path: TemplatePath, group: Tree, pod
         path.default_surge,
         _product(fields, group, path.max_replicas) if path.max_replicas else None,
     )
-    return _adjusted(fields, kind, path.part, group, pod, scale)
+    return _adjusted(fields, kind, path.part, group, annotations, scale)
 
 
 def _product(fields: Fields, group: Tree, factors: tuple[Factor, ...]) -> int:
@@ -61,7 +65,7 @@ def _product(fields: Fields, group: Tree, factors: tuple[Factor, ...]) -> int:
     return prod(found.value if found else factor.default for found, factor in zip(stated, factors, strict=True))
 
 
-def _adjusted(fields: Fields, kind: str, part: str, spec: Tree, pod: PodSpec, scale: Scale) -> Scale:
+def _adjusted(fields: Fields, kind: str, part: str, spec: Tree, annotations: Annotations, scale: Scale) -> Scale:
     """The counts that a path and a product cannot express."""
     strategy = fields.mapping(spec, "strategy") if kind in ("Rollout", "DeploymentConfig") else {}
     if "blueGreen" in strategy:
@@ -75,13 +79,13 @@ def _adjusted(fields: Fields, kind: str, part: str, spec: Tree, pod: PodSpec, sc
         return scale._replace(replicas=(scale.replicas or 0) * max(size, 0), surge=surge)
     if kind in ("Service", "Configuration"):
         # It may scale to zero, but a request needs one pod.
-        return scale._replace(replicas=_knative(pod, "min") or 1, maximum=_knative(pod, "max"))
+        return scale._replace(replicas=_knative(annotations, "min") or 1, maximum=_knative(annotations, "max"))
     return scale
 
 
-def _knative(pod: PodSpec, bound: str) -> int | None:
+def _knative(annotations: Annotations, bound: str) -> int | None:
     for key in (f"{bound}-scale", f"{bound}Scale"):
-        stated = pod.annotations.get(_KNATIVE_SCALE + key)
+        stated = annotations.get(_KNATIVE_SCALE + key)
         if stated and stated.value.isascii() and stated.value.isdigit() and len(stated.value) < 10:
             return int(stated.value)
     return None

@@ -65,7 +65,7 @@ def read_custom(fields: Fields, header: Header, tree: Tree, kind: CustomKind, ku
                 continue
             reader = PodReader(fields, kube_minor, builtin=False)
             pod = reader.read(fields.mapping(parent, key), _template_span(fields, parent, key, header.span))
-            scale = custom_scale(fields, kind.kind, path, group, pod, header.span)
+            scale = custom_scale(fields, kind.kind, path, group, pod.annotations, header.span)
             manifest = _manifest(fields, header, header.ref._replace(part=path.part or name), pod, scale)
             gaps = [gap for gap in reader.gaps if gap.container is None or kind.kind not in _IMAGE_OPTIONAL]
             yield Reading(manifest._replace(builtin=False), gaps)

@@ -7,7 +7,7 @@ from qoslint.model.objects import Declaration, ObjectRef, Suppression
 from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
 from qoslint.model.span import Span, Stated
-from qoslint.model.workload import Manifest, Workload
+from qoslint.model.workload import Manifest, QoS, Scale, Workload
 
 if TYPE_CHECKING:
     from qoslint.model.inventory import Coverage
@@ -30,11 +30,21 @@ class Defined(NamedTuple):
     declaration: Declaration
 
 
+class Borrower(NamedTuple):
+    """A workload whose pod template is in another object."""
+
+    declaration: Declaration
+    lender: ObjectRef
+    scale: Scale
+    expected_qos: Stated[QoS] | None
+
+
 class Contents:
     """What was read from some files. Filled while loading, and left alone afterwards."""
 
     def __init__(self) -> None:
         self.manifests: list[Manifest] = []
+        self.borrowers: list[Borrower] = []
         self.policies: list[Defined] = []
         self.others: list[Declaration] = []  # broken documents, and objects with resources but no whole pod
         self.unchecked: list[Unchecked] = []
@@ -48,6 +58,7 @@ class Contents:
 
     def extend(self, other: "Contents") -> None:
         self.manifests += other.manifests
+        self.borrowers += other.borrowers
         self.policies += other.policies
         self.others += other.others
         self.unchecked += other.unchecked

@@ -7,6 +7,7 @@ from qoslint.config.settings import Settings, Target
 from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, may_have_charts
 from qoslint.load.objects import Context
 from qoslint.load.plain import read_files
+from qoslint.load.rollouts import lend_templates
 from qoslint.model.scope import Part, Trace
 from qoslint.model.spelling import listed
 from qoslint.system.files import is_within
@@ -35,6 +36,8 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
         rendered += roots
     plain = read_files(files, context, settings.pending)
     plain.unchecked += unchecked
+    for contents in (plain, *(part.contents for part in rendered)):
+        lend_templates(contents)
     if plain.named_in_vain and (plain.objects or rendered):
         remarks += (f"no Kubernetes object is in {listed(plain.named_in_vain, 'or')}{hint}",)
     return [Part("", plain, remarks=remarks, trace=_helm_sources(plain.texts, settings)), *rendered]

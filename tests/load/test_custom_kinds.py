@@ -1,7 +1,7 @@
 import pytest
 
 from qoslint import api as library
-from tests.builders import GUARANTEED, container, report, template, thing
+from tests.builders import GUARANTEED, container, controller, quota, report, template, thing
 from tests.support import write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -114,3 +114,17 @@ def test_an_unknown_kind_with_pods_is_listed_until_the_config_describes_it():
     assert "kind is unknown" in report(worker)["unchecked"][0]["reason"]
     write(".qoslint.yaml", "kinds: [{group: example.com, kind: Worker, pods: [{template: pod, replicas: size}]}]")
     assert counts(report(worker)) == {"": (3, 3)}
+
+
+def test_a_rollout_runs_the_template_that_it_refers_to():
+    reference = {"replicas": 5, "workloadRef": {"kind": "Deployment", "name": "web"}}
+    rollout = thing("Rollout", "web", "argoproj.io/v1alpha1", spec=reference)
+    document = report(rollout, controller(container(**GUARANTEED), replicas=0), quota({"memory": "1Gi"}))
+    assert {each["kind"]: each["replicas"] for each in document["workloads"]} == {"Deployment": 0, "Rollout": 5}
+    assert [(each["rule"], each["object"]["kind"]) for each in document["findings"]] == [("quota-exceeded", "Rollout")]
+    assert "Deployment default/web" in report(rollout)["unchecked"][0]["reason"]
+
+
+def test_a_known_kind_with_no_template_and_a_template_of_objects_are_listed():
+    bundle = thing("Template", "a", "template.openshift.io/v1", objects=[controller()])
+    assert len(report(thing("Rollout", "web", "argoproj.io/v1alpha1", spec={}), bundle)["unchecked"]) == 2
