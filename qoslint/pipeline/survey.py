@@ -19,19 +19,31 @@ def widened(settings: Settings, drafts: Drafts) -> Settings:
 
         settings = narrowed(settings_for(settings.options), sorted(changed.union(drafts, map(shown, drafts.files))))
     options = settings.options
+    if options.since is not None:
+        from qoslint.pipeline.since.paths import with_values_files
+
+        settings = with_values_files(settings, lambda _: True)
     return settings._replace(options=options._replace(select=(), extend_select=options.select + options.extend_select))
 
 
 def survey(settings: Settings, drafts: Drafts) -> Survey:
     settings = settings._replace(pending=drafts)
     resolutions = resolve_run(settings)
-    verdict = judge(resolutions, selected_rules(settings), settings)
+    rules = selected_rules(settings)
+    findings, _, raised = judge(resolutions, rules, settings)
     scopes = [resolution.scope for resolution in resolutions]
+    if settings.options.since is not None:
+        from qoslint.pipeline.since import compared
+
+        # A comparison has rules of its own, and may render a changed values file as a further scope.
+        findings = compared(settings.options.since, settings, rules, located=False).findings
+        names = {scope.name for scope in scopes}
+        raised += [each for each in findings if each.scope not in names]
     refused = [(scope.name, each.ref) for scope in scopes for each in scope.declarations if each.refusals]
     refused += [(scope.name, each.ref) for scope in scopes for each in scope.workloads if not each.admitted]
     return Survey(
-        verdict.findings,
-        verdict.raised,
+        findings,
+        raised,
         frozenset(refused),
         frozenset(entry for entry in outcome(resolutions, settings, located=False).unchecked if entry.fatal),
         {scope.name: part.contents.output for part, scope in resolutions if part.contents.output},
