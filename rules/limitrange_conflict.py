@@ -57,7 +57,7 @@ The two LimitRanges go to different clusters.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, LimitRange, Problem, Scope, Severity, Workload, listed
+from qoslint.rule import Context, LimitRange, Problem, Scope, Severity, Workload, article, listed
 
 SEVERITY = Severity.WARNING
 
@@ -74,7 +74,7 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
     keys = listed(dict.fromkeys(f"{rivalry.side}.{rivalry.resource}" for rivalry in rivalries))
     *others, at = (offer.span.labelled(offer.origin) for offer in offers)
     yield Problem(
-        f"{container} gets a {resource} {side[:-1]} of {listed(map(str, offers), 'or')}, at random for each pod",
+        f"{container} gets {article(resource)} {side[:-1]} of {listed(map(str, offers), 'or')}, at random for each pod",
         at,
         f"keep the defaults in one LimitRange, or set {keys} in the workload",
         container.name,

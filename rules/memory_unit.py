@@ -42,6 +42,7 @@ from collections.abc import Iterator
 
 from qoslint.rule import (
     BINARY,
+    LEAST_MEMORY_LIMIT,
     MI,
     ONE,
     Block,
@@ -51,6 +52,7 @@ from qoslint.rule import (
     Problem,
     Resolved,
     Severity,
+    article,
     counted,
     in_bytes,
     respelt,
@@ -60,7 +62,6 @@ from qoslint.rule import (
 SEVERITY = Severity.ERROR
 IS_ROOT_CAUSE = True
 
-_SMALLEST = 4 * MI  # container runtimes refuse a smaller limit
 _MOST_GIBIBYTES = 16  # a larger bare number is taken for mebibytes
 _MOST_MEBIBYTES = 2**18
 
@@ -72,7 +73,11 @@ def check_object(declaration: Declaration, context: Context) -> Iterator[Problem
             ("limits", block.sides[1], block.limits),
         ):
             for resource, value in values.items():
-                if resource != "cpu" and (value.milli < _SMALLEST or value.milli % ONE) and _is_judged(resource, value):
+                if (
+                    resource != "cpu"
+                    and (value.milli < LEAST_MEMORY_LIMIT or value.milli % ONE)
+                    and _is_judged(resource, value)
+                ):
                     yield from _check_value(block, key, side, resource, value)
         if "memory" in block.requests and "memory" in block.limits:
             yield from _check_mixed(block, block.requests["memory"], block.limits["memory"])
@@ -84,14 +89,14 @@ def _is_judged(resource: str, value: Resolved) -> bool:
 
 def _check_value(block: Block, key: str, side: str, resource: str, value: Resolved) -> Iterator[Problem]:
     number, suffix = split(str(value))
-    lead = f"{block.subject} has a {resource} {side} of {value}"
+    lead = f"{block.subject} has {article(resource)} {side} of {value}"
     field = f"{key}.{resource}" if block.container else f"{block.owner}.{side}.{resource}"
     problem = Problem("", value.span.labelled(""), "", block.container, field)
     amount = counted(value.milli // ONE, "byte") if value.milli % ONE == 0 else f"{value.milli / ONE:g} bytes"
     if not any(map(str.isdigit, number)):
         message, label = f"{lead}, which has no digits and is read as 0", "read as 0"
         yield problem._replace(message=message, at=value.span.labelled(label), help="put a number before the unit")
-    elif 0 < value.milli < _SMALLEST and (suffix in ("", "m", "u", "n") or key == "limits"):
+    elif 0 < value.milli < LEAST_MEMORY_LIMIT and (suffix in ("", "m", "u", "n") or key == "limits"):
         label = "'m' is a thousandth of a byte" if suffix == "m" else "far too small" if suffix else "no unit, so bytes"
         meant = _meant(number, suffix)
         yield problem._replace(
@@ -126,7 +131,7 @@ def _consequence(block: Block, key: str, resource: str) -> str:
 
 
 def _check_mixed(block: Block, request: Resolved, limit: Resolved) -> Iterator[Problem]:
-    if request.text == limit.text or min(request.milli, limit.milli) < _SMALLEST:
+    if request.text == limit.text or min(request.milli, limit.milli) < LEAST_MEMORY_LIMIT:
         return
     for decimal, binary in ((request, limit), (limit, request)):
         if decimal.suffix in ("M", "G") and binary.suffix in BINARY:

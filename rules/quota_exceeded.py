@@ -98,12 +98,15 @@ def applies(scope: Scope) -> bool:
 
 
 def check_scope(scope: Scope, context: Context) -> Iterator[Problem]:
-    charged: dict[tuple[ObjectRef, Span], tuple[Quota, list[Workload]]] = {}
-    for workload in scope.workloads:
-        if workload.pod.quotas and workload.counted and has_pods(workload):
-            for quota in workload.pod.quotas:
-                charged.setdefault((quota.ref, quota.span), (quota, []))[1].append(workload)
-    for quota, workloads in charged.values():
+    charged: dict[tuple[ObjectRef, Span], tuple[Quota, dict[object, Workload]]] = {}
+    for index, workload in enumerate(scope.workloads):
+        manifest = workload.manifest
+        # Of an object's definitions, the last that meets a quota counts: dev/ and prod/ may each have their own.
+        for quota in workload.pod.quotas if workload.counted or manifest.owner is None else ():
+            latest = charged.setdefault((quota.ref, quota.span), (quota, {}))[1]
+            latest[index if manifest.name_is_generated else workload.ref] = workload
+    for quota, latest in charged.values():
+        workloads = list(filter(has_pods, latest.values()))
         problems = [problem for key in quota.hard for problem in _check_key(quota, key, workloads)]
         # One finding for each quota: the worst.
         yield from sorted(problems, key=lambda problem: problem.severity is not None)[:1]

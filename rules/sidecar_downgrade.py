@@ -51,6 +51,7 @@ The main container's requests equal its limits by chance, and Burstable is good 
 from collections.abc import Iterator
 
 from qoslint.rule import (
+    Cause,
     Container,
     Context,
     Problem,
@@ -88,7 +89,7 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
     cost = [f"the oom_score_adj of {main.name!r} is {score}, where Guaranteed gives -997"] if score > 0 else []
     for culprit in culprits.values():
         at, *origins = shortfalls(culprit)
-        is_doubtful = is_a_guess or culprit.injection is not None or _has_four_values(culprit)
+        is_doubtful = is_a_guess or _is_injected(culprit) or _has_four_values(culprit)
         yield Problem(
             f"{culprit} makes the pod Burstable, though {main.name!r} is sized to be Guaranteed",
             at._replace(text=f"{culprit.name}: {at.text}") if culprit.injection else at,
@@ -117,6 +118,12 @@ def _main(workload: Workload) -> tuple[Container | None, bool]:
 def _ends(whole: str, part: str) -> bool:
     """A letter or two may end a longer word by chance."""
     return whole.endswith(part) if len(part) > 2 else f"-{whole}".endswith(f"-{part}")
+
+
+def _is_injected(container: Container) -> bool:
+    """In whole, or in the values that the manifest leaves to the injector."""
+    values = (*container.requests.values(), *container.limits.values())
+    return container.injection is not None or any(value.cause is Cause.INJECTED for value in values)
 
 
 def _has_four_values(container: Container) -> bool:

@@ -85,6 +85,8 @@ def rule_named(rule_id: str, where: str = "") -> Rule:
 def selected_rules(settings: Settings) -> dict[str, Rule]:
     """--select replaces the config's choice, --extend-select adds to it, and --ignore has the last word."""
     options, configured = settings.options, settings.config.rules
+    if options.select and not split_lists(options.select):
+        raise RunError("--select needs a rule, and was given empty text")
     if options.select:
         chosen = _listed("--select", options.select)
     else:

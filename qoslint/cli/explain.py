@@ -27,7 +27,7 @@ def command(workload: str | None, output_format: str, **arguments: Any) -> None:
 
     PATH is as for `qoslint check`.
     """
-    result = explain(take_settings(arguments), located=workload is not None or output_format == "json")
+    result = explain(take_settings(arguments))
     if workload is not None:
         result = _narrowed(result, workload)
     if output_format == "json":

@@ -1,6 +1,8 @@
 """The options of `check` and `hook` that make a gate of them, and the files that they write."""
 
 import os
+import re
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import click
@@ -10,7 +12,9 @@ from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import did_you_mean, excerpted
 from qoslint.report.formats import FORMATS
 from qoslint.report.terminal import Pen
-from qoslint.system.files import describe
+from qoslint.system.files import UnreadableError, describe, read_bytes
+
+_MANIFEST = rb"""(?m)^[ {-]*"?apiVersion"?\s*:"""
 
 gate_options = together(
     click.option("--since", metavar="REV", help="Report only what is new or worse since the merge base with REV."),
@@ -76,6 +80,9 @@ def _report(text: str) -> tuple[str, str]:
         raise RunError(f"--report takes FORMAT=PATH, and there is no format named {excerpted(name)}{hint}")
     if not path or path == "-":
         raise RunError(f"--report {name}=PATH needs a path; for standard output, use --format {name}")
+    with suppress(UnreadableError):
+        if os.path.isfile(path) and re.search(_MANIFEST, read_bytes(path)):
+            raise RunError(f"--report: {path} is a manifest, and was left alone; name the file to write")
     return name, path
 
 

@@ -2,10 +2,11 @@
 
 from qoslint.kube import versions
 from qoslint.kube.totals import container_total
-from qoslint.model.quantity import GI, whole_units
+from qoslint.model.quantity import GI, MI, whole_units
 from qoslint.model.workload import Admission, Container, QoS, Role
 
 ASSUMED_NODE_MEMORY = 16 * GI
+LEAST_MEMORY_LIMIT = 4 * MI  # with less, a container is killed before it starts
 NODE_CRITICAL = "system-node-critical"
 PROTECTED = -997
 FIRST_TO_DIE = 1000

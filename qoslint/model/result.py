@@ -26,6 +26,7 @@ class Result(NamedTuple):
     suppressed: int = 0
     fail_on: Severity | None = Severity.ERROR
     strict: bool = False
+    unparsed: tuple[Unchecked, ...] = ()  # documents; each is either a finding or listed as not checked
     policies_known: bool = False  # or else no LimitRange is assumed
     nodes_known: bool = False  # or else the scores assume a size
     quiet: bool = False  # a hook's: for people, no report is better than one with nothing in it

@@ -19,6 +19,11 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
     return f"; did you mean {guess!r}?" if guess else ""
 
 
+def article(word: str) -> str:
+    """The word, with `a` or `an` before it."""
+    return f"{'an' if word[:1] in 'aeio' else 'a'} {word}"
+
+
 def counted(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
 

@@ -1,7 +1,5 @@
 """The two questions that a run can ask: what is wrong, and what will each pod be."""
 
-from collections.abc import Iterator
-
 from qoslint.check.catalogue import selected_rules
 from qoslint.check.causes import merged
 from qoslint.config.settings import Settings
@@ -18,23 +16,30 @@ def check(settings: Settings, *, located: bool = False) -> Result:
     if settings.options.since is not None or settings.options.baseline is not None:
         from qoslint.pipeline.gating import gated
 
-        return gated(settings, rules, located=located)
+        result = gated(settings, rules, located=located)
+    else:
+        resolutions = resolve_run(settings)
+        findings, suppressed, _ = judge(resolutions, rules, settings)
+        result = outcome(resolutions, settings, located=located)
+        result = result._replace(findings=merged(findings), suppressed=suppressed)
+    # A finding may be switched off, suppressed or old. Its document is unread all the same.
+    reported = {finding.span[:2] for finding in result.findings if finding.object is None}
+    unread = (entry for entry in result.unparsed if (entry.path, entry.line) not in reported)
+    return result._replace(unchecked=(*result.unchecked, *unread))
+
+
+def explain(settings: Settings) -> Result:
     resolutions = resolve_run(settings)
-    findings, suppressed, _ = judge(resolutions, rules, settings)
-    return outcome(resolutions, settings, located=located)._replace(findings=merged(findings), suppressed=suppressed)
+    return without_findings(outcome(resolutions, settings, located=True), resolutions)
 
 
-def explain(settings: Settings, *, located: bool = True) -> Result:
-    resolutions = resolve_run(settings)
-    result = outcome(resolutions, settings, located=located)
-    return result._replace(unchecked=(*result.unchecked, *unreadable(resolutions)))
-
-
-def unreadable(resolutions: list[Resolution]) -> Iterator[Unchecked]:
-    """For the commands that report no findings: what is missing from their answer, and why."""
-    for resolution in resolutions:
-        for declaration in resolution.scope.declarations:
-            for refusal in declaration.refusals[:1]:
-                subject = f"{declaration.ref} is refused" if declaration.ref else "the document cannot be read"
-                path, line, _ = refusal.at.span.place
-                yield Unchecked(path, f"{subject}: {refusal.reason}", line, fatal=declaration.ref is None)
+def without_findings(result: Result, resolutions: list[Resolution]) -> Result:
+    """For the commands that report none: lists what is missing from their answer, and why."""
+    unparsed = (entry._replace(fatal=True) for entry in result.unparsed)
+    refused = (
+        Unchecked(each.span.path, f"{each.ref} is refused: {each.refusals[0].reason}", each.refusals[0].at.span.line)
+        for resolution in resolutions
+        for each in resolution.scope.declarations
+        if each.ref and each.refusals
+    )
+    return result._replace(unchecked=(*result.unchecked, *unparsed, *refused))

@@ -1,6 +1,6 @@
 """Accounts for what a run read, and for what it could not."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result
@@ -43,6 +43,7 @@ def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: b
         fail_on=settings.fail_on,
         strict=settings.strict,
         quiet=settings.triggered,
+        unparsed=tuple(dict.fromkeys(entry for resolution in resolutions for entry in _unparsed(resolution))),
         policies_known=knows_policies(resolutions, settings),
         nodes_known=all(any("memory" in node.capacity for node in each.scope.nodes) for each in resolutions),
     )
@@ -64,6 +65,13 @@ def _unchecked(resolution: Resolution) -> list[Unchecked]:
         entry._replace(scope=scope_name(target, entry.scope)) if entry.scope else entry
         for entry in part.contents.unchecked
     ]
+
+
+def _unparsed(resolution: Resolution) -> Iterator[Unchecked]:
+    part, scope = resolution
+    for refusal in (refusal for each in scope.declarations if each.ref is None for refusal in each.refusals):
+        span = part.trace().move(refusal.at.span) if part.trace else refusal.at.span
+        yield Unchecked(span.path, f"the document cannot be read: {refusal.reason}", span.line)
 
 
 def _workloads(resolution: Resolution, *, located: bool) -> tuple[Workload, ...]:

@@ -7,7 +7,7 @@ from qoslint.load.usage import read_usage
 from qoslint.model.result import RunError
 from qoslint.model.scope import Unchecked
 from qoslint.model.simulation import Question, Simulation, Usage
-from qoslint.pipeline.checking import unreadable
+from qoslint.pipeline.checking import without_findings
 from qoslint.pipeline.outcome import outcome
 from qoslint.pipeline.resolving import resolve_run
 from qoslint.report.simulation.words import located
@@ -22,7 +22,7 @@ def simulation(settings: Settings, question: Question, usage_path: str | None = 
         raise RunError("standard input cannot hold both the manifests and the usage")
     usage = None if usage_path is None else read_usage(usage_path)
     resolutions = resolve_run(settings, scheduling=True)
-    unchecked = [*outcome(resolutions, settings, located=False).unchecked, *unreadable(resolutions)]
+    unchecked = list(without_findings(outcome(resolutions, settings, located=False), resolutions).unchecked)
     world = join([resolution.scope for resolution in resolutions], settings.targets[0].namespace or "default")
     if not world.nodes:
         # What could not be read may be why.

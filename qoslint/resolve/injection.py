@@ -129,7 +129,9 @@ def _merged(containers: Sequence[Container], added: Sequence[Container], *, goes
     for container in containers:
         if under := injected.pop(container.name, None):
             requests, limits = under.requests | container.requests, under.limits | container.limits
-            container = container._replace(requests=requests, limits=limits)
+            # A stub that only sets, say, the image is still sized by the injector.
+            injection = None if container.requests or container.limits else under.injection
+            container = container._replace(requests=requests, limits=limits, injection=injection)
         own.append(container)
     early = [container for container in injected.values() if goes_first and container.role is not Role.REGULAR]
     merged = (*early, *own, *(container for container in injected.values() if container not in early))

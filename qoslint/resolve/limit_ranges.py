@@ -9,6 +9,7 @@ from qoslint.model.objects import Block, Fault, Refusal
 from qoslint.model.policy import LimitRange, LimitRangeItem
 from qoslint.model.quantity import ONE, Cause, Resolved, Values, show, whole_units
 from qoslint.model.span import Span
+from qoslint.model.spelling import article
 from qoslint.model.workload import Container, Rivalry
 from qoslint.resolve.validation import as_block
 
@@ -116,7 +117,7 @@ def _broken(
                 continue
             side, value, wording, remedy = breach
             name = "maxLimitRequestRatio" if key == "ratio" else key
-            has = f"a {resource} {side} of {value}" if value else f"no {resource} {side}"
+            has = f"{article(resource)} {side} of {value}" if value else f"no {resource} {side}"
             reason = f"{block.subject} has {has}{wording} the {name} of {bound} in {limit_range.ref}"
             is_own = value is not None and value.is_own
             at = value.labelled(side) if value and is_own else block.span.labelled(f"has {has}")

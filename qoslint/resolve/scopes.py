@@ -94,6 +94,7 @@ def _scope(part: Part, stored: Stored, setup: Setup) -> Scope:
             )
         )
     remarks = [*part.remarks, *(remark for workload in resolved for remark in workload.pod.remarks), *_left_out(reach)]
+    remarks += _redefined(resolved, has_nodes=bool(nodes))
     if setup.version_is_assumed and any(workload.pod.resources for workload in resolved):
         remarks.append(_POD_LEVEL)
     declarations = (*stored.declarations, *map(_with_value_faults, part.contents.others))
@@ -148,6 +149,14 @@ def _expected(manifest: Manifest, expectations: Sequence[Expectation]) -> Stated
         if match.picks(manifest.ref):
             return qos
     return None
+
+
+def _redefined(resolved: Sequence[Workload], *, has_nodes: bool) -> Iterator[str]:
+    earlier = (each for each in resolved if not each.counted and each.manifest.owner is None)
+    refs = list(dict.fromkeys(each.ref for each in earlier if has_nodes or each.pod.quotas))
+    if refs:
+        which = f"{refs[0]} is" if len(refs) == 1 else f"{refs[0]} and {len(refs) - 1:,} more are"
+        yield f"{which} defined more than once; where two definitions meet in a total, only the last counts"
 
 
 def _left_out(reach: Reach) -> Iterator[str]:

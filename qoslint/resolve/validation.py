@@ -6,7 +6,7 @@ from qoslint.kube import names
 from qoslint.kube.totals import container_total
 from qoslint.model.objects import Block, Fault, Refusal
 from qoslint.model.quantity import ONE, Cause, Resolved, show, whole_units
-from qoslint.model.spelling import closest, excerpted
+from qoslint.model.spelling import article, closest, excerpted
 from qoslint.model.workload import Container, PodSpec, Role
 
 _SHORT_NAMES = {"mem": "memory", "ram": "memory", "storage": "ephemeral-storage", "disk": "ephemeral-storage"}
@@ -131,7 +131,7 @@ def _inconsistencies(containers: Sequence[Container], block: Block) -> Iterator[
         for resource, limit in container.limits.items() if container.role is Role.REGULAR else ():
             cap = block.limits.get(resource)
             if cap is not None and limit.milli > cap.milli and resource not in pages:
-                reason = f"{container} has a {resource} limit of {limit}, above the pod's limit of {cap}"
+                reason = f"{container} has {article(resource)} limit of {limit}, above the pod's limit of {cap}"
                 refusal = _above(
                     as_block(container), reason, f"limits.{resource}", (limit, "limit"), (cap, "pod limit")
                 )

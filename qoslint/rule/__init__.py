@@ -1,7 +1,7 @@
 """All that a rule imports. Internal for now; docs/architecture.md says how to write a rule."""
 
 from qoslint.kube.fit import allocatable, fits, lacking, may_use
-from qoslint.kube.oom import NODE_CRITICAL
+from qoslint.kube.oom import LEAST_MEMORY_LIMIT, NODE_CRITICAL
 from qoslint.kube.qos import is_guaranteed_shaped
 from qoslint.kube.quota import charge, charged_resource
 from qoslint.kube.totals import ceiling
@@ -12,7 +12,7 @@ from qoslint.model.policy import LimitRange, PriorityClass, Quota, Utilization
 from qoslint.model.quantity import BINARY, GI, MI, ONE, Cause, Resolved, in_bytes, show, split
 from qoslint.model.scope import Scope
 from qoslint.model.span import Label, Span
-from qoslint.model.spelling import counted, did_you_mean, excerpted, listed
+from qoslint.model.spelling import article, counted, did_you_mean, excerpted, listed
 from qoslint.model.workload import Container, QoS, Role, Workload
 from qoslint.rule.context import Context, Unused
 from qoslint.rule.guaranteed import how_to_guarantee, raised_requests, shortfalls
@@ -33,6 +33,7 @@ from qoslint.rule.phrases import (
 __all__ = [
     "BINARY",
     "GI",
+    "LEAST_MEMORY_LIMIT",
     "MI",
     "NODE_CRITICAL",
     "ONE",
@@ -62,6 +63,7 @@ __all__ = [
     "Utilization",
     "Workload",
     "allocatable",
+    "article",
     "assumption",
     "ceiling",
     "charge",

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from qoslint.kube.oom import LEAST_MEMORY_LIMIT
 from qoslint.model.simulation import MEASURED, Outcome, Question, Usage
 from qoslint.model.spelling import counted, listed
 from qoslint.simulate.demand import running
@@ -28,6 +29,8 @@ def placement_remarks(world: World, layout: Layout, outcome: Outcome) -> Iterato
         {f"{kind} {name.value}" for each in world.workloads for kind, name in each.pod.unknown_classes}
     ):
         yield f"not known, and taken to add no priority or overhead: {_some(unknown)}"
+    if stunted := [pod for pod in layout.pods if _cannot_start(pod)]:
+        yield f"a memory limit under 4Mi keeps {_pods(stunted)} from starting at all; see `qoslint check`"
     overbooked = [
         node.name
         for node in outcome.nodes
@@ -66,6 +69,11 @@ def _basis(question: Question) -> str:
 def _chooses_nodes(pod: Pod) -> bool:
     placement = pod.template.pod.placement
     return bool(placement.node_selector or placement.required_nodes or (placement.node_name and not pod.node))
+
+
+def _cannot_start(pod: Pod) -> bool:
+    limits = (each.limits["memory"] for each in pod.template.pod.containers if "memory" in each.limits)
+    return any(0 < limit.milli < LEAST_MEMORY_LIMIT for limit in limits)
 
 
 def _is_unbounded(pod: Pod) -> bool:

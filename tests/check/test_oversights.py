@@ -2,7 +2,19 @@
 
 import pytest
 
-from tests.builders import BURSTABLE, GUARANTEED, container, controller, found, limit_range, only, pod, report, save
+from tests.builders import (
+    BURSTABLE,
+    GUARANTEED,
+    container,
+    controller,
+    found,
+    limit_range,
+    only,
+    pod,
+    quota,
+    report,
+    save,
+)
 from tests.support import qoslint, write
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -68,3 +80,37 @@ def test_advice_stays_within_the_limit_range():
 def test_limits_inside_requests():
     finding = only(pod(container(requests={"cpu": 1, "limits": {"cpu": 1}})))
     assert (finding["rule"], finding["help"]) == ("invalid-resources", "move it out, beside 'requests'")
+
+
+@pytest.mark.parametrize("flags", ["--select memory-unit", "--ignore invalid-yaml", "--baseline known.json"])
+def test_a_document_that_does_not_parse_is_listed_when_its_finding_is_not(flags):
+    write("a.yaml", "apiVersion: v1\nkind: Pod\nspec: [\n")
+    assert qoslint("check", "--format", "json").json["unchecked"] == []
+    qoslint("check", "--write-baseline", "known.json")
+    ran = qoslint("check", "--strict", "--format", "json", *flags.split())
+    assert (ran.code, ran.rules, [each["path"] for each in ran.json["unchecked"]]) == (2, [], ["a.yaml"])
+
+
+def test_an_empty_selection_is_a_mistake():
+    assert qoslint("check", save("app.yaml", pod(APP)), "--select", "").code == 2
+
+
+@pytest.mark.parametrize("name", ["json", "sarif", "markdown", "junit", "text"])
+def test_a_report_replaces_an_old_report_but_never_a_manifest(name):
+    manifest = save("app.yaml", pod())
+    before = manifest.read_bytes()
+    assert [qoslint("check", "--report", f"{name}={path}").code for path in ("out", "out", "app.yaml")] == [0, 0, 2]
+    assert manifest.read_bytes() == before
+
+
+def test_each_folders_quota_counts_that_folders_definition():
+    for folder, replicas in (("dev", 10), ("prod", 1)):
+        save(f"{folder}/all.yaml", quota({"pods": 4}), controller(APP, replicas=replicas))
+    (finding,) = qoslint("check", "--format", "json").json["findings"]
+    assert (finding["rule"], finding["location"]["path"]) == ("quota-exceeded", "dev/all.yaml")
+    assert "defined more than once" in remarks()
+
+
+def test_simulate_says_which_pods_cannot_start():
+    manifest = save("app.yaml", pod(container(limits={"memory": "400m"})))
+    assert "from starting" in qoslint("simulate", manifest, "--node", "cpu=4,memory=4Gi").out

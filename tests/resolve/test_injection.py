@@ -167,3 +167,8 @@ def test_the_config_changes_an_injector_and_adds_one():
         "tracer": {"cpu": "50m", "memory": "48Mi"},
         "daprd": {"memory": "50Mi"},
     }
+
+
+def test_a_stub_of_the_proxy_is_still_the_injectors():
+    finding = only(pod(APP, container("istio-proxy", image="auto"), metadata={"labels": {ISTIO: "true"}}))
+    assert (finding["severity"], finding["container"]) == ("warning", "istio-proxy")
