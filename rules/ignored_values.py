@@ -1,12 +1,15 @@
-"""Values that you supply to a chart set resources, and no template reads them.
+"""A chart's values set resources, and no template reads them.
 
 ## Why it matters
 Helm accepts any key in silence. If the chart expects `server.resources` and gets `resources`, the release installs,
 and its containers run with the chart's defaults, which are often none at all.
 
-The rule looks at `--values`, `--set`, a config target's values and `--ci-values`. It is silent for a component or a
-dependency that is switched off, for resources that reach any object of the output, such as an operator's, and for a
-key that some template names. Values that go to several charts need to reach only one of them.
+The rule looks at `--values`, `--set`, a config target's values and `--ci-values`. In a chart's own `values.yaml` it
+looks only for slips: a misspelt `resources`, `requests` or `limits`, or one of the last two outside `resources`.
+
+It is silent for a component or a dependency that is switched off, for resources that reach any object of the output,
+such as an operator's, and for a key that some template names. Values that go to several charts need to reach only one
+of them.
 
 ## Fails
 With `--values production.yaml`:

@@ -82,3 +82,44 @@ def test_the_rule_points_at_the_key_and_can_be_suppressed_there():
     assert check("shop", "--set", "resources.limits.cpu=1").rules == ["ignored-values"]
     write("mine.yaml", "# qoslint: ignore[ignored-values] for another chart\n" + SIZED)
     assert check("shop", "--values", "mine.yaml").rules == []
+
+
+@pytest.mark.parametrize(
+    ("values", "keys"),
+    [
+        ("server:\n  resources:\n  limits: {memory: 1Gi}", ["server.limits"]),
+        ("server:\n  resources:\nrequests: {cpu: 1}", ["requests"]),
+        ("server: {resource: BLOCK}", ["server.resource"]),
+        ("server: {Resources: BLOCK}", ["server.Resources"]),
+        ("server: {resouces: {limits: {cpu: 1}, requests: {cpu: 1}}}", ["server.resouces"]),
+        ("server: {resources: BLOCK, jobResources: BLOCK}\nunread: {resources: BLOCK}", []),
+        ("server: {resources: {}}\nworker: {enabled: false, resource: BLOCK}", []),
+        ("limits: &size {cpu: 1}\nserver: {resources: {limits: *size}}", []),
+        ("server: {resources: {}, limits: {connections: 5}}", []),
+    ],
+)
+def test_a_slip_in_the_charts_own_values(values, keys):
+    chart(values=values.replace("BLOCK", BLOCK), containers=SERVER)
+    assert [key.value for key in load("shop")[0].ignored_values] == keys
+
+
+@pytest.mark.parametrize(
+    "template",
+    [
+        "{{ if .Values.never }}{{ .Values.limits.memory }}{{ end }}",
+        "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata: {all: {{ toJson .Values | quote }} }",
+    ],
+)
+def test_what_looks_like_a_slip_may_be_read(template):
+    chart(values="resources: {}\nlimits: {memory: 1Gi}\n")
+    assert places(check("shop"), "ignored-values") == ["shop/values.yaml:2"]
+    write("shop/templates/other.yaml", template)
+    assert places(check("shop"), "ignored-values") == []
+
+
+def test_a_subcharts_slip_is_reported_once_in_its_own_words():
+    chart(more=needs("web", alias="front"))
+    chart("web", values=f"resource: {BLOCK}\n")
+    ran = check("shop", "web")
+    (finding,) = (each for each in ran.json["findings"] if each["rule"] == "ignored-values")
+    assert (places(ran, "ignored-values"), finding["notes"][0]) == (["web/values.yaml:1"], "the chart reads resources")

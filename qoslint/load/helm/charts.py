@@ -29,6 +29,10 @@ class Dependency(NamedTuple):
     tags: tuple[str, ...]
     node: Node
 
+    @property
+    def can_be_fetched(self) -> bool:
+        return bool(self.repository) and not self.repository.startswith("file:")
+
 
 class Chart(NamedTuple):
     """A broken Chart.yaml gives one with no name, and helm says what is wrong."""

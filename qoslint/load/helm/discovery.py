@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from qoslint.load.helm.charts import chart_of, is_content, joined, root_of, top_of, vendored_by
-from qoslint.load.inputs import CHART_FILE, InputFile, is_archive_name, is_chart, is_manifest_name
+from qoslint.load.helm.charts import chart_of, is_content, joined, top_of, vendored_by
+from qoslint.load.helm.environments import is_values_file
+from qoslint.load.inputs import CHART_FILE, InputFile, is_archive_name, is_chart
 from qoslint.system.files import STDIN, UnreadableError, read_bytes, shown
 from qoslint.system.walk import walk
 
@@ -38,7 +39,7 @@ def find_charts(files: list[InputFile], paths: Iterable[str]) -> tuple[list[Foun
                 charts[Found(file.path, file.named)] = None
         elif owner is None or not os.path.isfile(file.path):
             rest.append(file)
-        elif file.path in given and _is_values_file(file.path, owner):
+        elif file.path in given and is_values_file(file.path, owner):
             charts[Found(owner, values_file=file.path)] = None
         elif is_content(file.path, owner) or top_of(file.path, owner) in reads(owner):
             if not file.path.startswith(alone):
@@ -57,17 +58,6 @@ def goes_into_render(path: str, folder: str) -> bool:
     """Whether helm or a template may read this path of the chart. It need not exist."""
     top = top_of(path, folder)
     return is_content(path, folder) or top in _ALSO_READ or top in _folders_read(folder)
-
-
-def _is_values_file(path: str, folder: str) -> bool:
-    """A mapping in the chart that is neither Kubernetes nor part of what helm reads by itself."""
-    if not is_manifest_name(path) or (is_content(path, folder) and top_of(path, folder) != "ci"):
-        return False
-    try:
-        root = root_of(read_bytes(path))
-    except UnreadableError:
-        return False
-    return root is None or not (isinstance(root.value, dict) and {"apiVersion", "kind"} <= root.value.keys())
 
 
 def _folders_read(folder: str) -> set[str]:

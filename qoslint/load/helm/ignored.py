@@ -1,4 +1,4 @@
-"""Finds supplied resources that the chart has no use for.
+"""Finds resources that the chart has no use for: any that are supplied, and slips in its own values.
 
 A marker that lands nowhere is not proof: the component may be switched off, or the value encoded in a Secret.
 So a value counts as ignored only if the templates do not name it either.
@@ -8,19 +8,57 @@ from collections.abc import Collection, Iterable
 
 from qoslint.load.helm.markers import Marker, Role
 from qoslint.load.helm.packages import Route
+from qoslint.load.helm.places import line_of
 from qoslint.load.helm.tracing import Rendering
 from qoslint.load.helm.values import Values, is_enabled, is_index
+from qoslint.model.spelling import closest
+
+_BLOCK_KEYS = ("resources", "requests", "limits")
 
 
 def supplied_amounts(markers: Iterable[Marker]) -> list[Marker]:
+    return [marker for marker in filter(_is_amount, markers) if marker.values.settings[-1].layer.supplied]
+
+
+def unnamed_slips(rendering: Rendering, markers: Iterable[Marker]) -> list[tuple[Values, set[int]]]:
+    """Misspelt or misplaced keys in the chart's own values that no template names, each with its markers' numbers.
+
+    Other unread defaults are left alone: published charts have many, and they are nobody's intention.
+    """
+    slips: dict[Route, tuple[Values, list[Marker]]] = {}
+    for marker in filter(_is_amount, markers):
+        layer = marker.values.settings[-1].layer
+        if layer.is_editable and not layer.supplied and (slip := _slip_above(marker)):
+            slips.setdefault(slip.route, (slip, []))[1].append(marker)
+    if not slips:
+        return []
+    readers = _Readers(rendering)
     return [
-        marker
-        for marker in markers
-        if marker.role is Role.VALUE
-        and marker.block is not None
-        and marker.values.settings[-1].layer.supplied
-        and not marker.values.is_empty
+        (slip, {marker.number for marker in below})
+        for slip, below in slips.values()
+        if not any(readers.may_use(marker) or _is_anchored(marker.values) for marker in below)
     ]
+
+
+def _is_amount(marker: Marker) -> bool:
+    return marker.role is Role.VALUE and marker.block is not None and not marker.values.is_empty
+
+
+def _slip_above(marker: Marker) -> Values | None:
+    """A key that is nearly one of a block's, or else `requests` or `limits` outside any block."""
+    for above in list(marker.values.lineage())[2:0:-1]:
+        meant = None if above.key in _BLOCK_KEYS else closest(above.key, _BLOCK_KEYS, 0.8)
+        if meant and abs(len(meant) - len(above.key)) <= 1:  # `jobResources` is meant as it is
+            return above
+    return marker.block if marker.block and marker.block.key in _BLOCK_KEYS[1:] else None
+
+
+def _is_anchored(values: Values) -> bool:
+    """Then it may be there only for its aliases."""
+    settings = (each.settings[-1] for each in values.lineage())
+    return any(
+        "&" in line_of(layer.text, node.key_line).partition(" #")[0] for node, layer in settings if node.key_line
+    )
 
 
 def find_ignored(rendering: Rendering, supplied: list[Marker], landed: Collection[int]) -> list[Values]:

@@ -37,7 +37,8 @@ def load(
         return [], rest
     catalog = Catalog(settings.pending)
     supplied = tuple(_values_file(STDIN if path == "-" else shown(path or "."), catalog) for path in target.values)
-    setup = Setup(_helm(target, context, settings), context, supplied, target.sets, settings.options.allow_network)
+    helm, named = _helm(target, context, settings), frozenset(found.values_file for found in charts)
+    setup = Setup(helm, context, supplied, target.sets, settings.options.allow_network, named)
     jobs = [job for found in charts for job in _Chart(found, catalog, setup).jobs(settings.options.ci_values)]
     renders = list(filter(None, in_parallel(lambda job: job(), jobs, "Rendering charts")))
     parts = _without_shared_values(list({each.part.name: each for each in renders}.values()), supplied, is_whole)

@@ -7,7 +7,7 @@ from qoslint.load.comments import read_comments
 from qoslint.load.helm import places
 from qoslint.load.helm.archives import ChartError
 from qoslint.load.helm.folders import File
-from qoslint.load.helm.ignored import find_ignored, supplied_amounts
+from qoslint.load.helm.ignored import find_ignored, supplied_amounts, unnamed_slips
 from qoslint.load.helm.lazy import lazy
 from qoslint.load.helm.markers import NUMBER, Marker, Role, choose, overrides
 from qoslint.load.helm.output import Output, cut
@@ -43,25 +43,30 @@ class Marking:
     def trace(self) -> Trace:
         return Trace(self._tracer.move, tuple(self._comments()))
 
-    def judge_supplied(self) -> tuple[list[Stated[str]], set[str]]:
-        """The keys of the supplied resources that are ignored, and all the keys at and above those that are not."""
+    def judge_values(self) -> tuple[list[Stated[str]], set[str]]:
+        """The keys of the resources that are ignored, and all the keys at and above the supplied ones that are not."""
         supplied = supplied_amounts(self._markers.values())
-        self._whole = bool(supplied)
+        slips = unnamed_slips(self._rendering, self._markers.values())
+        self._whole = bool(supplied or slips)
         ignored = find_ignored(self._rendering, supplied, self._landed) if supplied and self._marked else []
+        ignored += [slip for slip, numbers in slips if self._marked and numbers.isdisjoint(self._landed)]
         routes = {values.route for values in ignored}
         lineages = [list(marker.values.lineage()) for marker in supplied]
         used = {each.dotted for above in lineages if routes.isdisjoint(each.route for each in above) for each in above}
-        return list(map(self._with_advice, ignored)), used
+        return list(dict.fromkeys(map(self._with_advice, ignored))), used
 
     def _with_advice(self, ignored: Values) -> Stated[str]:
-        blocks = {each.block.dotted for number, each in self._markers.items() if each.block and number in self._landed}
-        nearest = difflib.get_close_matches(ignored.dotted, blocks, n=_MAX_ADVISED, cutoff=0)
+        layer = ignored.settings[-1].layer
+        key, chart = ignored.dotted_in(layer), ignored.route[: layer.depth]
+        landed = (each.block for number, each in self._markers.items() if each.block and number in self._landed)
+        blocks = {block.dotted_in(layer) for block in landed if block.route[: layer.depth] == chart}
+        nearest = difflib.get_close_matches(key, blocks, n=_MAX_ADVISED, cutoff=0)
         more = [f"{len(blocks) - len(nearest)} more"] if len(blocks) > len(nearest) else []
         note = (
             f"the chart reads {listed([*nearest, *more])}" if blocks else "no values key sets resources in this chart"
         )
         span = places.key_span(ignored, self._rendering.package)
-        return Stated(ignored.dotted, span._replace(via=Via(note, key=ignored.dotted)))
+        return Stated(key, span._replace(via=Via(note, key=ignored.dotted)))
 
     @lazy
     def _wanted(self) -> dict[Span, str]:

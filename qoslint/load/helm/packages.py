@@ -117,8 +117,7 @@ class Assembler:
     def _find(
         self, dependency: Dependency, lineage: tuple[str, ...], locked: dict[str, str], packaged: bool
     ) -> Package | None:
-        can_fetch = bool(dependency.repository) and not dependency.repository.startswith("file:")
-        fetch = self.fetch if can_fetch else None
+        fetch = self.fetch if dependency.can_be_fetched else None
         # An archive has no say over which folders are read.
         folder = None if packaged else self.catalog.local(dependency, lineage)
         if folder and not (fetch and not satisfies(self.catalog.chart(folder).version, dependency.version)):

@@ -14,7 +14,7 @@ from qoslint.syntax.scalars import is_null
 def value_span(values: Values, package: Package, *, is_rendered: bool = False) -> Span:
     """`is_rendered` says that the output has this very text, taken from this key."""
     node, layer = values.settings[-1]
-    if layer.is_flag or layer.file.packaged:
+    if not layer.is_editable:
         return _elsewhere(values, package)
     span = Fields(layer.file.path).span(node)
     text = values.text or ""
@@ -25,7 +25,7 @@ def value_span(values: Values, package: Package, *, is_rendered: bool = False) -
 
 def key_span(values: Values, package: Package, *, is_rendered: bool = False) -> Span:
     setting = values.settings[-1]
-    if setting.layer.is_flag or setting.layer.file.packaged:
+    if not setting.layer.is_editable:
         return _elsewhere(values, package)
     span = _key_of(values, setting)
     # Renaming a key that two files set would leave it in one of them.
@@ -41,7 +41,7 @@ def in_text_span(marker: Marker, package: Package) -> Span:
     before, after = (values.text or "")[: marker.offset], (values.text or "")[marker.offset :]
     rest = after.partition("\n")[0]
     number = values.node.line + 1 + before.count("\n")
-    line = _line(values.settings[-1].layer.text, number)
+    line = line_of(values.settings[-1].layer.text, number)
     if not line.endswith(before.rpartition("\n")[2] + rest):
         return span
     return span._replace(line=number, column=len(line) - len(rest) + 1, length=len(re.split(r"[^\w.]", rest)[0]))
@@ -56,8 +56,8 @@ def block_span(block: Values, package: Package) -> Span:
     if not block.settings:
         return _elsewhere(block, package, note)
     layer = block.settings[-1].layer
-    # A subchart's defaults are for all its users, so they are filled in from the parent.
-    if layer.is_flag or layer.file.packaged or (layer.of_subchart and block.is_empty):
+    # A subchart's defaults are for all its users, so they are filled in from the parent, where that can be done.
+    if not layer.is_editable or (layer.depth and block.is_empty and _list_above(block) is None):
         return _elsewhere(block, package, note)
     return _key_of(block, block.settings[-1])._replace(via=Via(note, key=block.dotted))
 
@@ -74,16 +74,32 @@ def _elsewhere(values: Values, package: Package, note: str = "") -> Span:
     """For a key with no line of its own to edit: the nearest key above it in a file that the user owns."""
     if values.settings and values.settings[-1].layer.is_flag:
         return Span(f"{FLAG} {values.dotted}", via=Via(f"from {FLAG} {values.dotted}", key=values.dotted))
+
+    def advised(span: Span, advice: str, key: str = values.dotted) -> Span:
+        return span._replace(via=Via(f"{note.replace(values.dotted, key)}; {advice}", key=values.dotted))
+
     note = note or f"from the values key {values.dotted}"
+    whole = _list_above(values)
+    is_in_list = whole is not None
+    add, set_it = "add it to this file", "set it in a values file"
     for above in values.lineage():
+        if whole is not None and above.route == whole.route:
+            if whole.settings[-1].layer.is_flag:
+                return advised(Span(f"{FLAG} {whole.dotted}"), f"add it with {FLAG}, which makes this list")
+            copy = f"helm replaces a list whole, so copy all of {whole.dotted} to"
+            add, set_it, is_in_list = f"{copy} this file and set it there", f"{copy} a values file", False
         for setting in reversed(above.settings):
-            layer = setting.layer
-            if not (layer.is_flag or layer.file.packaged or layer.of_subchart):
-                return _key_of(above, setting)._replace(via=Via(f"{note}; add it to this file", key=values.dotted))
+            if setting.layer.is_editable and (is_in_list or not setting.layer.depth):
+                return advised(_key_of(above, setting), add, values.dotted_in(setting.layer))
     file = package.files.get(VALUES_FILE)
     if file is not None and not file.packaged:
-        return Span(file.path, 1, 1, via=Via(f"{note}; add it to this file", key=values.dotted))
-    return Span(package.path, via=Via(f"{note}; set it in a values file", key=values.dotted))
+        return advised(Span(file.path, 1, 1), add)
+    return advised(Span(package.path), set_it)
+
+
+def _list_above(values: Values) -> Values | None:
+    """The outermost list that a key is in. Only the file that has the list can add to its items."""
+    return next((each.parent for each in reversed(list(values.lineage())) if is_index(each.key)), None)
 
 
 def _key_of(values: Values, setting: Setting) -> Span:
@@ -91,9 +107,9 @@ def _key_of(values: Values, setting: Setting) -> Span:
     return Span(layer.file.path, node.key_line, node.key_column, 0 if is_index(values.key) else len(values.key))
 
 
-def _line(text: str, number: int) -> str:
+def line_of(text: str, number: int) -> str:
     return "".join(text.split("\n", number)[number - 1 : number])
 
 
 def _text_at(text: str, span: Span) -> str:
-    return _line(text, span.line)[span.column - 1 :][: span.length]
+    return line_of(text, span.line)[span.column - 1 :][: span.length]

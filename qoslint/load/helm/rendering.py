@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from qoslint.load import manifests
 from qoslint.load.helm.archives import ChartError
+from qoslint.load.helm.charts import Dependency
+from qoslint.load.helm.environments import is_environment
 from qoslint.load.helm.folders import File
 from qoslint.load.helm.marking import Marking, declarations_in
 from qoslint.load.helm.output import Output, cut
@@ -18,8 +20,8 @@ from qoslint.load.objects import Context
 from qoslint.model.scope import Contents, Part, Unchecked
 from qoslint.model.spelling import excerpted, listed
 
+NO_OBJECT = "the chart renders no object with these values"
 _WANTS_VALUES = re.compile(r"execution error at|values don't meet the specifications")
-_OTHER_VALUES = re.compile(r"(values[-._][^/]+|[^/]+[-._]values)\.ya?ml")
 
 
 class Setup(NamedTuple):
@@ -30,6 +32,7 @@ class Setup(NamedTuple):
     values: tuple[File, ...]
     sets: tuple[str, ...]
     allow_network: bool
+    named_values: frozenset[str]  # the charts' own values files that get a render each
 
     @property
     def has_values(self) -> bool:
@@ -70,9 +73,9 @@ class Renderer(NamedTuple):
             rendered.part.contents.unchecked.append(Unchecked(self.package.path, label))
             return rendered
         suffix = "".join(f" with {file.path}" for file in self.own_values)
-        missing = [gap.dependency.name for _, gap in self._gaps(self._values()) if gap.stand_in is None]
+        missing = [gap.dependency for _, gap in self._gaps(self._values()) if gap.stand_in is None]
         if missing and reason.startswith("helm:"):
-            suffix += f" without {', '.join(dict.fromkeys(missing))} (run `helm dependency build`, or --allow-network)"
+            suffix += f" without {', '.join(dict.fromkeys(each.name for each in missing))} ({_remedy(missing[0])})"
         return failed(self.name, self.package.path, f"the chart did not render{suffix}: {reason}")
 
     def _render(self) -> str:
@@ -95,28 +98,22 @@ class Renderer(NamedTuple):
         contents.foreign_files = 0
         contents.unchecked = [self._placed(entry, output, templates) for entry in contents.unchecked]
         if not contents.objects and not contents.others:
-            reason = "the chart renders no object with these values"
-            contents.unchecked.append(Unchecked(self.package.path, reason))
+            contents.unchecked.append(Unchecked(self.package.path, NO_OBJECT))
         remarks = (*self._account_for_gaps(contents), *self._unused_values_files())
         output = _forgetting_unread(output, contents)
         contents.comments = [comment for comment in contents.comments if output.section_at(comment.span.line)]
-
-        def marking() -> Marking:
-            rendering = Rendering(path, self.package, templates, self._values(), self.setup.sets, output)
-            return Marking(rendering, contents, self._render_marked)
-
+        rendering = Rendering(path, self.package, templates, self._values(), self.setup.sets, output)
+        marking = Marking(rendering, contents, self._render_marked)
         is_default = not self.setup.has_values and (self.are_examples or not self.own_values)
-        part = Part(self.name, contents, is_default, remarks)
-        if not contents.objects or not (self.own_values or self.setup.has_values):
-            return Rendered(part._replace(trace=lambda: marking().trace()))
-        kept = marking()
-        ignored, used_keys = kept.judge_supplied()
-        return Rendered(part._replace(trace=kept.trace, ignored_values=tuple(ignored)), frozenset(used_keys))
+        ignored, used_keys = marking.judge_values() if contents.objects else ([], set())
+        part = Part(self.name, contents, is_default, remarks, marking.trace, tuple(ignored))
+        return Rendered(part, frozenset(used_keys))
 
     def _unused_values_files(self) -> Iterator[str]:
-        files = self.package.files.items()
-        paths = [file.path for name, file in files if _OTHER_VALUES.fullmatch(name) and not file.packaged]
-        if paths and not self.own_values and not self.setup.has_values:
+        if self.own_values or self.setup.has_values:
+            return
+        beside = (file.path for name, file in self.package.files.items() if "/" not in name and not file.packaged)
+        if paths := [path for path in beside if path not in self.setup.named_values and is_environment(path)]:
             yield f"{listed(paths)} went unused; name a values file, pass it as --values, or give it a config target"
 
     def _placed(self, entry: Unchecked, output: Output, templates: Templates) -> Unchecked:
@@ -146,12 +143,18 @@ class Renderer(NamedTuple):
                     f"and was rendered with {stand_in.chart.version} from {stand_in.path}"
                 )
                 continue
-            remedy = "run `helm dependency build`" + ("" if self.setup.allow_network else ", or pass --allow-network")
-            reason = f"could not be fetched: {failure}" if failure else f"is not in charts/, and was left out; {remedy}"
+            left_out = f"has no local copy, and was left out; {_remedy(dependency)}"
+            reason = f"could not be fetched: {failure}" if failure else left_out
             file = member.files[member.chart.listed_in]
             line = 0 if file.packaged else dependency.node.line
             contents.unchecked.append(Unchecked(file.path, f"{wanted} {reason}", line, fatal=bool(failure)))
         return tuple(dict.fromkeys(remarks))
+
+
+def _remedy(missing: Dependency) -> str:
+    if missing.can_be_fetched:
+        return "download it with --allow-network or `helm dependency build`"
+    return "put it in charts/, or mend its `repository`"
 
 
 def _forgetting_unread(output: Output, contents: Contents) -> Output:

@@ -26,11 +26,15 @@ class Layer(NamedTuple):
     text: str
     root: Node
     supplied: bool = False
-    of_subchart: bool = False
+    depth: int = 0  # of the subchart whose defaults these are
 
     @property
     def is_flag(self) -> bool:
         return self.file.path == FLAG
+
+    @property
+    def is_editable(self) -> bool:
+        return not (self.is_flag or self.file.packaged)
 
 
 class Setting(NamedTuple):
@@ -51,7 +55,11 @@ class Values(NamedTuple):
 
     @property
     def dotted(self) -> str:
-        return "".join(step if is_index(step) else f".{step}" for step in self.route).removeprefix(".")
+        return _dotted(self.route)
+
+    def dotted_in(self, layer: Layer) -> str:
+        """As that file spells it: a subchart's own values lack the subchart's name."""
+        return _dotted(self.route[layer.depth :])
 
     @property
     def node(self) -> Node:
@@ -114,6 +122,10 @@ def is_index(step: str) -> bool:
     return step.startswith("[") and step.endswith("]") and step[1:-1].isdecimal()
 
 
+def _dotted(route: Route) -> str:
+    return "".join(step if is_index(step) else f".{step}" for step in route).removeprefix(".")
+
+
 def steps_of(node: Node) -> Iterable[tuple[str, Node]]:
     if isinstance(node.value, list):
         return ((f"[{index}]", item) for index, item in enumerate(node.value))
@@ -127,7 +139,7 @@ def _child(node: Node, step: str) -> Node | None:
 def merged_values(package: Package, supplied: Sequence[File], sets: Sequence[str]) -> Values:
     """A file that cannot be parsed is left out: helm has the last word on those."""
     layers = [
-        layer._replace(root=_nested(route, layer.root), of_subchart=bool(route))
+        layer._replace(root=_nested(route, layer.root), depth=len(route))
         for route, member in reversed(list(package.members()))
         if VALUES_FILE in member.files
         for layer in _layers(member.files[VALUES_FILE])
