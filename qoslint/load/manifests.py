@@ -83,7 +83,7 @@ class _FileReader:
         else:
             remedy = "split it, or exclude the file" if OWN_LIMIT in message else _MEND
             span = Span(self.path, line, column, 1)
-            self.contents.others.append(_broken(message, span, remedy, _likely_object(document.text)))
+            self.contents.others.append(_broken(message, span, remedy, likely_object(document.text)))
 
     def _lists_template(self) -> bool:
         """A file is listed as a template once, however many documents it has."""
@@ -175,11 +175,11 @@ def _looks_like_kubernetes(text: str) -> bool:
     return all(re.search(key, text) for key in _TYPE_KEYS)
 
 
-def _likely_object(text: str) -> str:
+def likely_object(text: str) -> str:
     """What a document that does not parse seems to define. Its finding is known by that when the file moves."""
     kind = re.search(r"""(?m)^kind: *["']?(\w{1,63})""", text)
     metadata = re.search(r"(?m)^metadata:", text)
-    name = metadata and re.compile(r"""[ {,]name: *["']?([\w.-]{1,253})""").search(text, metadata.end())
+    name = metadata and re.compile(r"""[ {,]["']?name["']?: *["']?([\w.-]{1,253})""").search(text, metadata.end())
     return f"{kind[1]}/{name[1]}" if kind and name else ""
 
 

@@ -47,16 +47,19 @@ class _Narrowing:
         plain = {path for path in triggers.plain if self._covers(path) and not self._is_built(path)}
         edited = manifests.compare(plain | cluster, self.changes, self._context())
         is_affected = has_new_config or any(edited)
-        if not (is_affected or has_new_values or triggers.charts or triggers.gone_charts or triggers.kustomized):
+        values_files = self._values_files()
+        is_rendered = has_new_values or values_files or triggers.charts or triggers.gone_charts or triggers.kustomized
+        if not (is_affected or is_rendered):
             return None
         untracked = self.changes.untracked
         files = [file for file in find_inputs(whole.paths, self.settings).files if file.path not in untracked]
         unlisted = sorted(set(self._anchors(edited.files & plain)) - {file.path for file in files} - untracked)
-        files += find_inputs(unlisted, self.settings).files
-        paths = (*whole.paths, *unlisted, *self._values_files())
+        files += find_inputs([*unlisted, *values_files], self.settings).files
+        paths = (*whole.paths, *unlisted, *values_files)
         charts, rest = dependants.charts_among(files, paths, triggers)
         reached, apart = dependants.kustomizations_among(rest, triggers)
         reached |= {chart for chart, is_reached in charts.items() if is_reached or has_new_values}
+        reached |= {triggers.values_files[path] for path in values_files}
         if not (is_affected or reached):
             return None
         # A cluster may give the namespace for objects that name none, and it is not known yet.
@@ -95,7 +98,7 @@ class _Narrowing:
         """Naming one renders its chart with it. Where the user says which values to use, only those are."""
         if self.settings.config.targets or self.whole.values:
             return []
-        return sorted(path for path in self.triggers.values_files if os.path.isfile(path) and self._covers(path))
+        return sorted(path for path in self.triggers.values_files if self._covers(path))
 
     def _anchors(self, files: Iterable[str]) -> Iterator[str]:
         """The files by which the run must come upon what changed. A walk passes over what .gitignore matches."""

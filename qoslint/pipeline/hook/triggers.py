@@ -1,7 +1,6 @@
 """Sorts changed paths by what they belong to, looking only at them and at the folders above them."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -13,14 +12,13 @@ if TYPE_CHECKING:
     from qoslint.load.kustomize.graph import Graph
 
 _PROSE_SUFFIXES = (".md", ".md.gotmpl", ".png", ".svg")
-_VALUES_NAME = r"(?:values[-_.].+|.+[-_.]values)\.ya?ml"
 
 
 class Triggers:
     def __init__(self, paths: Iterable[str]) -> None:
         self.charts: set[str] = set()  # each chart around a changed file, vendored ones included
         self.gone_charts: set[str] = set()
-        self.values_files: set[str] = set()  # beside a chart's own, as values-prod.yaml is
+        self.values_files: dict[str, str] = {}  # such as values-prod.yaml, each with its chart
         self.kustomized: dict[str, str] = {}  # each with a kustomization file that reads it
         self.plain: set[str] = set()  # may be manifests, unless a kustomization in the run owns them
         for path in sorted(paths):
@@ -49,12 +47,13 @@ class Triggers:
         """Whether it is the chart's. A chart at the top of a repository has much around it that is not."""
         from qoslint.load.helm.charts import vendored_by
         from qoslint.load.helm.discovery import goes_into_render
+        from qoslint.load.helm.environments import is_environment
 
         folder, name = os.path.split(path)
-        if (folder or ".") == chart and re.fullmatch(_VALUES_NAME, name):
-            self.values_files.add(path)
-        elif not goes_into_render(path, chart):
-            return False
+        if is_environment(path):
+            self.values_files[path] = chart
+        if not goes_into_render(path, chart):
+            return path in self.values_files
         if "templates" in folder.split("/") or not name.lower().endswith(_PROSE_SUFFIXES):
             self.charts.add(chart)
             while parent := vendored_by(chart):

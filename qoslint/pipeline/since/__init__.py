@@ -23,7 +23,7 @@ from qoslint.pipeline.outcome import outcome, trace_all
 from qoslint.pipeline.resolving import Resolution, resolve_run
 from qoslint.pipeline.since import gaps
 from qoslint.pipeline.since.base import Base, resolve_base
-from qoslint.pipeline.since.paths import named_paths, read_once, require_history
+from qoslint.pipeline.since.paths import has_changed, named_paths, read_once, require_history, with_values_files
 from qoslint.system.export import Export, Wanted, exported
 from qoslint.system.files import describe
 from qoslint.system.git import GitError
@@ -44,10 +44,11 @@ def compared(since: str, settings: Settings, rules: Mapping[str, Rule], *, locat
         commit = repository.merge_base(since)
         require_history(settings, repository.top)
         settings = read_once(settings)
-        head = resolve_run(settings)
         wanted = Wanted(_is_input, (CHART_FILE, *KUSTOMIZATION_NAMES), named_paths(settings))
         # A hook has no targets when the commit affects nothing.
         with exported(repository, commit if settings.targets else "", wanted) as export:
+            settings = with_values_files(settings, partial(has_changed, export, Renames(export.renames).reversed()))
+            head = resolve_run(settings)
             base = resolve_base(export, repository, head, settings)
             result, findings, earlier, changes = _judged(head, base, export, settings, rules, located=located)
     except GitError as error:
@@ -85,12 +86,13 @@ def _judged(
         carried_over(known, changes, renames), frozenset(each.scope.name for each in base.resolutions), is_gone
     )
     result = outcome(head, settings, located=located)
+    losses = list(gaps.losses(changes, base, head, renames))
     result = result._replace(
         suppressed=suppressed,
-        unchecked=tuple(gaps.excused(result.unchecked, base, renames)),
+        unchecked=tuple(gaps.excused(gaps.charged(result.unchecked, losses), base, renames)),
         remarks=(*result.remarks, *base.remarks, *gaps.remarks(base, head, renames)),
     )
-    return result, findings, earlier, gaps.certain(changes, base, head, renames)
+    return result, findings, earlier, gaps.certain(changes, losses, base, head, renames)
 
 
 def _earlier_findings(base: Base, export: Export, findings: list[Finding], rules: Mapping[str, Rule]) -> list[Finding]:

@@ -1,15 +1,82 @@
-"""What follows when one side, or both, cannot be rendered."""
+"""What follows when one side, or both, cannot be rendered or read."""
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
 
 from qoslint.compare.renames import Renames
+from qoslint.load.manifests import likely_object
 from qoslint.model.change import Change
 from qoslint.model.scope import Unchecked
+from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
 from qoslint.pipeline.since.base import Base
+from qoslint.system.files import UnreadableError, read_bytes
 
 _MOST_CHARACTERS = 300
+
+
+class Loss(NamedTuple):
+    """Workloads of the base that are missing from a file or a render, and an entry that may stand for them."""
+
+    entry: Unchecked
+    workloads: list[Workload]
+
+
+def losses(changes: Iterable[Change], base: Base, head: Sequence[Resolution], renames: Renames) -> Iterator[Loss]:
+    missing: dict[str, list[Workload]] = defaultdict(list)
+    for before, after in changes:
+        if before and not after:
+            for place in (*_today({before.scope}, renames), renames.path(before.span.path)):
+                missing[place].append(before)
+    known = Counter(
+        (name, entry.reason)
+        for place, entry in _gaps(base.resolutions)
+        for name in {place, renames.path(place), renames.scope(place)}
+    )
+    gaps = list(_gaps(head))
+    new = Counter((place, entry.reason) for place, entry in gaps) - known
+    written = {place: _still_written(missing[place], place, head) for place in missing.keys() & dict(gaps).keys()}
+    for place, entry in gaps:
+        if place in written and (written[place] or (place, entry.reason) in new):
+            yield Loss(entry, written[place] or missing[place])
+
+
+def _still_written(missing: list[Workload], path: str, head: Sequence[Resolution]) -> list[Workload]:
+    """An entry may look old and be about another document now, and one stands for all the templates in a file."""
+    try:
+        text = read_bytes(path).decode(errors="replace")
+    except UnreadableError:  # a render has no file
+        return []
+    read = {(each.span.line, each.ref) for _, scope in head for each in scope.workloads if each.span.path == path}
+    unread = Counter(map(likely_object, re.split(r"(?m)^---", text)))
+    unread -= Counter(f"{ref.kind}/{ref.name}" for _, ref in read)
+    return [each for each in missing if f"{each.ref.kind}/{each.ref.name}" in unread]
+
+
+def charged(unchecked: Iterable[Unchecked], lost: Sequence[Loss]) -> Iterator[Unchecked]:
+    """To pass would let a change escape the gate by making a workload unreadable."""
+    refs = {entry[:3]: workloads[0].ref for entry, workloads in lost}
+    for entry in unchecked:
+        if entry[:3] in refs and not entry.fatal:
+            entry = entry._replace(fatal=True, reason=f"{entry.reason} ({refs[entry[:3]]} was checked at the base)")
+        yield entry
+
+
+def _gaps(resolutions: Sequence[Resolution]) -> Iterator[tuple[str, Unchecked]]:
+    """Each with its plain file or its render. To switch a chart off, or hand pods to an operator, is no accident."""
+    for part, scope in resolutions:
+        understood = tuple(f"{each.ref} " for each in part.contents.others if each.ref)
+        for entry in part.contents.unchecked:
+            if not entry.reason.startswith(understood) and not (part.name and _is_switched_off(entry)):
+                yield scope.name if part.name else entry.path, entry
+
+
+def _is_switched_off(entry: Unchecked) -> bool:
+    from qoslint.load.helm.rendering import NO_OBJECT
+
+    return entry.reason == NO_OBJECT
 
 
 def excused(unchecked: Iterable[Unchecked], base: Base, renames: Renames) -> Iterator[Unchecked]:
@@ -36,14 +103,18 @@ def remarks(base: Base, head: Sequence[Resolution], renames: Renames) -> Iterato
                     yield f"{scope.name} was not checked in full at the base, so {what} as new: {reason}"
 
 
-def certain(changes: Iterable[Change], base: Base, head: Sequence[Resolution], renames: Renames) -> list[Change]:
+def certain(
+    changes: Iterable[Change], lost: Sequence[Loss], base: Base, head: Sequence[Resolution], renames: Renames
+) -> list[Change]:
     """A workload is neither added nor removed just because one side did not render, or could not be read."""
     then, now = Counter(map(renames.path, _unread(base.resolutions))), Counter(_unread(head))
     no_before = _today(_failed(base.resolutions), renames).union(base.lost, then - now)
     no_after = _failed(head).union(now - then)
+    unread = {id(workload) for loss in lost for workload in loss.workloads}
     return [
         Change(before, after)
         for before, after in changes
+        if id(before) not in unread
         if (before and after)
         or (after and no_before.isdisjoint((after.scope, after.span.path)))
         or (before and no_after.isdisjoint((*_today({before.scope}, renames), renames.path(before.span.path))))

@@ -2,11 +2,18 @@
 
 import os
 from collections import ChainMap
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from qoslint.compare.renames import Renames
 from qoslint.config.settings import Settings, Target
-from qoslint.load.inputs import CHART_FILE, KUSTOMIZATION_NAMES, is_archive_name, is_manifest_name
+from qoslint.load.inputs import (
+    CHART_FILE,
+    KUSTOMIZATION_NAMES,
+    find_inputs,
+    is_archive_name,
+    is_manifest_name,
+    may_have_charts,
+)
 from qoslint.model.result import RunError
 from qoslint.system.export import Export
 from qoslint.system.files import STDIN, UnreadableError, is_within, read_bytes, shown
@@ -60,6 +67,30 @@ def read_once(settings: Settings) -> Settings:
     from qoslint.load.live.recording import recorded_cluster
 
     return settings._replace(cluster=recorded_cluster(options.kubeconfig, options.context))
+
+
+def with_values_files(settings: Settings, is_wanted: Callable[[str], bool]) -> Settings:
+    """Names such files as values-prod.yaml, as a hook does, unless the user says which values to use."""
+    if settings.triggered or settings.config.targets:
+        return settings
+
+    def extended(target: Target) -> Target:
+        files = [] if target.values else find_inputs(target.paths, settings).files
+        if not files or not may_have_charts(files, target.paths):
+            return target
+        from qoslint.load.helm.environments import is_environment
+
+        found = (path for path, is_named in files if not is_named and is_wanted(path) and is_environment(path))
+        return target._replace(paths=(*target.paths, *found))
+
+    return settings._replace(targets=tuple(map(extended, settings.targets)))
+
+
+def has_changed(export: Export, back: Renames, path: str) -> bool:
+    try:
+        return read_bytes(path) != read_bytes(export.place_of(back.path(path)))
+    except UnreadableError:
+        return True
 
 
 def earlier_paths(path: str, export: Export, back: Renames) -> list[str]:

@@ -75,7 +75,7 @@ def dependencies(folder: str) -> dict[str, tuple[str, ...]]:
     return {
         each.name: (each.repository, each.version, locked.get(each.name, ""))
         for each in catalog.chart(folder).dependencies
-        if each.repository and not each.repository.startswith("file:")
+        if each.can_be_fetched
     }
 
 
