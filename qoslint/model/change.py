@@ -70,3 +70,4 @@ class Known(NamedTuple):
 class BaselineUse(NamedTuple):
     path: str
     stale: int | None  # entries that match no finding; None when the run saw too little to tell
+    is_written: bool = False  # by this run

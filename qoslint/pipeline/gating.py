@@ -54,7 +54,7 @@ def recorded(result: Result, path: str) -> Result:
     write_baseline(path, remembered(findings, result.workloads))
     remark = f"wrote {counted(len(findings), 'entry', 'entries')} to {path}"
     return result._replace(
-        findings=(), existing=merged(findings), baseline=BaselineUse(path, 0), remarks=(*result.remarks, remark)
+        findings=(), existing=merged(findings), baseline=BaselineUse(path, 0, True), remarks=(*result.remarks, remark)
     )
 
 

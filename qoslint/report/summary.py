@@ -73,10 +73,12 @@ def verdict(result: Result, pen: Pen, *, verbose: bool = False) -> str:
     new = "new " * result.is_gated
     found = [pen(counted(total, new + severity), SEVERITY_STYLES[severity]) for severity, total in totals if total]
     asides = ["-v shows notes"] if result.total(Severity.NOTE) and not verbose else []
-    asides += [f"{len(result.existing):,} from before"] if result.existing else []
+    is_recorded = result.baseline is not None and result.baseline.is_written
+    asides += [f"{len(result.existing):,} from before"] if result.existing and not is_recorded else []
     asides += [f"{result.suppressed:,} suppressed"] if result.suppressed else []
     asides += [f"{len(result.unchecked):,} not checked"] if result.unchecked else []
     clean = pen(f"No {new}problems found", "bold green") if result.trusted else f"No {new}findings in what was read"
     text = f"Found {listed(found)}" if found else clean
+    text = f"Recorded {counted(len(result.existing), 'finding')} in the baseline" if is_recorded else text
     text += f" ({'; '.join(asides)})." if asides else "."
     return text if result.trusted else f"{text} {pen('The run is incomplete.', 'bold red')}"

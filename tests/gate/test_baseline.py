@@ -37,7 +37,9 @@ def fingerprints():
 
 def test_what_is_recorded_passes_and_what_is_new_fails():
     write("web.yaml", deployment(resources=WRONG_UNIT))
-    assert "wrote 1 entry to baseline.json" in record().out
+    out = record().out
+    assert "wrote 1 entry to baseline.json" in out
+    assert out.endswith("Recorded 1 finding in the baseline.\n")
     ran = against()
     assert (ran.code, ran.json["summary"]["existing"], ran.json["baseline"]["stale"]) == (0, 1, 0)
     jsonschema.validate(ran.json, json.loads((ROOT / "qoslint/report/schema.json").read_text()))
