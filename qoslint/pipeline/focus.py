@@ -76,13 +76,13 @@ class _View:
         contents = copy(part.contents)
         contents.unchecked = list(filter(self._is_at_stake, contents.unchecked))
         files = {each.span.path for each in self.workloads}
-        files |= {each.span.path for each in scope.declarations if each.span.path in self.focus.files}
+        declarations = tuple(each for each in scope.declarations if each.span.path in self.focus.files)
+        files |= {each.span.path for each in declarations}
         contents.files, contents.foreign_files = len(files), 0
         trace = part.trace if self.workloads else None
         remarks = scope.remarks if self.workloads else ()
-        return Resolution(
-            part._replace(contents=contents, trace=trace), scope._replace(workloads=self.workloads, remarks=remarks)
-        )
+        scope = scope._replace(workloads=self.workloads, declarations=declarations, remarks=remarks)
+        return Resolution(part._replace(contents=contents, trace=trace), scope)
 
     def _is_at_stake(self, entry: Unchecked) -> bool:
         if self.resolution.part.name:  # what does not render may well be in the namespace of a changed policy
