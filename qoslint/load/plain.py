@@ -3,7 +3,6 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
-from itertools import pairwise
 
 from qoslint.load import manifests
 from qoslint.load.inputs import InputFile
@@ -14,7 +13,7 @@ from qoslint.system.files import STDIN, UnreadableError, read_bytes
 # With fewer, starting a worker costs more than it saves.
 FILES_PER_WORKER = 1500
 _MOST_PROCESSES = 6
-_OWN_SHARE = 1.3  # this process has a head start, and nothing to send
+FILES_PER_BATCH = 100
 
 
 def read_files(files: Sequence[InputFile], context: Context, pending: Mapping[str, bytes]) -> Contents:
@@ -27,14 +26,8 @@ def read_files(files: Sequence[InputFile], context: Context, pending: Mapping[st
     from qoslint.system.workers import shared_out
 
     processes = min(cores(), len(files) // FILES_PER_WORKER, _MOST_PROCESSES)
-    return Contents.joined(shared_out(read, _shares(files, processes)))
-
-
-def _shares(files: Sequence[InputFile], count: int) -> list[Sequence[InputFile]]:
-    """In order, so that the result is the same for any count."""
-    size = len(files) / (count - 1 + _OWN_SHARE)
-    starts = [0, *(int(size * (index + _OWN_SHARE)) for index in range(count - 1)), len(files)]
-    return [files[start:end] for start, end in pairwise(starts)]
+    batches = [files[start : start + FILES_PER_BATCH] for start in range(0, len(files), FILES_PER_BATCH)]
+    return Contents.joined(shared_out(read, batches, processes - 1))
 
 
 def _read(files: Sequence[InputFile], context: Context, pending: Mapping[str, bytes]) -> Contents:

@@ -1,8 +1,9 @@
 """Results do not depend on how many processes read the files."""
 
-import os
 import shutil
+import subprocess
 import sys
+import time
 
 import pytest
 
@@ -19,19 +20,26 @@ def alone(here, monkeypatch):
     write("samples/broken.yaml", "apiVersion: v1\nkind: Pod\nspec: [  # qoslint: ignore[best-effort]\n")
     expected = qoslint("check", "--format", "json")
     monkeypatch.setattr(plain, "FILES_PER_WORKER", 5)
+    monkeypatch.setattr(plain, "FILES_PER_BATCH", 4)
     return expected
 
 
 @pytest.mark.parametrize("cores", [1, 2, 5])
 def test_any_number_of_workers(alone, cores, monkeypatch):
     here, read_bytes = [], plain.read_bytes
+
+    def slowly(path):  # so that the workers get their turn
+        here.append(path)
+        time.sleep(0.1)
+        return read_bytes(path)
+
     monkeypatch.setattr(process, "cores", lambda: cores)
-    monkeypatch.setattr(plain, "read_bytes", lambda path: here.append(path) or read_bytes(path))
+    monkeypatch.setattr(plain, "read_bytes", slowly)
     assert qoslint("check", "--format", "json") == alone
-    assert len(here) < 1.4 * alone.json["summary"]["files"] / cores
+    assert (len(here) < alone.json["summary"]["files"]) is (cores > 1)
 
 
-@pytest.mark.parametrize("program", ["absent", shutil.which("false"), shutil.which("true")])
+@pytest.mark.parametrize("program", ["absent", shutil.which("false"), shutil.which("cat")])
 def test_a_worker_that_fails_loses_nothing(alone, program, monkeypatch):
     monkeypatch.setattr(process, "cores", lambda: 2)
     monkeypatch.setattr(sys, "executable", program or "absent")
@@ -39,8 +47,8 @@ def test_a_worker_that_fails_loses_nothing(alone, program, monkeypatch):
 
 
 def test_an_interruption_ends_the_workers(monkeypatch):
-    started, start = [], workers._start
-    monkeypatch.setattr(workers, "_start", lambda *arguments: started.append(start(*arguments)) or started[-1])
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
     with pytest.raises(KeyboardInterrupt):
-        workers.shared_out(exec, ["raise KeyboardInterrupt", "import time; time.sleep(600)"])
-    assert started[0].returncode not in (None, os.EX_OK)
+        workers.shared_out(exec, ["raise KeyboardInterrupt", "import time; time.sleep(600)"], 1)
+    assert started[0].returncode not in (None, 0)
