@@ -12,6 +12,10 @@ def main() -> None:
         from qoslint.cli import command_line
 
         command_line(prog_name="qoslint")
+    except SystemExit as leaving:
+        # A cycle that holds the run's records, so that they are left to the system and not freed one by one.
+        leaving.__dict__["itself"] = leaving
+        raise
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:

@@ -14,6 +14,7 @@ QOS_RESOURCES = ("cpu", "memory")
 STANDARD_RESOURCES = ("cpu", "memory", "ephemeral-storage")
 
 
+@lru_cache(maxsize=1024)
 def is_dns_label(name: str) -> bool:
     return len(name) <= 63 and _DNS_LABEL.fullmatch(name) is not None
 

@@ -86,7 +86,7 @@ class PodReader:
     def _container(self, node: Node, is_init: bool, host_network: bool, index: int) -> Container:
         fields = self.fields
         fields.container = None
-        tree = fields.mapping({"a container": node}, "a container")
+        tree = node.value if isinstance(node.value, dict) else fields.mapping({"a container": node}, "a container")
         name, span = self._container_name(tree, node, index)
         fields.container = name
         if self.builtin:

@@ -108,7 +108,7 @@ class _Steps:
             self.placement,
             *pod_totals(containers, pod_level, classes.overhead),
             qos,
-            self._classified(written)[1] if offers else qos,
+            qos if containers == written else self._classified(written)[1],
             pod_level,
             classes.overhead,
             classes.priority,

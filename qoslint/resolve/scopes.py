@@ -18,7 +18,7 @@ from qoslint.resolve import workloads
 from qoslint.resolve.admission import admit
 from qoslint.resolve.injection import Injectors
 from qoslint.resolve.policies import Stored, existing, store
-from qoslint.resolve.reach import Folder, Reach, Tier, folder_of
+from qoslint.resolve.reach import Folder, Reach, Tier, folder_of, is_local
 from qoslint.resolve.usage import with_use
 from qoslint.resolve.validation import value_faults
 
@@ -46,7 +46,8 @@ class Setup(NamedTuple):
 def resolve_scopes(parts: Sequence[Part], setup: Setup) -> Iterator[Scope]:
     """One scope for each part. Every scope sees the policies of the plain files."""
     defined = [each for part in parts if not part.name for each in part.contents.policies]
-    inhabited = None if setup.one_destination else _inhabited(parts, setup.unread)
+    has_local = not setup.one_destination and any(is_local(each.policy) for each in defined)
+    inhabited = _inhabited(parts, setup.unread) if has_local else None
     plain = store(defined, existing(setup.cluster.policies), Tier.PLAIN, inhabited)
     for part in parts:
         yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED) if part.name else plain, setup)

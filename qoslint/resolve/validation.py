@@ -9,6 +9,7 @@ from qoslint.model.quantity import ONE, Cause, Resolved, show, whole_units
 from qoslint.model.spelling import article, closest, excerpted
 from qoslint.model.workload import Container, PodSpec, Role
 
+_STANDARD = frozenset(names.STANDARD_RESOURCES)
 _SHORT_NAMES = {"mem": "memory", "ram": "memory", "storage": "ephemeral-storage", "disk": "ephemeral-storage"}
 
 
@@ -30,13 +31,14 @@ def validate(spec: PodSpec, containers: Sequence[Container], pod_level: Block | 
 
 def _is_plainly_valid(container: Container) -> bool:
     """Spares nearly every container the full checks."""
-    limits = container.limits
-    for resource, request in container.requests.items():
-        if resource not in names.STANDARD_RESOURCES or request.milli < 0:
+    requests, limits = container.requests, container.limits
+    for resource, request in requests.items():
+        if request.milli < 0 or (resource in limits and request.milli > limits[resource].milli):
             return False
-        if resource in limits and request.milli > limits[resource].milli:
+    for limit in limits.values():
+        if limit.milli < 0:
             return False
-    return all(resource in names.STANDARD_RESOURCES and limit.milli >= 0 for resource, limit in limits.items())
+    return _STANDARD.issuperset(requests) and _STANDARD.issuperset(limits)
 
 
 def block_faults(block: Block) -> list[Refusal]:

@@ -72,12 +72,21 @@ def _yaml_stream(text: str, first_line: int, skip: Skip | None) -> Iterator[Docu
     for part, line, is_bad_separator in split(text, first_line):
         if is_bad_separator:
             yield Document(part, line, error=Malformed(_BAD_SEPARATOR, line, len("---") + 1))
-        elif skip and (kind := sniff.kind_of(part)) and skip(kind, part):
+        elif skip and _may_skip(part, skip):
             yield Document(part, line)
         elif len(part) > limits.BATCH_CHARACTERS:
             yield from _read_long(part, line)
         elif _has_content(document := _read(part, line)):
             yield document
+
+
+def _may_skip(text: str, skip: Skip) -> bool:
+    # Making sure of the kind takes a pass over the text, which is wasted on one that must be parsed anyway.
+    likely = sniff.likely_kind(text)
+    if likely and not skip(likely, text):
+        return False
+    kind = sniff.kind_of(text)
+    return kind is not None and (kind == likely or skip(kind, text))
 
 
 def _read(text: str, line: int) -> Document:

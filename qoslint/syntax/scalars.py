@@ -1,6 +1,7 @@
 """What a scalar means to kubectl: go-yaml v2's `resolve`, then a trip through JSON."""
 
 import re
+from functools import lru_cache
 
 from qoslint.syntax.limits import MAX_NUMBER_CHARACTERS
 from qoslint.syntax.tree import Node
@@ -39,6 +40,11 @@ def scalar(node: Node) -> Scalar:
         return text
     if text[:1] not in _NUMBER_STARTS:
         return _WORDS.get(text, text)
+    return _number_or_text(text)
+
+
+@lru_cache(maxsize=1024)
+def _number_or_text(text: str) -> Scalar:
     value = resolve(text)
     if isinstance(value, str) or value is None or text in NOT_FINITE:
         return value

@@ -29,6 +29,13 @@ def kind_of(text: str) -> str | None:
     return _item_kind(kind.removesuffix("List"), text)
 
 
+def likely_kind(text: str) -> str:
+    """At a glance, and so perhaps wrong or empty."""
+    start = text.find("\nkind: ", 0, 200)
+    kind = text[start + len("\nkind: ") : text.find("\n", start + 1)] if start >= 0 else ""
+    return kind if kind.isalnum() and not kind.endswith("List") else ""
+
+
 def has_rare_breaks(text: str) -> bool:
     """Whether YAML sees lines here that do not end in LF."""
     return "\r" in text or (not text.isascii() and ("\x85" in text or "\u2028" in text or "\u2029" in text))
