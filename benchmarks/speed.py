@@ -3,7 +3,7 @@
     python benchmarks/speed.py [FOLDER...] [--runs N] [--large] [--trivy]
 
 With no folder it makes its own inputs: one file of 12 workloads, and a fleet of 10,000 (with --large, 100,000 too).
-Each figure is the best of N runs, taken in turns. The peak memory needs a POSIX system.
+The two take turns N times, and each figure is the median. The peak memory needs a POSIX system.
 """
 
 import argparse
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
 import qoslint.rules
@@ -162,7 +163,7 @@ def cost(command: list[str], folder: Path) -> Cost:
 def measure(folder: Path, runs: int, *, with_trivy: bool) -> float:
     commands = [[sys.executable, "-c", YARDSTICK], [sys.executable, "-m", "qoslint", "check"]]
     rounds = [[cost(command, folder) for command in commands] for _ in range(runs)]
-    yardstick, ours = (min(costs) for costs in zip(*rounds, strict=True))
+    yardstick, ours = (median_low(costs) for costs in zip(*rounds, strict=True))
     line = f"{folder.name:<16}{yardstick.seconds:9.2f} s{ours.seconds:9.2f} s{ours.seconds / yardstick.seconds:8.2f}"
     line += f"{ours.megabytes:7.0f} MB"
     if with_trivy:
@@ -175,7 +176,7 @@ def measure(folder: Path, runs: int, *, with_trivy: bool) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folders", nargs="*", type=Path, metavar="FOLDER")
-    parser.add_argument("--runs", type=int, default=5)
+    parser.add_argument("--runs", type=int, default=9)
     parser.add_argument("--large", action="store_true", help="also make a fleet of 100,000")
     parser.add_argument("--trivy", action="store_true", help="also time `trivy config`, once")
     arguments = parser.parse_args()
