@@ -3,7 +3,7 @@
     python benchmarks/speed.py [FOLDER...] [--runs N] [--large] [--trivy]
 
 With no folder it makes its own inputs: one file of 12 workloads, and a fleet of 10,000 (with --large, 100,000 too).
-The two take turns N times, and each figure is the median. The peak memory needs a POSIX system.
+The two take turns N times. Times and ratios are medians; the memory is the largest process's peak, and needs POSIX.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median_low
+from statistics import median, median_low
 from typing import NamedTuple
 
 import qoslint.rules
@@ -164,8 +164,10 @@ def measure(folder: Path, runs: int, *, with_trivy: bool) -> float:
     commands = [[sys.executable, "-c", YARDSTICK], [sys.executable, "-m", "qoslint", "check"]]
     rounds = [[cost(command, folder) for command in commands] for _ in range(runs)]
     yardstick, ours = (median_low(costs) for costs in zip(*rounds, strict=True))
-    line = f"{folder.name:<16}{yardstick.seconds:9.2f} s{ours.seconds:9.2f} s{ours.seconds / yardstick.seconds:8.2f}"
-    line += f"{ours.megabytes:7.0f} MB"
+    # A shared machine's speed drifts, so only neighbours in time are compared.
+    ratios = sorted(check.seconds / scan.seconds for scan, check in rounds)
+    line = f"{folder.name:<16}{yardstick.seconds:9.2f} s{ours.seconds:9.2f} s{median(ratios):8.2f}"
+    line += f"{ratios[0]:7.2f}-{ratios[-1]:.2f}{max(check.megabytes for _, check in rounds):7.0f} MB"
     if with_trivy:
         theirs = cost(TRIVY.split(), folder)
         line += f"   trivy: ratio {theirs.seconds / yardstick.seconds:.0f}, {theirs.megabytes:.0f} MB"
@@ -183,7 +185,7 @@ def main() -> None:
     # As pip does when it installs. A checkout may have no bytecode.
     for package in (qoslint, qoslint.rules):
         compileall.compile_dir(package.__path__[0], quiet=1)
-    print(f"{'INPUT':<16}{'YARDSTICK':>11}{'QOSLINT':>11}{'RATIO':>8}{'MEMORY':>10}")
+    print(f"{'INPUT':<16}{'YARDSTICK':>11}{'QOSLINT':>11}{'RATIO':>8}{'RANGE':>12}{'MEMORY':>10}")
     with tempfile.TemporaryDirectory() as scratch:
         folders = [folder.resolve() for folder in arguments.folders]
         folders = folders or [make_file(Path(scratch, "one-file")), make_fleet(Path(scratch, "fleet-10000"), 10_000)]
