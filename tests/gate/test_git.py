@@ -182,10 +182,10 @@ def test_a_path_that_the_base_lacks_is_all_new():
 
 @pytest.mark.parametrize("is_absolute", [False, True])
 def test_a_link_leads_to_the_base_s_own_file_or_out_of_the_repository(repository, is_absolute):
-    target = write("shared/web.txt", deployment())
+    target = write("common/web.txt", deployment())
     write("../outside/limits.yaml", limit_range("other"))
     write("deploy/other.yaml", deployment("other", BARE, namespace="other"))
-    os.symlink(repository / target if is_absolute else "../shared/web.txt", "deploy/web.yaml")
+    os.symlink(repository / target if is_absolute else "../common/web.txt", "deploy/web.yaml")
     os.symlink("../../outside", "deploy/policy")
     commit()
     write(target, deployment(resources=BURSTABLE))
