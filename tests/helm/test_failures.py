@@ -38,6 +38,25 @@ def test_a_broken_values_file_goes_by_its_own_name():
     assert "env/prod.yaml" in reasons(check("shop", "--values", "env/prod.yaml"))["shop"]
 
 
+@pytest.mark.parametrize("path", ["prod.yaml", "shop/values.yaml", "shop/charts/db/values.yaml", "shop/Chart.lock"])
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a:\n\tb: 1\n", ":2:1: tab used for indentation"),
+        ("a:\u00a01\nb: 2\n", ":1:3: this is a no-break space"),
+        ("```yaml\na: 1\n```\n", ":1:1: an unquoted value cannot start with this character"),
+    ],
+)
+def test_a_file_that_helm_cannot_parse_is_named_with_its_line_and_the_cause(path, text, cause):
+    chart()
+    chart("shop/charts/db")
+    write("prod.yaml", "a: 1")
+    write(path, text)
+    ran = check("shop", "--values", "prod.yaml")
+    assert ran.code == 2
+    assert f"the chart did not render: {path}{cause}" in reasons(ran)["shop"]
+
+
 def test_a_failure_names_the_dependency_that_was_dropped():
     chart(containers='- {name: app, image: {{ include "common.image" . }}}', more=needs("common"))
     assert "without common" in reasons(check())["shop"]

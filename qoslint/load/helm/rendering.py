@@ -8,6 +8,7 @@ from qoslint.load import manifests
 from qoslint.load.helm.archives import ChartError
 from qoslint.load.helm.charts import Dependency
 from qoslint.load.helm.environments import is_environment
+from qoslint.load.helm.failures import in_own_words
 from qoslint.load.helm.folders import File
 from qoslint.load.helm.marking import Marking, declarations_in
 from qoslint.load.helm.output import Output, cut
@@ -62,7 +63,7 @@ class Renderer(NamedTuple):
         try:
             return self._read(self._render())
         except ChartError as error:
-            reason = str(error)
+            reason = in_own_words(str(error), self.package, [*self.own_values, *self.setup.values])
         for file in fallbacks if _WANTS_VALUES.search(reason) else ():
             renderer = self._replace(own_values=(file,), are_examples=True)
             try:
