@@ -18,7 +18,9 @@ FILES_PER_BATCH = 100
 
 def read_files(files: Sequence[InputFile], context: Context, pending: Mapping[str, bytes]) -> Contents:
     """`pending` holds contents to read in place of what is on disk."""
-    read = partial(_read, context=context, pending=dict(pending))
+    # Asked for by each file's own name, since `pending` also answers to a link's.
+    drafts = {path: pending[path] for path, _ in files if path in pending} if pending else {}
+    read = partial(_read, context=context, pending=drafts)
     # A named file may be a pipe that only this process has.
     if len(files) < 2 * FILES_PER_WORKER or any(file.named for file in files):
         return read(files)

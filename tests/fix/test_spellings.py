@@ -81,7 +81,7 @@ def test_two_rules_that_ask_for_one_edit_make_it_once():
 def test_no_size_is_invented():
     text, ran = fixed(pod(GUARANTEED, "{}"), "--unsafe-fixes")
     assert (text, ran.code) == (pod(GUARANTEED, "{}"), 1)
-    assert "memory: <bytes>" in ran.json["findings"][0]["help"]
+    assert "memory: <N>Mi" in ran.json["findings"][0]["help"]
 
 
 def test_policies_and_injectors_annotations_are_fixed_too():
