@@ -54,6 +54,7 @@ class Focus(NamedTuple):
     untracked: frozenset[str] = frozenset()  # files that are no part of the commit
     everything: bool = False
     borrowed: tuple[Part, ...] = ()  # under --since, the working tree's renders of what the base skips
+    unchanged_values: frozenset[str] = frozenset()  # values files that are rendered only because their chart is
 
 
 class Target(NamedTuple):

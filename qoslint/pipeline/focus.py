@@ -1,5 +1,6 @@
 """Keeps, of all that a hook's run found, what the change affects."""
 
+import os
 from collections.abc import Mapping, Sequence
 from copy import copy
 
@@ -10,9 +11,10 @@ from qoslint.model.finding import Finding, Severity
 from qoslint.model.placement import Node
 from qoslint.model.policy import Autoscaler, Namespace, Policy, PriorityClass, RuntimeClass
 from qoslint.model.scope import Unchecked
-from qoslint.model.scope_names import scope_name
+from qoslint.model.scope_names import ScopeName, scope_name
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
+from qoslint.system.files import shown
 
 
 class Affected:
@@ -71,9 +73,12 @@ class _View:
 
     def narrowed(self) -> Resolution:
         part, scope = self.resolution
-        if self.is_whole:
-            return self.resolution
         contents = copy(part.contents)
+        if self._has_unchanged_values():
+            # They may need secrets that only a deployment has, which must not block each change to the chart.
+            contents.unchecked = [entry._replace(fatal=False) for entry in contents.unchecked]
+        if self.is_whole:
+            return Resolution(part._replace(contents=contents), scope)
         contents.unchecked = list(filter(self._is_at_stake, contents.unchecked))
         files = {each.span.path for each in self.workloads}
         declarations = tuple(each for each in scope.declarations if each.span.path in self.focus.files)
@@ -83,6 +88,10 @@ class _View:
         remarks = scope.remarks if self.workloads else ()
         scope = scope._replace(workloads=self.workloads, declarations=declarations, remarks=remarks)
         return Resolution(part._replace(contents=contents, trace=trace), scope)
+
+    def _has_unchanged_values(self) -> bool:
+        _, folder, values_file = ScopeName.parsed(self.resolution.part.name)
+        return shown(os.path.join(folder, values_file)) in self.focus.unchanged_values
 
     def _is_at_stake(self, entry: Unchecked) -> bool:
         if self.resolution.part.name:  # what does not render may well be in the namespace of a changed policy

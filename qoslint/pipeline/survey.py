@@ -22,7 +22,7 @@ def widened(settings: Settings, drafts: Drafts) -> Settings:
     if options.since is not None:
         from qoslint.pipeline.since.paths import with_values_files
 
-        settings = with_values_files(settings, lambda _: True)
+        settings = with_values_files(settings)
     return settings._replace(options=options._replace(select=(), extend_select=options.select + options.extend_select))
 
 
@@ -35,10 +35,8 @@ def survey(settings: Settings, drafts: Drafts) -> Survey:
     if settings.options.since is not None:
         from qoslint.pipeline.since import compared
 
-        # A comparison has rules of its own, and may render a changed values file as a further scope.
+        # A comparison has rules of its own.
         findings = compared(settings.options.since, settings, rules, located=False).findings
-        names = {scope.name for scope in scopes}
-        raised += [each for each in findings if each.scope not in names]
     refused = [(scope.name, each.ref) for scope in scopes for each in scope.declarations if each.refusals]
     refused += [(scope.name, each.ref) for scope in scopes for each in scope.workloads if not each.admitted]
     return Survey(

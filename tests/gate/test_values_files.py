@@ -4,7 +4,20 @@ from pathlib import Path
 
 import pytest
 
-from tests.gate.repositories import BURSTABLE, GUARANTEED, assert_quiet, changes, chart, commit, git, remarks, since
+from tests.gate.repositories import (
+    BARE,
+    BURSTABLE,
+    GUARANTEED,
+    TEMPLATE,
+    assert_quiet,
+    changes,
+    chart,
+    commit,
+    git,
+    limit_range,
+    remarks,
+    since,
+)
 from tests.support import qoslint, tool, write
 
 MISTAKE = "resources: {limits: {memory: 400m}}\n"
@@ -46,7 +59,8 @@ def test_other_files_and_fixtures_are_not_rendered_with_the_chart(name, text):
 def test_a_values_file_is_compared_with_its_earlier_self():
     write(PROD, f"resources: {GUARANTEED}\n")
     commit()
-    assert "values-prod.yaml went unused" in remarks(since())
+    assert "values-prod.yaml went unused" in remarks(run("check"))
+    assert_quiet(since(), existing=0)
     write(PROD, "resources: {requests: {cpu: 100m}}\n")
     assert changes(since()) == [("web", "Guaranteed", "Burstable")]
     write(PROD, MISTAKE + "# Production.\n" * 9)
@@ -75,3 +89,54 @@ def test_a_values_file_does_not_recheck_the_charts_that_depend_on_its_chart():
 def test_a_changed_values_file_is_fixed():
     write(PROD, MISTAKE)
     assert (since("--fix").code, Path(PROD).read_text()) == (0, MISTAKE.replace("400m", "400Mi"))
+
+
+def blamed(ran):
+    return ran.code, [(each["rule"], each["scope"]) for each in ran.json["findings"] if each["severity"] == "error"]
+
+
+def test_a_change_to_the_defaults_is_checked_with_each_values_file():
+    chart(resources=BARE)
+    write(PROD, f"resources: {GUARANTEED}\n")
+    commit()
+    path = write("charts/web/values.yaml", "resources: {requests: {memory: 1Gi}}\n")
+    for ran in (run("hook", path), since(), since(path, command="hook")):
+        assert blamed(ran) == (1, [("request-exceeds-limit", "charts/web (values-prod.yaml)")])
+
+
+def test_a_template_that_stops_reading_a_values_file_is_a_regression():
+    chart(resources=BARE)
+    write(PROD, f"resources: {GUARANTEED}\n")
+    commit()
+    write("charts/web/templates/deployment.yaml", TEMPLATE.partition("          resources")[0])
+    assert blamed(since()) == (1, [("qos-regression", "charts/web (values-prod.yaml)")])
+
+
+def test_a_changed_policy_is_checked_with_each_values_file():
+    write(PROD, "resources: {limits: {memory: 8Gi}}\n")
+    commit()
+    path = write(
+        "limits.yaml", limit_range("default").replace("default: {cpu: 200m, memory: 256Mi}", "max: {memory: 1Gi}")
+    )
+    for ran in (run("hook", path), since()):
+        assert blamed(ran) == (1, [("limitrange-violation", "charts/web (values-prod.yaml)")])
+
+
+def test_a_values_file_that_needs_a_secret_does_not_block_changes_to_its_chart():
+    write(
+        "charts/web/templates/auth.yaml", '{{ if .Values.auth }}{{ required "give a password" .Values.pass }}{{ end }}'
+    )
+    write(PROD, "auth: true\n")
+    commit()
+    path = write("charts/web/values.yaml", f"resources: {GUARANTEED}\nreplicas: 2\n")
+    for ran in (run("hook", path), since(), since(path, command="hook")):
+        assert (ran.code, ["give a password" in each["reason"] for each in ran.json["unchecked"]]) == (0, [True])
+    assert (run("hook", path, "--strict").code, run("hook", PROD).code) == (2, 2)
+
+
+def test_the_gate_fails_when_a_chart_stops_rendering_with_a_values_file():
+    write(PROD, "auth: true\n")
+    commit()
+    path = write("charts/web/templates/auth.yaml", '{{ if .Values.auth }}{{ fail "no" }}{{ end }}')
+    git("add", path)
+    assert (since().code, since(path, command="hook").code) == (2, 2)

@@ -39,6 +39,8 @@ class _Narrowing:
     def __init__(self, whole: Target, settings: Settings, changes: Changes, triggers: Triggers) -> None:
         self.whole, self.settings, self.changes, self.triggers = whole, settings, changes, triggers
         self._excluded = cache(partial(excluded, settings))
+        # Where the user says which values to use, only those are.
+        self._picks_values = not (settings.config.targets or whole.values)
 
     def target(self, has_new_config: bool) -> Target | None:
         whole, triggers = self.whole, self.triggers
@@ -59,6 +61,7 @@ class _Narrowing:
         charts, rest = dependants.charts_among(files, paths, triggers)
         reached, apart = dependants.kustomizations_among(rest, triggers)
         reached |= {chart for chart, is_reached in charts.items() if is_reached or has_new_values}
+        changed_charts = reached & charts.keys()
         reached |= {triggers.values_files[path] for path in values_files}
         if not (is_affected or reached):
             return None
@@ -67,6 +70,9 @@ class _Narrowing:
         everything = has_new_config or edited.is_unknown or is_unplaced
         # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
         skipped = set() if everything or edited.policies else (apart | charts.keys()) - reached
+        affected = charts.keys() if everything or edited.policies else changed_charts
+        others = dependants.values_files_among(files, affected) if self._picks_values else []
+        unchanged_values = frozenset(others).difference(paths)
         focus = Focus(
             self.changes.paths,
             edited.files,
@@ -75,8 +81,9 @@ class _Narrowing:
             frozenset(skipped),
             untracked,
             everything,
+            unchanged_values=unchanged_values,
         )
-        return whole._replace(paths=paths, focus=focus)
+        return whole._replace(paths=(*paths, *sorted(unchanged_values)), focus=focus)
 
     def _context(self) -> Context:
         return Context(Kinds(self.settings.config.kinds), self.whole.namespace or "default")
@@ -95,10 +102,8 @@ class _Narrowing:
         return owner not in (None, path) and self._covers(owner or "")
 
     def _values_files(self) -> list[str]:
-        """Naming one renders its chart with it. Where the user says which values to use, only those are."""
-        if self.settings.config.targets or self.whole.values:
-            return []
-        return sorted(path for path in self.triggers.values_files if self._covers(path))
+        """Naming one renders its chart with it."""
+        return sorted(path for path in self.triggers.values_files if self._picks_values and self._covers(path))
 
     def _anchors(self, files: Iterable[str]) -> Iterator[str]:
         """The files by which the run must come upon what changed. A walk passes over what .gitignore matches."""

@@ -1,7 +1,8 @@
 """Finds the charts and the Kustomize roots of a target, and which of them a change reaches."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import cache
 
 from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, is_chart, may_have_charts
 from qoslint.pipeline.hook.triggers import Triggers
@@ -37,6 +38,17 @@ def charts_among(
 
     charts, rest = find_charts(files, paths)
     return {found.path: is_reached(found.path) for found in charts}, rest
+
+
+def values_files_among(files: Sequence[InputFile], charts: Collection[str]) -> list[str]:
+    """Such files as values-prod.yaml. What changes a chart's render changes theirs."""
+    if not charts:
+        return []
+    from qoslint.load.helm.charts import chart_of
+    from qoslint.load.helm.environments import is_environment
+
+    owner_of = cache(chart_of)
+    return [path for path, _ in files if owner_of(os.path.dirname(path) or ".") in charts and is_environment(path)]
 
 
 def kustomizations_among(files: Sequence[InputFile], triggers: Triggers) -> tuple[set[str], set[str]]:

@@ -23,7 +23,7 @@ from qoslint.pipeline.outcome import outcome, trace_all
 from qoslint.pipeline.resolving import Resolution, resolve_run
 from qoslint.pipeline.since import gaps
 from qoslint.pipeline.since.base import Base, resolve_base
-from qoslint.pipeline.since.paths import has_changed, named_paths, read_once, require_history, with_values_files
+from qoslint.pipeline.since.paths import named_paths, read_once, require_history, with_values_files
 from qoslint.system.export import Export, Wanted, exported
 from qoslint.system.files import describe
 from qoslint.system.git import GitError
@@ -47,7 +47,7 @@ def compared(since: str, settings: Settings, rules: Mapping[str, Rule], *, locat
         wanted = Wanted(_is_input, (CHART_FILE, *KUSTOMIZATION_NAMES), named_paths(settings))
         # A hook has no targets when the commit affects nothing.
         with exported(repository, commit if settings.targets else "", wanted) as export:
-            settings = with_values_files(settings, partial(has_changed, export, Renames(export.renames).reversed()))
+            settings = with_values_files(settings)
             head = resolve_run(settings)
             base = resolve_base(export, repository, head, settings)
             result, findings, earlier, changes = _judged(head, base, export, settings, rules, located=located)

@@ -2,7 +2,7 @@
 
 import os
 from collections import ChainMap
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from qoslint.compare.renames import Renames
 from qoslint.config.settings import Settings, Target
@@ -69,8 +69,8 @@ def read_once(settings: Settings) -> Settings:
     return settings._replace(cluster=recorded_cluster(options.kubeconfig, options.context))
 
 
-def with_values_files(settings: Settings, is_wanted: Callable[[str], bool]) -> Settings:
-    """Names such files as values-prod.yaml, as a hook does, unless the user says which values to use."""
+def with_values_files(settings: Settings) -> Settings:
+    """Names such files as values-prod.yaml, unless the user says which values to use. Any change may reach them."""
     if settings.triggered or settings.config.targets:
         return settings
 
@@ -80,17 +80,10 @@ def with_values_files(settings: Settings, is_wanted: Callable[[str], bool]) -> S
             return target
         from qoslint.load.helm.environments import is_environment
 
-        found = (path for path, is_named in files if not is_named and is_wanted(path) and is_environment(path))
+        found = (path for path, is_named in files if not is_named and is_environment(path))
         return target._replace(paths=(*target.paths, *found))
 
     return settings._replace(targets=tuple(map(extended, settings.targets)))
-
-
-def has_changed(export: Export, back: Renames, path: str) -> bool:
-    try:
-        return read_bytes(path) != read_bytes(export.place_of(back.path(path)))
-    except UnreadableError:
-        return True
 
 
 def earlier_paths(path: str, export: Export, back: Renames) -> list[str]:
