@@ -202,3 +202,22 @@ def test_suppression_comments_work_where_findings_point():
     assert check("shop", "--values", "mine.yaml").rules == []
     chart(values=SIZED, containers=APP + "# qoslint: ignore[unsized-container] tiny\n- name: side\n  image: side\n")
     assert check("shop").rules == []
+
+
+@pytest.mark.parametrize(
+    ("values", "line"),
+    [
+        ("resources:\n  limits:\n    - memory: 512Mi\n", 3),
+        ("resources:\n  - limits:\n      memory: 512Mi\n", 2),
+        ("resources:\n  limits:\n    memory: 512Mi\n  requests:\n    memory:512Mi\n", 5),
+        ("resources:\n  requests:\n    memory:512Mi\n", 3),
+        ("resources:\n  limits: 512Mi\n", 3),
+        ("resources:\n  limits:\n    memory: [512Mi]\n", 4),
+        ("resources: 512Mi\n", 2),
+        ("resources:\n  - memory: 512Mi\n", 2),
+    ],
+)
+def test_a_block_of_the_wrong_shape_is_blamed_on_the_values_file(values, line):
+    chart(values="replicas: 1\n" + values)
+    locations = [each["location"] for each in check().json["findings"] if each["severity"] == "error"]
+    assert [(each["path"], each["line"]) for each in locations] == [("shop/values.yaml", line)]

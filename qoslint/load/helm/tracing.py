@@ -11,6 +11,7 @@ from qoslint.load.helm.packages import Package
 from qoslint.load.helm.templates import Line, Templates
 from qoslint.load.helm.values import Values
 from qoslint.model.span import Span, Via
+from qoslint.syntax.scalars import to_data
 
 
 class Rendering(NamedTuple):
@@ -55,7 +56,8 @@ class Tracer:
         if place.is_key and (span.length or place.node.value):
             found = self._key(section, place) or self._block(section, _resources_above(place.route))
         else:
-            found = self._scalar(section, place)
+            is_misshapen = span in self._malformed or not isinstance(place.node.value, str)
+            found = (self._copied(section, place) if is_misshapen else None) or self._scalar(section, place)
         return found or self._template(section, place, "no values key was found for this")
 
     def _comment(self, span: Span, comment: str) -> Span:
@@ -102,6 +104,17 @@ class Tracer:
                 return places.block_span(block, self._package)
             if markers:
                 return places.key_span(markers[0].values, self._package)
+        return None
+
+    def _copied(self, section: Section, place: Place) -> Span | None:
+        """What has the wrong shape carries no marker, but the block that it was copied with does."""
+        block = _resources_above(place.route)
+        for twin in self._twins(section) if block else ():
+            markers = self._markers_in(scalars_in(twin.at(block)))
+            for above in (each for marker in markers for each in marker.values.lineage()):
+                values = above.at(place.route[len(block) :])
+                if values.route and values.settings and to_data(values.node) == to_data(place.node):
+                    return places.key_span(values, self._package)
         return None
 
     def _named_on(self, line: Line, text: str) -> Values | None:
