@@ -3,7 +3,8 @@
 ## Why it matters
 kubectl keeps the last of two equal keys and says nothing, even under strict validation. A second `limits:` replaces
 the whole first block. A missing `---` loses a whole object in the same way. The rule fires only when the hidden
-value differs and is one that qoslint reads.
+value differs and is one that qoslint reads. Helm does the same in a values file, where the rule looks for lost requests
+and limits.
 
 ## Fails
 ```yaml
@@ -38,19 +39,27 @@ A generator appends overrides on purpose.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Declaration, Problem, Severity, excerpted
+from qoslint.rule import Context, Declaration, Problem, Scope, Severity, Shadowed, excerpted
 
 SEVERITY = Severity.WARNING
 
 
 def check_object(declaration: Declaration, context: Context) -> Iterator[Problem]:
-    for key, hidden, kept, lost_object in declaration.shadowed:
-        if lost_object:
-            message = f"two objects share one document; kubectl drops the first, a {lost_object}, in silence"
-            remedy = "put a line with --- between them"
-        else:
-            message = f"{excerpted(key)} is set twice; kubectl keeps the last and drops the first in silence"
-            remedy = "merge the two, or delete one"
-        yield Problem(
-            message, kept.labelled("this is kept"), remedy, field=key, related=(hidden.labelled("this is lost"),)
-        )
+    return (_problem(each, "kubectl") for each in declaration.shadowed)
+
+
+def check_scope(scope: Scope, context: Context) -> Iterator[Problem]:
+    return (_problem(each, "helm") for each in scope.shadowed_values)
+
+
+def _problem(shadowed: Shadowed, reader: str) -> Problem:
+    key, hidden, kept, lost_object = shadowed
+    if lost_object:
+        message = f"two objects share one document; {reader} drops the first, a {lost_object}, in silence"
+        remedy = "put a line with --- between them"
+    else:
+        message = f"{excerpted(key)} is set twice; {reader} keeps the last and drops the first in silence"
+        remedy = "merge the two, or delete one"
+    return Problem(
+        message, kept.labelled("this is kept"), remedy, field=key, related=(hidden.labelled("this is lost"),)
+    )

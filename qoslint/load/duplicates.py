@@ -1,7 +1,8 @@
 """Picks, from a document's repeated keys, those that hide a different value that qoslint reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
+from qoslint.kube.names import STANDARD_RESOURCES
 from qoslint.load.fields import Fields
 from qoslint.load.kinds import SERVED
 from qoslint.model.objects import Shadowed
@@ -38,6 +39,22 @@ def shadowed(fields: Fields, duplicates: list[Duplicate], *, object_is_read: boo
             was = _as_read(hidden_node, keys[-1])
             if was not in (None, {}, []) and was != _as_read(kept_node, keys[-1]):
                 yield Shadowed(keys[-1], fields.key_span(hidden_node, keys[-1]), fields.key_span(kept_node, keys[-1]))
+
+
+def shadowed_values(fields: Fields, duplicates: Iterable[Duplicate]) -> Iterator[Shadowed]:
+    """In a chart's values any key may lead to resources, and only those are known to be read."""
+    for route, hidden, kept in duplicates:
+        steps = tuple(map(str, route))
+        if dict(_sizes(hidden, steps)).items() - dict(_sizes(kept, steps)).items():
+            yield Shadowed(steps[-1], fields.key_span(hidden, steps[-1]), fields.key_span(kept, steps[-1]))
+
+
+def _sizes(node: Node, route: tuple[str, ...]) -> Iterator[tuple[tuple[str, ...], object]]:
+    if isinstance(node.value, dict | list):
+        for step, child in node.value.items() if isinstance(node.value, dict) else enumerate(node.value):
+            yield from _sizes(child, (*route, str(step)))
+    elif route[-1] in STANDARD_RESOURCES and route[-2:-1] in (("requests",), ("limits",)) and scalar(node):
+        yield route, _as_read(node, route[-1])
 
 
 def _is_served(node: Node) -> bool:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from qoslint.model.objects import Declaration, ObjectRef, Suppression
+from qoslint.model.objects import Declaration, ObjectRef, Shadowed, Suppression
 from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
 from qoslint.model.span import Span, Stated
@@ -94,6 +94,7 @@ class Part(NamedTuple):
     # Only rendered output has one. It may cost another render, so it is called at most once, and only when needed.
     trace: Callable[[], Trace] | None = None
     ignored_values: tuple[Stated[str], ...] = ()  # dotted keys of supplied resources that reach no container
+    shadowed_values: tuple[Shadowed, ...] = ()  # in its values files
 
 
 class RunningPod(NamedTuple):
@@ -124,4 +125,5 @@ class Scope(NamedTuple):
     chart_defaults: bool = False  # a chart, with no values but its own
     remarks: tuple[str, ...] = ()
     ignored_values: tuple[Stated[str], ...] = ()
+    shadowed_values: tuple[Shadowed, ...] = ()
     kube_minor: int = 0  # the version that it was resolved as

@@ -108,6 +108,7 @@ def _scope(part: Part, stored: Stored, setup: Setup) -> Scope:
         part.chart_defaults,
         tuple(remarks),
         part.ignored_values,
+        part.shadowed_values,
         setup.kube_minor,
     )
 

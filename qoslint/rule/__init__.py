@@ -6,7 +6,7 @@ from qoslint.kube.qos import is_guaranteed_shaped
 from qoslint.kube.quota import charge, charged_resource
 from qoslint.kube.totals import ceiling
 from qoslint.model.finding import Edit, Fix, Problem, Severity
-from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef, Refusal
+from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef, Refusal, Shadowed
 from qoslint.model.placement import Node
 from qoslint.model.policy import LimitRange, PriorityClass, Quota, Utilization
 from qoslint.model.quantity import BINARY, GI, MI, ONE, Cause, Resolved, in_bytes, show, split
@@ -58,6 +58,7 @@ __all__ = [
     "Role",
     "Scope",
     "Severity",
+    "Shadowed",
     "Span",
     "Unused",
     "Utilization",

@@ -16,7 +16,7 @@ from qoslint.load.helm.packages import Gap, Package, Route
 from qoslint.load.helm.program import SCHEMA_FILE, Alter, Helm, needs_network
 from qoslint.load.helm.templates import Templates
 from qoslint.load.helm.tracing import Rendering
-from qoslint.load.helm.values import Values, is_enabled, merged_values
+from qoslint.load.helm.values import Values, is_enabled, merged_values, shadowed_in
 from qoslint.load.objects import Context
 from qoslint.model.scope import Contents, Part, Unchecked
 from qoslint.model.spelling import excerpted, listed
@@ -107,7 +107,9 @@ class Renderer(NamedTuple):
         marking = Marking(rendering, contents, self._render_marked)
         is_default = not self.setup.has_values and (self.are_examples or not self.own_values)
         ignored, used_keys = marking.judge_values() if contents.objects else ([], set())
-        part = Part(self.name, contents, is_default, remarks, marking.trace, tuple(ignored))
+        part = Part(
+            self.name, contents, is_default, remarks, marking.trace, tuple(ignored), shadowed_in(rendering.values)
+        )
         return Rendered(part, frozenset(used_keys))
 
     def _unused_values_files(self) -> Iterator[str]:

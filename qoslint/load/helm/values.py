@@ -5,13 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from qoslint.load.duplicates import shadowed_values
+from qoslint.load.fields import Fields
 from qoslint.load.helm.charts import Dependency
 from qoslint.load.helm.folders import File
 from qoslint.load.helm.packages import Package, Route
+from qoslint.model.objects import Shadowed
 from qoslint.syntax.documents import documents
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.scalars import is_null, scalar
-from qoslint.syntax.tree import Node
+from qoslint.syntax.tree import Duplicate, Node
 
 VALUES_FILE = "values.yaml"
 FLAG = "--set"
@@ -27,6 +30,7 @@ class Layer(NamedTuple):
     root: Node
     supplied: bool = False
     depth: int = 0  # of the subchart whose defaults these are
+    duplicates: tuple[Duplicate, ...] = ()
 
     @property
     def is_flag(self) -> bool:
@@ -149,6 +153,12 @@ def merged_values(package: Package, supplied: Sequence[File], sets: Sequence[str
     return Values((), tuple(Setting(layer.root, layer) for layer in layers))
 
 
+def shadowed_in(root: Values) -> tuple[Shadowed, ...]:
+    layers = (layer for _, layer in root.settings if layer.is_editable)
+    found = (each for layer in layers for each in shadowed_values(Fields(layer.file.path), layer.duplicates))
+    return tuple(dict.fromkeys(found))
+
+
 def is_enabled(dependency: Dependency, parent: Values) -> bool:
     """Mirrors helm: the first condition that is a boolean decides, and then the tags."""
     for condition in filter(None, map(str.strip, dependency.condition.split(","))):
@@ -177,8 +187,11 @@ def text_of(file: File) -> str:
 @lru_cache(maxsize=32)  # the same few subcharts serve a whole repository
 def _layers(file: File) -> tuple[Layer, ...]:
     text = text_of(file)
-    roots = (document.root for document in documents(text))
-    return tuple(Layer(file, text, root) for root in roots if root is not None and isinstance(root.value, dict))
+    return tuple(
+        Layer(file, text, each.root, duplicates=each.duplicates)
+        for each in documents(text)
+        if each.root is not None and isinstance(each.root.value, dict)
+    )
 
 
 def _unplaced(value: "str | dict[str, Node]") -> Node:
