@@ -5,7 +5,8 @@ Helm accepts any key in silence. If the chart expects `server.resources` and get
 and its containers run with the chart's defaults, which are often none at all.
 
 The rule looks at `--values`, `--set`, a config target's values and `--ci-values`. In a chart's own `values.yaml` it
-looks only for slips: a misspelt `resources`, `requests` or `limits`, or one of the last two outside `resources`.
+looks only for slips: a misspelt `resources`, `requests` or `limits`, one of the last two outside `resources`, or a
+template that misspells `resources`.
 
 It is silent for a component or a dependency that is switched off, for resources that reach any object of the output,
 such as an operator's, and for a key that some template names. Values that go to several charts need to reach only one

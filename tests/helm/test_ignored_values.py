@@ -123,3 +123,24 @@ def test_a_subcharts_slip_is_reported_once_in_its_own_words():
     ran = check("shop", "web")
     (finding,) = (each for each in ran.json["findings"] if each["rule"] == "ignored-values")
     assert (places(ran, "ignored-values"), finding["notes"][0]) == (["web/values.yaml:1"], "the chart reads resources")
+
+
+@pytest.mark.parametrize(
+    ("read", "is_slip"),
+    [("resource", True), ("resoruces", True), ("Resources", True), ("jobResources", False), ("resources", False)],
+)
+def test_a_template_that_misspells_the_key(read, is_slip):
+    chart(
+        values=SIZED, containers="- {name: app, image: app, resources: {{ toJson .Values.KEY }} }".replace("KEY", read)
+    )
+    ran = check()
+    assert places(ran, "ignored-values") == ["shop/values.yaml:1"] * is_slip
+    assert (f"a template reads .Values.{read}, which nothing sets" in ran.out) == is_slip
+
+
+def test_an_older_spelling_that_a_template_also_reads_is_no_slip():
+    chart(
+        values=SIZED,
+        containers="- {name: a, image: a, resources: {{ toJson (or .Values.resource .Values.resources) }} }",
+    )
+    assert places(check(), "ignored-values") == []

@@ -20,7 +20,9 @@ def supplied_amounts(markers: Iterable[Marker]) -> list[Marker]:
     return [marker for marker in filter(_is_amount, markers) if marker.values.settings[-1].layer.supplied]
 
 
-def unnamed_slips(rendering: Rendering, markers: Iterable[Marker]) -> list[tuple[Values, set[int]]]:
+def unnamed_slips(
+    rendering: Rendering, markers: Iterable[Marker], named: Collection[Route]
+) -> list[tuple[Values, set[int]]]:
     """Misspelt or misplaced keys in the chart's own values that no template names, each with its markers' numbers.
 
     Other unread defaults are left alone: published charts have many, and they are nobody's intention.
@@ -28,7 +30,9 @@ def unnamed_slips(rendering: Rendering, markers: Iterable[Marker]) -> list[tuple
     slips: dict[Route, tuple[Values, list[Marker]]] = {}
     for marker in filter(_is_amount, markers):
         layer = marker.values.settings[-1].layer
-        if layer.is_editable and not layer.supplied and (slip := _slip_above(marker)):
+        if layer.supplied or not layer.is_editable or marker.block is None:
+            continue
+        if slip := _slip_above(marker) or (misspelt_as(marker.block, named) and marker.block):
             slips.setdefault(slip.route, (slip, []))[1].append(marker)
     if not slips:
         return []
@@ -51,6 +55,17 @@ def _slip_above(marker: Marker) -> Values | None:
         if meant and abs(len(meant) - len(above.key)) <= 1:  # `jobResources` is meant as it is
             return above
     return marker.block if marker.block and marker.block.key in _BLOCK_KEYS[1:] else None
+
+
+def misspelt_as(block: Values, named: Collection[Route]) -> Values | None:
+    """The key that a template reads in place of this one, which nothing sets."""
+    parent = block.parent
+    if parent is None or block.route in named or not block.key.lower().endswith("resources"):
+        return None
+    beside = sorted(route[-1] for route in named if route[:-1] == parent.route)
+    unset = [key for key in beside if abs(len(key) - len(block.key)) <= 1 and not parent.at((key,)).settings]
+    written = closest(block.key, unset, 0.8)
+    return parent.at((written,)) if written else None
 
 
 def _is_anchored(values: Values) -> bool:

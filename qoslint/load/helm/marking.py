@@ -7,11 +7,11 @@ from qoslint.load.comments import read_comments
 from qoslint.load.helm import places
 from qoslint.load.helm.archives import ChartError
 from qoslint.load.helm.folders import File
-from qoslint.load.helm.ignored import find_ignored, supplied_amounts, unnamed_slips
+from qoslint.load.helm.ignored import find_ignored, misspelt_as, supplied_amounts, unnamed_slips
 from qoslint.load.helm.lazy import lazy
 from qoslint.load.helm.markers import NUMBER, Marker, Role, choose, overrides
 from qoslint.load.helm.output import Output, cut
-from qoslint.load.helm.packages import Package, as_yaml
+from qoslint.load.helm.packages import Package, Route, as_yaml
 from qoslint.load.helm.program import SCHEMA_FILE, Alter
 from qoslint.load.helm.tracing import Rendering, Tracer
 from qoslint.load.helm.values import Values
@@ -46,7 +46,7 @@ class Marking:
     def judge_values(self) -> tuple[list[Stated[str]], set[str]]:
         """The keys of the resources that are ignored, and all the keys at and above the supplied ones that are not."""
         supplied = supplied_amounts(self._markers.values())
-        slips = unnamed_slips(self._rendering, self._markers.values())
+        slips = unnamed_slips(self._rendering, self._markers.values(), self._named)
         self._whole = bool(supplied or slips)
         ignored = find_ignored(self._rendering, supplied, self._landed) if supplied and self._marked else []
         ignored += [slip for slip, numbers in slips if self._marked and numbers.isdisjoint(self._landed)]
@@ -65,6 +65,8 @@ class Marking:
         note = (
             f"the chart reads {listed([*nearest, *more])}" if blocks else "no values key sets resources in this chart"
         )
+        if misspelt := misspelt_as(ignored, self._named):
+            note = f"a template reads .Values.{misspelt.dotted_in(layer)}, which nothing sets"
         span = places.key_span(ignored, self._rendering.package)
         return Stated(key, span._replace(via=Via(note, key=ignored.dotted)))
 
@@ -86,9 +88,12 @@ class Marking:
         return wanted
 
     @lazy
+    def _named(self) -> set[Route]:
+        return {route for each in self._rendering.templates.by_source.values() for route in each.references() if route}
+
+    @lazy
     def _markers(self) -> dict[int, Marker]:
-        named = {route for each in self._rendering.templates.by_source.values() for route in each.references()}
-        return choose(self._rendering.values, set(self._wanted.values()), sorted(filter(None, named)))
+        return choose(self._rendering.values, set(self._wanted.values()), sorted(self._named))
 
     @lazy
     def _marked(self) -> list[Output]:
