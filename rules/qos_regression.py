@@ -47,6 +47,7 @@ from qoslint.rule import (
     Cause,
     Container,
     Context,
+    Label,
     Problem,
     QoS,
     Resolved,
@@ -100,9 +101,14 @@ def check_change(before: Workload, after: Workload, context: Context) -> Iterato
     at, *others = (label for unit in culprits for label in shortfalls(unit))
     causes = [_cause(unit, _earlier(unit, before)) for unit in culprits]
     assumed = [note for unit in culprits if isinstance(unit, Container) for note in assumption(unit)]
+    remedy = how_to_guarantee(culprits[0])
+    if limit := _raised_limit(culprits[0], _earlier(culprits[0], before), at):
+        # The request may lie in a base or in defaults, where raising it would break others.
+        at, others = limit.labelled("this limit changed"), [at, *others]
+        remedy += " where the limit is set, or put the limit back"
     yield problem._replace(
         at=at,
-        help=how_to_guarantee(culprits[0]),
+        help=remedy,
         container=culprits[0].name if len(culprits) == 1 and isinstance(culprits[0], Container) else None,
         related=tuple(others),
         notes=_notes([*causes, *_removed(before, after) * bool(before.pod.resources), *assumed], after),
@@ -138,6 +144,16 @@ def _differing(unit: _Unit | None, other: _Unit | None) -> dict[str, Resolved]:
     """The unit's values that the other lacks, or has otherwise."""
     others = {field: value.milli for field, value in _values(other).items()}
     return {field: value for field, value in _values(unit).items() if others.get(field) != value.milli}
+
+
+def _raised_limit(unit: _Unit, earlier: _Unit | None, at: Label) -> Resolved | None:
+    """The limit that left behind the unchanged request at this place."""
+    changed = _differing(unit, earlier)
+    for resource, request in unit.requests.items():
+        limit = changed.get(f"limits.{resource}")
+        if request.span == at.span and f"requests.{resource}" not in changed and limit and limit.is_own:
+            return limit if limit.milli > request.milli else None
+    return None
 
 
 def _changed_values(before: Workload, after: Workload) -> tuple[Resolved, ...]:

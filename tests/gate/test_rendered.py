@@ -225,3 +225,16 @@ def test_the_hook_compares_only_the_chart_that_changed():
     git("add", "--all")
     ran = since(command="hook")
     assert (ran.rules, changes(ran), ran.json["summary"]["existing"]) == (["qos-regression"], FELL, 0)
+
+
+def test_a_limit_raised_in_an_overlay_is_blamed_there_and_not_on_the_shared_base():
+    kustomize_base("{requests: {cpu: 500m, memory: 512Mi}, limits: {cpu: 500m, memory: 512Mi}}")
+    overlay("overlays/prod")
+    overlay("overlays/staging")
+    commit()
+    overlay("overlays/prod", "{limits: {memory: 1Gi}}")
+    (finding,) = since().json["findings"]
+    assert (finding["rule"], finding["location"]["path"]) == ("qos-regression", "overlays/prod/size.yaml")
+    assert finding["help"].startswith("set requests.memory to 1Gi where the limit is set")
+    overlay("overlays/prod", "{requests: {memory: 1Gi}, limits: {memory: 1Gi}}")
+    assert since().json["findings"] == []
