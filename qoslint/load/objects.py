@@ -97,7 +97,8 @@ class _ObjectReader(NamedTuple):
         manifest, gaps = reading
         declaration = manifest.declaration
         # A key that is misspelt or misplaced explains a gap, and is the thing to report.
-        if gaps and not any(refusal.fault is not Fault.QUANTITY for refusal in declaration.refusals):
+        is_explained = any(refusal.fault is not Fault.QUANTITY for refusal in declaration.refusals)
+        if gaps and (not is_explained or (not self.context.rendered and partials.has_merge_orders(self.source.tree))):
             if not self.context.rendered:
                 self._not_checked(f"a patch, not a whole workload: {gaps[0].what}", fatal=self.context.named)
                 return

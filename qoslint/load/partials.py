@@ -8,6 +8,8 @@ from qoslint.load.placeholders import UnrenderedError
 from qoslint.model.objects import Block
 from qoslint.syntax.tree import Node
 
+_MERGE_ORDERS = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
+
 
 def read_blocks(fields: Fields, tree: Tree) -> tuple[Block, ...]:
     """Only `requests` and `limits` count: elsewhere `memory: 512m` may be right, as it is for a JVM."""
@@ -37,6 +39,12 @@ def has_containers(tree: Tree) -> bool:
         and "image" in node.value
         for route, node in _mappings(tree)
     )
+
+
+def has_merge_orders(tree: Tree) -> bool:
+    """Whether it has a key that only a strategic merge patch can have."""
+    mappings = (node.value for _, node in _mappings(tree))
+    return any(key.startswith(_MERGE_ORDERS) for each in mappings if isinstance(each, dict) for key in each)
 
 
 def _sides(node: Node) -> Tree:

@@ -13,6 +13,7 @@ pytestmark = pytest.mark.usefixtures("here")
 BROKEN = "apiVersion: v1\nkind: Pod\nmetadata: {name: a\nspec: {}\n"
 TEMPLATE = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {{ .Release.Name }}-a\n"
 PATCH = "apiVersion: apps/v1\nkind: Deployment\nmetadata: {name: a}\nspec: {replicas: 2}\n"
+DELETING = PATCH.replace("replicas: 2", "template: {spec: {containers: [{name: a, resources: {$patch: delete}}]}}")
 
 
 def run(*arguments, stdin=None):
@@ -61,7 +62,7 @@ def test_files_that_are_not_kubernetes_are_counted():
     assert (ran.code, ran.json["summary"]["other_files"], ran.json["unchecked"]) == (0, 2, [])
 
 
-@pytest.mark.parametrize("text", [TEMPLATE, PATCH])
+@pytest.mark.parametrize("text", [TEMPLATE, PATCH, DELETING])
 def test_a_template_or_a_patch_is_listed_and_fails_only_when_named_or_strict(text):
     save("pod.yaml", pod())
     write("other.yaml", text)
