@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from qoslint.kube.names import QOS_RESOURCES
 from qoslint.kube.totals import ceiling
 from qoslint.model.change import Change, Comparison, NetChange
-from qoslint.model.quantity import show
+from qoslint.model.quantity import MI, ONE, in_bytes, show
 from qoslint.model.workload import Workload
 from qoslint.report.terminal import Pen, Styled
 
@@ -103,7 +103,14 @@ def _net_table(totals: Sequence[NetChange]) -> Table:
 
 def _net(net: NetChange, resource: str) -> str:
     amounts = ((net.requests[resource], ""), (net.per_node[resource], " per node"))
-    return ", ".join(f"{'+' * (milli > 0)}{show(resource, milli)}{per}" for milli, per in amounts if milli) or "0"
+    return ", ".join(f"{_signed(resource, milli)}{per}" for milli, per in amounts if milli) or "0"
+
+
+def _signed(resource: str, milli: int) -> str:
+    """A unit mistake leaves a fraction of a byte, and with it a total that nobody can read."""
+    is_rounded = in_bytes(resource) and milli % ONE != 0 and abs(milli) >= MI
+    rounded = (milli + MI // 2) // MI * MI if is_rounded else milli
+    return f"{'about ' * is_rounded}{'+' * (milli > 0)}{show(resource, rounded)}"
 
 
 def status(change: Change) -> str:

@@ -129,3 +129,8 @@ def test_what_it_speaks_for_comes_back_when_it_is_off_or_softer():
     write(".qoslint.yaml", "rules: {qos-regression: warning}")
     ran = since()
     assert (ran.code, ran.rules) == (1, ["qos-regression", "sidecar-downgrade"])
+
+
+def test_the_net_change_stays_readable_beside_a_unit_mistake():
+    change(*(deployment(resources=f"{{requests: {{memory: {size}}}}}", replicas=2) for size in ("512Mi", "512m")))
+    assert "about -1Gi" in qoslint("check", "--since", "HEAD").out
