@@ -46,6 +46,8 @@ class Oracle:
             hard = reply.body["spec"].get("hard", {})
             used = policy.get("status", {}).get("used", {})
             self.plane.set_status(policy, {"hard": hard, "used": dict.fromkeys(hard, "0") | used})
+        if reply.ok and policy.get("globalDefault"):
+            self.settle()  # until its cache has this one, the server lets in a second
         return reply
 
     def settle(self):
