@@ -96,9 +96,7 @@ class _ObjectReader(NamedTuple):
     def _add_workload(self, reading: Reading) -> None:
         manifest, gaps = reading
         declaration = manifest.declaration
-        # A key that is misspelt or misplaced explains a gap, and is the thing to report.
-        is_explained = any(refusal.fault is not Fault.QUANTITY for refusal in declaration.refusals)
-        if gaps and (not is_explained or (not self.context.rendered and partials.has_merge_orders(self.source.tree))):
+        if gaps and not self._explains_gaps(declaration):
             if not self.context.rendered:
                 self._not_checked(f"a patch, not a whole workload: {gaps[0].what}", fatal=self.context.named)
                 return
@@ -112,6 +110,12 @@ class _ObjectReader(NamedTuple):
             declaration = declaration._replace(shadowed=self._shadowed())
         unchanged = declaration is manifest.declaration
         self.contents.manifests.append(manifest if unchanged else manifest._replace(declaration=declaration))
+
+    def _explains_gaps(self, declaration: Declaration) -> bool:
+        """A key that is misspelt or misplaced does, and is the thing to report. A patch's `$patch` is no such key."""
+        if all(refusal.fault is Fault.QUANTITY for refusal in declaration.refusals):
+            return False
+        return self.context.rendered or not partials.has_merge_orders(self.source.tree)
 
     def _add_custom(self, kind: CustomKind) -> None:
         header, tree = self._header(), self.source.tree

@@ -93,7 +93,7 @@ class Part(NamedTuple):
     remarks: tuple[str, ...] = ()
     # Only rendered output has one. It may cost another render, so it is called at most once, and only when needed.
     trace: Callable[[], Trace] | None = None
-    ignored_values: tuple[Stated[str], ...] = ()  # dotted keys of supplied resources that reach no container
+    ignored_values: tuple[Stated[str], ...] = ()  # dotted keys of resources that reach no container
     shadowed_values: tuple[Shadowed, ...] = ()  # in its values files
 
 

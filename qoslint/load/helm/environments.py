@@ -26,7 +26,7 @@ def is_values_file(path: str, folder: str) -> bool:
 
 
 def is_environment(path: str) -> bool:
-    """A values file that a change to it is reason to render. A test's may be meant to fail."""
+    """A values file that the hook and the gate render with its chart. A test's may be meant to fail."""
     folder = chart_of(path) if os.path.isfile(path) else None
     return folder is not None and top_of(path, folder) not in _FIXTURES and is_values_file(path, folder)
 

@@ -51,8 +51,7 @@ def _is_amount(marker: Marker) -> bool:
 def _slip_above(marker: Marker) -> Values | None:
     """A key that is nearly one of a block's, or else `requests` or `limits` outside any block."""
     for above in list(marker.values.lineage())[2:0:-1]:
-        meant = None if above.key in _BLOCK_KEYS else closest(above.key, _BLOCK_KEYS, 0.8)
-        if meant and abs(len(meant) - len(above.key)) <= 1:  # `jobResources` is meant as it is
+        if above.key not in _BLOCK_KEYS and _one_slip_from(above.key, _BLOCK_KEYS):
             return above
     return marker.block if marker.block and marker.block.key in _BLOCK_KEYS[1:] else None
 
@@ -63,9 +62,13 @@ def misspelt_as(block: Values, named: Collection[Route]) -> Values | None:
     if parent is None or block.route in named or not block.key.lower().endswith("resources"):
         return None
     beside = sorted(route[-1] for route in named if route[:-1] == parent.route)
-    unset = [key for key in beside if abs(len(key) - len(block.key)) <= 1 and not parent.at((key,)).settings]
-    written = closest(block.key, unset, 0.8)
+    written = _one_slip_from(block.key, (key for key in beside if not parent.at((key,)).settings))
     return parent.at((written,)) if written else None
+
+
+def _one_slip_from(key: str, others: Iterable[str]) -> str | None:
+    """Only a key of nearly its length counts: `jobResources` is meant as it is."""
+    return closest(key, [other for other in others if abs(len(other) - len(key)) <= 1], 0.8)
 
 
 def _is_anchored(values: Values) -> bool:

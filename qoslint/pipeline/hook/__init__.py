@@ -69,8 +69,9 @@ class _Narrowing:
         is_unplaced = bool(edited.policies) and self.settings.options.live and whole.namespace is None
         everything = has_new_config or edited.is_unknown or is_unplaced
         # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
-        skipped = set() if everything or edited.policies else (apart | charts.keys()) - reached
-        affected = charts.keys() if everything or edited.policies else changed_charts
+        renders_all = everything or bool(edited.policies)
+        skipped = set() if renders_all else (apart | charts.keys()) - reached
+        affected = charts.keys() if renders_all else changed_charts
         others = dependants.values_files_among(files, affected) if self._picks_values else []
         unchanged_values = frozenset(others).difference(paths)
         focus = Focus(

@@ -43,12 +43,11 @@ def compared(since: str, settings: Settings, rules: Mapping[str, Rule], *, locat
         repository = Repository.around()
         commit = repository.merge_base(since)
         require_history(settings, repository.top)
-        settings = read_once(settings)
+        settings = with_values_files(read_once(settings))
+        head = resolve_run(settings)
         wanted = Wanted(_is_input, (CHART_FILE, *KUSTOMIZATION_NAMES), named_paths(settings))
         # A hook has no targets when the commit affects nothing.
         with exported(repository, commit if settings.targets else "", wanted) as export:
-            settings = with_values_files(settings)
-            head = resolve_run(settings)
             base = resolve_base(export, repository, head, settings)
             result, findings, earlier, changes = _judged(head, base, export, settings, rules, located=located)
     except GitError as error:
