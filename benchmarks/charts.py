@@ -19,14 +19,14 @@ from pathlib import Path
 
 from qoslint.config import settings_for
 from qoslint.config.settings import Options
-from qoslint.load.helm import load_charts
-from qoslint.load.helm.charts import Catalog
-from qoslint.load.helm.discovery import find_charts
-from qoslint.load.helm.packages import Assembler, Package
-from qoslint.load.helm.program import SCHEMA_FILE, entries, needs_network
-from qoslint.load.inputs import find_inputs, is_chart
-from qoslint.load.kinds import Kinds
-from qoslint.load.objects import Context
+from qoslint.read.inputs import find_inputs, is_chart
+from qoslint.read.kinds import Kinds
+from qoslint.read.objects import Context
+from qoslint.sources.helm import load_charts
+from qoslint.sources.helm.charts import Catalog
+from qoslint.sources.helm.discovery import find_charts
+from qoslint.sources.helm.packages import Assembler, Package
+from qoslint.sources.helm.program import SCHEMA_FILE, entries, needs_network
 from qoslint.system.process import in_parallel
 
 TARGET = 1.5

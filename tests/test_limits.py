@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from qoslint.config.document import MAX_CONFIG_BYTES, MAX_CONFIG_VALUES
-from qoslint.load.pods import MAX_CONTAINERS
+from qoslint.read.pods import MAX_CONTAINERS
 from qoslint.syntax import limits
 from qoslint.system.files import MAX_FILE_BYTES
 from tests.support import write

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING
 
 from qoslint.config.settings import Settings, Target
-from qoslint.load.objects import Context
 from qoslint.model.scope import Cluster, Contents, Part
+from qoslint.read.objects import Context
 
 if TYPE_CHECKING:
-    from qoslint.load.live.cluster import LiveCluster
+    from qoslint.cluster.live.cluster import LiveCluster
 
 
 class Surroundings:
@@ -18,7 +18,7 @@ class Surroundings:
         self._live: LiveCluster | None = settings.cluster or _connected(settings)
         self._files = self.outline = Cluster()
         if target.cluster_files or self._live:
-            from qoslint.load.cluster import overlaid, read_cluster_files
+            from qoslint.cluster.files import overlaid, read_cluster_files
 
             self._files = read_cluster_files(target.cluster_files, context, settings)
             self.outline = overlaid(self._live.outline, self._files) if self._live else self._files
@@ -35,7 +35,7 @@ class Surroundings:
         return cluster, [plain._replace(remarks=remarks), *rendered]
 
     def _listed(self, judged: Contents, context: Context) -> tuple[Cluster, Contents]:
-        from qoslint.load.cluster import namespaces_of, overlaid, unknown_kinds
+        from qoslint.cluster.files import namespaces_of, overlaid, unknown_kinds
 
         cluster, added = self._files, Contents()
         if self._live:
@@ -55,8 +55,8 @@ def _connected(settings: Settings) -> "LiveCluster | None":
     options = settings.options
     if not options.live and not options.running:
         return None
-    from qoslint.load.live.client import connect
-    from qoslint.load.live.cluster import LiveCluster
+    from qoslint.cluster.live.client import connect
+    from qoslint.cluster.live.cluster import LiveCluster
 
     with connect(options.kubeconfig, options.context) as client:
         return LiveCluster(client)

@@ -4,12 +4,12 @@ import os
 from collections.abc import Callable
 
 from qoslint.config.settings import Settings, Target
-from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, may_have_charts
-from qoslint.load.objects import Context
-from qoslint.load.plain import read_files
-from qoslint.load.rollouts import lend_templates
 from qoslint.model.scope import Part, Trace
 from qoslint.model.spelling import listed
+from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, may_have_charts
+from qoslint.read.objects import Context
+from qoslint.read.rollouts import lend_templates
+from qoslint.sources.plain import read_files
 from qoslint.system.files import is_within
 
 
@@ -21,7 +21,7 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
         files = [file for file in files if file.path not in target.focus.untracked]
     rendered: list[Part] = []
     if may_have_charts(files, target.paths):
-        from qoslint.load.helm import load_charts
+        from qoslint.sources.helm import load_charts
 
         rendered, files = load_charts(files, target, context, settings)
     is_idle = (target.values or target.sets) and not rendered and not settings.triggered
@@ -30,7 +30,7 @@ def read_target(target: Target, context: Context, settings: Settings) -> list[Pa
     )
     hint = "; a chart's values go after --values" if rendered else ""
     if any(os.path.basename(file.path) in KUSTOMIZATION_NAMES for file in files):
-        from qoslint.load.kustomize import load_roots
+        from qoslint.sources.kustomize import load_roots
 
         roots, files = load_roots(files, target, context, settings)
         rendered += roots
@@ -48,7 +48,7 @@ def _helm_sources(texts: dict[str, str], settings: Settings) -> Callable[[], Tra
     piped = {path: text for path, text in texts.items() if "\n# Source: " in text and path not in settings.pending}
     if not piped:
         return None
-    from qoslint.load.helm.piped import trace_sources
+    from qoslint.sources.helm.piped import trace_sources
 
     return lambda: trace_sources(piped)
 

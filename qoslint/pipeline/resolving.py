@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from qoslint.config.settings import Focus, Settings, Target
 from qoslint.kube import versions
-from qoslint.load.kinds import Kinds
-from qoslint.load.objects import Context
 from qoslint.model.scope import Part, Scope
 from qoslint.pipeline.cluster import Surroundings
 from qoslint.pipeline.reading import read_target
+from qoslint.read.kinds import Kinds
+from qoslint.read.objects import Context
 from qoslint.resolve.scopes import Setup, resolve_scopes
 
 

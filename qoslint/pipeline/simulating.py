@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from qoslint.config.settings import Settings
-from qoslint.load.usage import read_usage
 from qoslint.model.result import RunError
 from qoslint.model.scope import Unchecked
 from qoslint.model.simulation import Question, Simulation, Usage
@@ -14,6 +13,7 @@ from qoslint.report.simulation.words import located
 from qoslint.simulate.pods import TooManyPodsError
 from qoslint.simulate.run import simulate
 from qoslint.simulate.world import World, join
+from qoslint.usage import read_usage
 
 
 def simulation(settings: Settings, question: Question, usage_path: str | None = None) -> Simulation:
@@ -42,8 +42,8 @@ def simulation(settings: Settings, question: Question, usage_path: str | None = 
 
 
 def _measured(settings: Settings, world: World) -> tuple[Usage | None, list[Unchecked]]:
-    from qoslint.load.live.client import connect
-    from qoslint.load.usage.metrics import read_metrics
+    from qoslint.cluster.live.client import connect
+    from qoslint.usage.metrics import read_metrics
 
     with connect(settings.options.kubeconfig, settings.options.context) as client:
         return read_metrics(client, sorted({workload.ref.namespace for workload in world.workloads}))

@@ -1,9 +1,9 @@
 """Takes a snapshot of a cluster."""
 
+from qoslint.cluster.files import described_by
+from qoslint.cluster.live.client import connect
+from qoslint.cluster.live.inventory import list_policies, server_version
 from qoslint.config.settings import Settings
-from qoslint.load.cluster import described_by
-from qoslint.load.live.client import connect
-from qoslint.load.live.inventory import list_policies, server_version
 from qoslint.model.inventory import CLUSTER_KINDS, Inventory
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from qoslint.load.live import client, credentials
+from qoslint.cluster.live import client, credentials
 from tests.conformance.control_plane import HOST, ControlPlane
 from tests.conformance.samples import (
     app,

@@ -7,9 +7,9 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["qoslint"]):
-    from qoslint.load.usage import parse_usage
     from qoslint.model.result import RunError
     from qoslint.syntax import events, json_reader  # noqa: F401 - lazy imports too
+    from qoslint.usage import parse_usage
 
 SEEDS = (
     b"NAMESPACE POD NAME CPU(cores) MEMORY(bytes) SWAP(bytes)\nshop web-0 app 1m 2Mi 0Mi\n ____ ____\n 1m 2Mi\n",

@@ -1,6 +1,6 @@
 """--since with --live, against a real server."""
 
-from qoslint.load.live.client import Client
+from qoslint.cluster.live.client import Client
 from tests.conformance.control_plane import ControlPlane
 from tests.conformance.samples import limit_range
 from tests.gate.repositories import BARE, changes, commit, deployment, documents, since

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from qoslint.config import settings_for
 from qoslint.config.settings import Options
-from qoslint.load.helm import load_charts
-from qoslint.load.inputs import find_inputs
-from qoslint.load.kinds import Kinds
-from qoslint.load.objects import Context
+from qoslint.read.inputs import find_inputs
+from qoslint.read.kinds import Kinds
+from qoslint.read.objects import Context
+from qoslint.sources.helm import load_charts
 from tests.support import qoslint, write
 
 APP = """

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from qoslint.load.helm.charts import Catalog, chart_of
+from qoslint.sources.helm.charts import Catalog, chart_of
 from tests.helm.charts import MISTAKE, SIZED, archive, chart, check, files_of, needs, places, reasons, workloads
 from tests.support import ROOT, qoslint, write
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from qoslint.load.kustomize import building
+from qoslint.sources.kustomize import building
 from tests.kustomize.trees import DEPLOYMENT, PATCH, base, check, found, overlay, patched, scopes, snapshot
 from tests.support import qoslint, tool, write
 

@@ -4,10 +4,10 @@ import json
 from pathlib import Path
 
 from qoslint.kube import versions
-from qoslint.load.kinds import Kinds
-from qoslint.load.manifests import read_text
-from qoslint.load.objects import Context
 from qoslint.model.scope import Cluster, Contents, Part
+from qoslint.read.kinds import Kinds
+from qoslint.read.manifests import read_text
+from qoslint.read.objects import Context
 from qoslint.resolve.scopes import Setup, resolve_scopes
 from qoslint.simulate.world import join
 from tests.support import qoslint

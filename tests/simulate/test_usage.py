@@ -2,8 +2,8 @@ import codecs
 
 import pytest
 
-from qoslint.load.usage import MAX_USAGE_BYTES, parse_usage
 from qoslint.model.result import RunError
+from qoslint.usage import MAX_USAGE_BYTES, parse_usage
 from tests.simulate.objects import column, container, controller, node, pod, run, simulated
 from tests.support import qoslint
 

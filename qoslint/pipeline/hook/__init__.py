@@ -9,12 +9,12 @@ from functools import cache, partial
 
 from qoslint.config import FILE_NAMES
 from qoslint.config.settings import Focus, Settings, Target
-from qoslint.load.inputs import CHART_FILE, excluded, find_inputs, is_chart
-from qoslint.load.kinds import Kinds
-from qoslint.load.objects import Context
 from qoslint.pipeline.hook import dependants, manifests
 from qoslint.pipeline.hook.changes import Changes
 from qoslint.pipeline.hook.triggers import Triggers
+from qoslint.read.inputs import CHART_FILE, excluded, find_inputs, is_chart
+from qoslint.read.kinds import Kinds
+from qoslint.read.objects import Context
 from qoslint.system.files import is_within, shown
 from qoslint.system.patterns import excludes
 

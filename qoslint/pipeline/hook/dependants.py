@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection, Sequence
 from functools import cache
 
-from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, is_chart, may_have_charts
 from qoslint.pipeline.hook.triggers import Triggers
+from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile, is_chart, may_have_charts
 from qoslint.system.files import shown
 
 
@@ -15,8 +15,8 @@ def charts_among(
     """Whether the change reaches each chart, by its folder or archive, and the files that no chart owns."""
     if not may_have_charts(files, paths):
         return {}, files
-    from qoslint.load.helm.charts import Catalog
-    from qoslint.load.helm.discovery import find_charts
+    from qoslint.sources.helm.charts import Catalog
+    from qoslint.sources.helm.discovery import find_charts
 
     catalog = Catalog()
     gone_names = {os.path.basename(os.path.abspath(folder)) for folder in triggers.gone_charts}
@@ -44,8 +44,8 @@ def values_files_among(files: Sequence[InputFile], charts: Collection[str]) -> l
     """Such files as values-prod.yaml. What changes a chart's render changes theirs."""
     if not charts:
         return []
-    from qoslint.load.helm.charts import chart_of
-    from qoslint.load.helm.environments import is_environment
+    from qoslint.sources.helm.charts import chart_of
+    from qoslint.sources.helm.environments import is_environment
 
     owner_of = cache(chart_of)
     return [path for path, _ in files if owner_of(os.path.dirname(path) or ".") in charts and is_environment(path)]
@@ -55,7 +55,7 @@ def kustomizations_among(files: Sequence[InputFile], triggers: Triggers) -> tupl
     """The folders of the kustomizations that the change reaches, and those of the roots that it does not."""
     if not any(os.path.basename(path) in KUSTOMIZATION_NAMES for path, _ in files):
         return set(), set()
-    from qoslint.load.kustomize import kustomizations
+    from qoslint.sources.kustomize import kustomizations
 
     graph = triggers.graph
     found = kustomizations(files, graph)

@@ -4,12 +4,12 @@ import os
 from collections.abc import Collection
 from typing import NamedTuple
 
-from qoslint.load.manifests import read_bytes as read_manifest
-from qoslint.load.objects import Context
 from qoslint.model.policy import Policy
 from qoslint.model.scope import Contents
 from qoslint.model.span import Span, map_spans
 from qoslint.pipeline.hook.changes import Changes
+from qoslint.read.manifests import read_bytes as read_manifest
+from qoslint.read.objects import Context
 from qoslint.system.files import UnreadableError, read_bytes
 
 

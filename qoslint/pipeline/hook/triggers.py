@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from qoslint.load.inputs import CHART_FILE, KUSTOMIZATION_NAMES, is_archive_name, is_manifest_name, nearest_chart
+from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, is_archive_name, is_manifest_name, nearest_chart
 from qoslint.system.files import shown
 
 if TYPE_CHECKING:
-    from qoslint.load.kustomize.graph import Graph
+    from qoslint.sources.kustomize.graph import Graph
 
 _PROSE_SUFFIXES = (".md", ".md.gotmpl", ".png", ".svg")
 
@@ -26,7 +26,7 @@ class Triggers:
 
     @cached_property
     def graph(self) -> "Graph":
-        from qoslint.load.kustomize.graph import Graph  # most commits need none of it
+        from qoslint.sources.kustomize.graph import Graph  # most commits need none of it
 
         return Graph({})
 
@@ -45,9 +45,9 @@ class Triggers:
 
     def _add_to_chart(self, path: str, chart: str) -> bool:
         """Whether it is the chart's. A chart at the top of a repository has much around it that is not."""
-        from qoslint.load.helm.charts import vendored_by
-        from qoslint.load.helm.discovery import goes_into_render
-        from qoslint.load.helm.environments import is_environment
+        from qoslint.sources.helm.charts import vendored_by
+        from qoslint.sources.helm.discovery import goes_into_render
+        from qoslint.sources.helm.environments import is_environment
 
         folder, name = os.path.split(path)
         if is_environment(path):

@@ -13,7 +13,6 @@ from qoslint.compare.renames import Renames
 from qoslint.compare.totals import net_changes
 from qoslint.compare.workloads import paired, visible
 from qoslint.config.settings import Settings
-from qoslint.load.inputs import CHART_FILE, KUSTOMIZATION_NAMES, is_archive_name, is_manifest_name
 from qoslint.model.change import Change, Comparison
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result, RunError
@@ -24,6 +23,7 @@ from qoslint.pipeline.resolving import Resolution, resolve_run
 from qoslint.pipeline.since import gaps
 from qoslint.pipeline.since.base import Base, resolve_base
 from qoslint.pipeline.since.paths import named_paths, read_once, require_history, with_values_files
+from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, is_archive_name, is_manifest_name
 from qoslint.system.export import Export, Wanted, exported
 from qoslint.system.files import describe
 from qoslint.system.git import GitError

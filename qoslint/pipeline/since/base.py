@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 from qoslint.compare.renames import Renames
 from qoslint.config.settings import Focus, Settings, Target
-from qoslint.load.inputs import find_inputs
 from qoslint.model.result import RunError
 from qoslint.model.scope import Part
 from qoslint.model.scope_names import ScopeName, scope_name
 from qoslint.model.spelling import counted
 from qoslint.pipeline.resolving import Resolution, resolve_run
 from qoslint.pipeline.since.paths import content, earlier_paths, key_of, relative
+from qoslint.read.inputs import find_inputs
 from qoslint.system.export import Export
 from qoslint.system.files import is_within
 from qoslint.system.history import Repository

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from qoslint.compare.renames import Renames
-from qoslint.load.manifests import likely_object
 from qoslint.model.change import Change
 from qoslint.model.scope import Unchecked
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
 from qoslint.pipeline.since.base import Base
+from qoslint.read.manifests import likely_object
 from qoslint.system.files import UnreadableError, read_bytes
 
 _MOST_CHARACTERS = 300
@@ -74,7 +74,7 @@ def _gaps(resolutions: Sequence[Resolution]) -> Iterator[tuple[str, Unchecked]]:
 
 
 def _is_switched_off(entry: Unchecked) -> bool:
-    from qoslint.load.helm.rendering import NO_OBJECT
+    from qoslint.sources.helm.rendering import NO_OBJECT
 
     return entry.reason == NO_OBJECT
 
@@ -140,6 +140,6 @@ def _today(scopes: set[str], renames: Renames) -> set[str]:
 
 def _lacks_helm(entry: Unchecked) -> bool:
     """Then every chart fails on both sides, and a gate that passed would have read none."""
-    from qoslint.load.helm.program import MISSING
+    from qoslint.sources.helm.program import MISSING
 
     return entry.reason.endswith(MISSING)

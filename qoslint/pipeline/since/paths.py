@@ -6,7 +6,8 @@ from collections.abc import Iterator
 
 from qoslint.compare.renames import Renames
 from qoslint.config.settings import Settings, Target
-from qoslint.load.inputs import (
+from qoslint.model.result import RunError
+from qoslint.read.inputs import (
     CHART_FILE,
     KUSTOMIZATION_NAMES,
     find_inputs,
@@ -14,7 +15,6 @@ from qoslint.load.inputs import (
     is_manifest_name,
     may_have_charts,
 )
-from qoslint.model.result import RunError
 from qoslint.system.export import Export
 from qoslint.system.files import STDIN, UnreadableError, is_within, read_bytes, shown
 
@@ -64,7 +64,7 @@ def read_once(settings: Settings) -> Settings:
     options = settings.options
     if not (settings.targets and (options.live or options.running)):
         return settings
-    from qoslint.load.live.recording import recorded_cluster
+    from qoslint.cluster.live.recording import recorded_cluster
 
     return settings._replace(cluster=recorded_cluster(options.kubeconfig, options.context))
 
@@ -78,7 +78,7 @@ def with_values_files(settings: Settings) -> Settings:
         files = [] if target.values else find_inputs(target.paths, settings).files
         if not files or not may_have_charts(files, target.paths):
             return target
-        from qoslint.load.helm.environments import is_environment
+        from qoslint.sources.helm.environments import is_environment
 
         found = (path for path, is_named in files if not is_named and is_environment(path))
         return target._replace(paths=(*target.paths, *found))

@@ -8,14 +8,14 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from qoslint.config.settings import Settings, Target
-from qoslint.load.helm.archives import Allowance, ChartError
-from qoslint.load.helm.charts import Catalog, locked_versions
-from qoslint.load.helm.discovery import Found, ci_files, find_charts
-from qoslint.load.helm.folders import read_folder
-from qoslint.load.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, is_chart, may_have_charts
-from qoslint.load.kustomize import kustomizations
-from qoslint.load.kustomize.graph import Graph
 from qoslint.pipeline.since.paths import key_of
+from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, is_chart, may_have_charts
+from qoslint.sources.helm.archives import Allowance, ChartError
+from qoslint.sources.helm.charts import Catalog, locked_versions
+from qoslint.sources.helm.discovery import Found, ci_files, find_charts
+from qoslint.sources.helm.folders import read_folder
+from qoslint.sources.kustomize import kustomizations
+from qoslint.sources.kustomize.graph import Graph
 from qoslint.system.files import UnreadableError, shown
 
 

@@ -1,0 +1,1 @@
+"""Reads what a cluster has already, from files or from its API server. Internal."""

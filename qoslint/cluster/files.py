@@ -1,0 +1,121 @@
+"""Reads --cluster-file: the policies and nodes that exist already."""
+
+from collections.abc import Collection, Iterable, Iterator
+from functools import reduce
+
+from qoslint.cluster.owners import running_pods
+from qoslint.config.settings import Settings
+from qoslint.kube import versions
+from qoslint.kube.names import is_dns_label
+from qoslint.model.inventory import BY_NAMESPACE, CLUSTER_KINDS, Inventory, plural
+from qoslint.model.policy import Quota
+from qoslint.model.result import RunError
+from qoslint.model.scope import Cluster, Contents, Unchecked
+from qoslint.model.span import Span, Stated
+from qoslint.model.spelling import excerpted, listed
+from qoslint.read import manifests
+from qoslint.read.inputs import InputFile, find_inputs
+from qoslint.read.objects import TEMPLATE, Context
+from qoslint.read.snapshots import is_snapshot, read_headers
+from qoslint.system.files import UnreadableError, read_bytes
+
+_UNKNOWN_WITHOUT = {
+    "Namespace": "a sidecar that a namespace's label injects is missed",
+    "LimitRange": "their defaults and bounds were not applied",
+    "ResourceQuota": "no pod was charged to them",
+    "PriorityClass": "the cluster's classes and its default priority are unknown",
+    "RuntimeClass": "their overhead was not counted",
+    "Node": "no pod was fitted to them",
+}
+
+
+def read_cluster_files(paths: Iterable[str], context: Context, settings: Settings) -> Cluster:
+    return reduce(overlaid, (_read_path(path, context, settings) for path in paths), Cluster())
+
+
+def overlaid(lower: Cluster, upper: Cluster) -> Cluster:
+    """Of two objects with one name, resolving takes the later."""
+    return Cluster(
+        lower.policies + upper.policies,
+        lower.known_in_full | upper.known_in_full,
+        upper.kube_minor or lower.kube_minor,
+        upper.namespace or lower.namespace,
+        tuple({pod.manifest.ref: pod for pod in lower.pods + upper.pods}.values()),
+        lower.coverage + upper.coverage,
+        lower.remarks + upper.remarks,
+    )
+
+
+def described_by(inventory: Inventory, path: str) -> Cluster:
+    """All but the objects."""
+    version, coverage = inventory.server_version, inventory.coverage
+    cluster = Cluster((), frozenset(coverage.listed), None, inventory.namespace, (), (Stated(coverage, Span(path)),))
+    try:
+        return cluster._replace(kube_minor=versions.minor_of(version))
+    except versions.TooOldError:
+        remark = f"the cluster runs {version}; qoslint knows no version before 1.{versions.OLDEST}"
+        return cluster._replace(kube_minor=versions.OLDEST, remarks=(remark,))
+    except ValueError:
+        raise RunError(f"{path}: the server's version, {excerpted(version)}, is not one of Kubernetes") from None
+
+
+def namespaces_of(contents: Contents) -> set[str]:
+    """Those that its workloads go to. Only valid names, since they become part of a request's path."""
+    return set(filter(is_dns_label, {manifest.ref.namespace for manifest in contents.manifests}))
+
+
+def unknown_kinds(cluster: Cluster, namespaces: Collection[str], *, has_nodes: bool) -> Iterator[Unchecked]:
+    """What RBAC hid, as far as it concerns workloads in these namespaces."""
+    for kind in CLUSTER_KINDS if cluster.coverage else ():
+        places = sorted(namespaces) if kind in BY_NAMESPACE else [""]
+        hidden = [place for place in places if not any(each.value.has(kind, place) for each in cluster.coverage)]
+        if hidden and not (kind == "Node" and has_nodes):
+            where = "" if hidden == [""] else f" {'named' if kind == 'Namespace' else 'in'} {listed(hidden)}"
+            reason = (
+                f"{plural(kind)}{where} are unknown, as the credentials may not list them: {_UNKNOWN_WITHOUT[kind]}"
+            )
+            yield Unchecked(cluster.coverage[-1].span.path, reason)
+
+
+def _read_path(path: str, context: Context, settings: Settings) -> Cluster:
+    inputs = find_inputs([path], settings._replace(triggered=False))
+    contents, cluster = Contents(), Cluster()
+    contents.unchecked += inputs.unchecked
+    for file in inputs.files:
+        for header in _read_file(file, context, settings, contents):
+            cluster = overlaid(cluster, described_by(header, file.path))
+    _require_whole(path, contents)
+    controllers = {manifest.ref: manifest.owner for manifest in contents.manifests}
+    policies, pods = tuple(each.policy for each in contents.policies), running_pods(contents.manifests, controllers)
+    if not pods and any(isinstance(policy, Quota) and any(policy.used.values()) for policy in policies):
+        remark = f"{path} records quota use but no Pods, so a workload that runs already is charged twice"
+        cluster = cluster._replace(remarks=(*cluster.remarks, remark))
+    unused = (f"{_where(entry)} was not used: {entry.reason}" for entry in contents.unchecked)
+    return cluster._replace(policies=policies, pods=tuple(pods), remarks=(*cluster.remarks, *unused))
+
+
+def _read_file(file: InputFile, context: Context, settings: Settings, contents: Contents) -> list[Inventory]:
+    try:
+        data = settings.pending[file.path] if file.path in settings.pending else read_bytes(file.path)
+    except UnreadableError as error:
+        raise RunError(f"{file.path}: {error}") from None
+    text = manifests.read_bytes(data, file.path, context._replace(named=file.named), contents)
+    if not file.named and is_snapshot(text):
+        manifests.read_text(text, file.path, context._replace(named=True), contents)
+    return read_headers(text, file.path)
+
+
+def _where(entry: Unchecked) -> str:
+    return f"{entry.path}:{entry.line}" if entry.line else entry.path
+
+
+def _require_whole(path: str, contents: Contents) -> None:
+    """A policy that is missed would change every result, so anything unread here stops the run."""
+    for entry in contents.unchecked:
+        if entry.fatal or entry.reason == TEMPLATE:
+            raise RunError(f"{_where(entry)}: {entry.reason}")
+    for declaration in contents.others + [defined.declaration for defined in contents.policies]:
+        for refusal in declaration.refusals:
+            raise RunError(f"{refusal.at.span}: {refusal.reason}")
+    if not contents.objects:
+        raise RunError(f"{path}: the cluster file holds no Kubernetes object")

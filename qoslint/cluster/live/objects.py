@@ -1,0 +1,34 @@
+"""Hands the server's JSON to the readers that files go through."""
+
+from collections.abc import Iterable
+
+from qoslint.cluster.live.client import Json
+from qoslint.model.scope import Contents
+from qoslint.model.span import Span
+from qoslint.read.objects import Context, Source, read_object
+from qoslint.syntax.tree import Node
+
+CLUSTER = "<cluster>"
+
+
+def read_objects(objects: Iterable[Json], context: Context) -> Contents:
+    """With no file behind it, each value is at line 0 of a path such as <cluster>/shop/Deployment/web."""
+    contents, context = Contents(), context._replace(named=False, rendered=True)
+    for item in objects:
+        metadata = item.get("metadata", {})
+        steps = (CLUSTER, metadata.get("namespace"), item["kind"], metadata.get("name"))
+        start = Span("/".join(str(step) for step in steps if step))
+        tree = {key: _node(value) for key, value in item.items()}
+        read_object(Source(tree, item["apiVersion"], item["kind"], start, []), context, contents)
+        contents.objects += 1
+    return contents
+
+
+def _node(value: object) -> Node:
+    if isinstance(value, dict):
+        return Node({key: _node(child) for key, child in value.items()}, 0, 0, False, 0, 0)
+    if isinstance(value, list):
+        return Node([_node(child) for child in value], 0, 0, False, 0, 0)
+    if isinstance(value, str):
+        return Node(value, 0, 0, False, 0, 0)
+    return Node("null" if value is None else str(value).lower(), 0, 0, True, 0, 0)

@@ -1,0 +1,110 @@
+"""What runs in a cluster: the pods that use its quotas, and the workloads that --running judges."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from qoslint.cluster.live.client import Client, ForbiddenError, Json
+from qoslint.cluster.live.inventory import list_kind
+from qoslint.cluster.live.objects import CLUSTER, read_objects
+from qoslint.cluster.owners import running_pods
+from qoslint.model.objects import ObjectRef
+from qoslint.model.result import RunError
+from qoslint.model.scope import Contents, RunningPod, Unchecked
+from qoslint.model.spelling import listed
+from qoslint.read.kinds import WORKLOADS
+from qoslint.read.objects import Context
+
+_RUNNING_KINDS = (*WORKLOADS, "HorizontalPodAutoscaler")
+
+
+def pods_in(client: Client, namespace: str, context: Context) -> list[RunningPod]:
+    """Those that a quota counts. Raises ForbiddenError."""
+    pods = [pod for pod in list_kind(client, "Pod", namespace) if not _is_overdue(pod)]
+    controllers: dict[ObjectRef, ObjectRef | None] = {}
+    wanted, tried = {owner.kind for owner in map(_controller, pods) if owner}, {"Pod"}
+    while kinds := (wanted & WORKLOADS.keys()) - tried:
+        tried.add(kind := min(kinds))
+        with suppress(ForbiddenError):
+            owners = list_kind(client, kind, namespace, metadata_only=True)
+            controllers |= {_ref(item): _controller(item) for item in owners}
+            wanted |= {owner.kind for owner in controllers.values() if owner}
+    return running_pods(read_objects(pods, context).manifests, controllers)
+
+
+def list_running(client: Client, namespace: str | None, context: Context) -> tuple[list[Json], list[Unchecked]]:
+    """In one namespace or in all. Where all are forbidden, the context's own is tried."""
+    objects: list[Json] = []
+    unseen: dict[str, list[str]] = {}
+    places = {namespace: ""} if namespace else {"": "", context.namespace: f" outside {context.namespace}"}
+    nowhere = f" in {namespace}" if namespace else ""
+    for kind in _RUNNING_KINDS:
+        gap: str | None = nowhere
+        for place, beyond in places.items():
+            with suppress(ForbiddenError):
+                objects += list_kind(client, kind, place)
+                gap = beyond or None
+                break
+        if gap is not None:
+            unseen.setdefault(gap, []).append(kind)
+    if set(unseen.get(nowhere, ())) >= WORKLOADS.keys():
+        raise RunError(f"--running: the credentials may not list any kind of workload{nowhere}")
+    return objects, [
+        Unchecked(CLUSTER, f"the credentials may not list {listed(f'{kind}s' for kind in kinds)}{where}")
+        for where, kinds in unseen.items()
+    ]
+
+
+def read_running(objects: list[Json], defined: Iterable[ObjectRef], context: Context) -> Contents:
+    """Each workload once, at its topmost controller, unless the manifests define that."""
+    replaced = {ref._replace(part="") for ref in defined}
+    controllers = {_ref(item): _controller(item) for item in objects}
+
+    def is_wanted(item: Json) -> bool:
+        # The scheduler needs to know where each pod is, too.
+        is_placed = context.kinds.scheduling and item["kind"] == "Pod"
+        is_topmost = _controller(item) not in controllers
+        return (is_placed or is_topmost) and not _is_over(item) and replaced.isdisjoint(_chain(item, controllers))
+
+    contents = read_objects(sorted(filter(is_wanted, objects), key=_ref), context)
+    contents.manifests = [
+        each._replace(status=each.status._replace(exists=each.ref.kind == "Pod")) for each in contents.manifests
+    ]
+    return contents
+
+
+def _chain(item: Json, controllers: dict[ObjectRef, ObjectRef | None]) -> list[ObjectRef]:
+    chain = [_ref(item)]
+    while (above := controllers.get(chain[-1])) and above not in chain:
+        chain.append(above)
+    return chain
+
+
+def _ref(item: Json) -> ObjectRef:
+    return ObjectRef(item["kind"], item["metadata"].get("namespace", ""), item["metadata"].get("name", ""))
+
+
+def _controller(item: Json) -> ObjectRef | None:
+    owners = (owner for owner in item["metadata"].get("ownerReferences", ()) if owner.get("controller"))
+    return next((ObjectRef(owner["kind"], _ref(item).namespace, owner["name"]) for owner in owners), None)
+
+
+def _is_over(item: Json) -> bool:
+    """A pod or a Job that has ended, or the empty ReplicaSet of an earlier revision."""
+    status = item.get("status", {})
+    if item["kind"] == "Job":
+        return any(
+            each["type"] in ("Complete", "Failed") and each["status"] == "True" for each in status.get("conditions", ())
+        )
+    if item["kind"] in ("ReplicaSet", "ReplicationController"):
+        return _controller(item) is not None and item["spec"].get("replicas") == 0
+    return status.get("phase") in ("Succeeded", "Failed") or _is_overdue(item)
+
+
+def _is_overdue(item: Json) -> bool:
+    """Mirrors QuotaV1Pod, which stops counting a pod that is stuck in deletion, as on a lost node."""
+    metadata = item["metadata"]
+    if "deletionTimestamp" not in metadata or "deletionGracePeriodSeconds" not in metadata:
+        return False
+    grace = timedelta(seconds=min(metadata["deletionGracePeriodSeconds"], 10**9))
+    return datetime.now(UTC) - datetime.fromisoformat(metadata["deletionTimestamp"]) > grace

@@ -1,0 +1,212 @@
+"""Reads typed values out of one object's tree, and notes each that the API server would refuse."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from types import MappingProxyType
+
+from qoslint.model.objects import Fault, Refusal
+from qoslint.model.placement import Portion
+from qoslint.model.quantity import Cause, QuantityError, Resolved, Values, parse
+from qoslint.model.span import Label, Span, Stated
+from qoslint.model.spelling import excerpted
+from qoslint.read.placeholders import UnrenderedError, has_placeholder
+from qoslint.syntax.scalars import is_null, number_text, scalar
+from qoslint.syntax.tree import Node
+
+Tree = Mapping[str, Node]
+EMPTY: Tree = MappingProxyType({})
+_INT32 = range(-(2**31), 2**31)
+_COUNTS = range(2**31)
+# Twice as fast as a record's own constructor, for the records that are made for every value.
+_new = tuple.__new__
+
+
+class Fields:
+    """Each reader takes a parent and a key. A null is as good as absent, and so is a value that was refused."""
+
+    def __init__(self, path: str) -> None:
+        self.path = path
+        self.refusals: list[Refusal] = []
+        self.unusable: list[tuple[Span, str]] = []  # what Kubernetes accepts, and qoslint cannot act on
+        self.container: str | None = None  # the one being read
+
+    def span(self, node: Node) -> Span:
+        text, line, column, plain, key_line, key_column = node
+        if not isinstance(text, str):
+            return Span(self.path, line, column)
+        if not text and plain:
+            return Span(self.path, key_line, key_column)
+        return _new(Span, (self.path, line, column, len(text) if plain else len(text) + 2, None))
+
+    def key_span(self, node: Node, key: str) -> Span:
+        return _new(Span, (self.path, node.key_line, node.key_column, len(key), None))
+
+    def refuse(self, reason: str, at: Label, remedy: str, field: str, fault: Fault = Fault.YAML) -> None:
+        self.refusals.append(Refusal(fault, reason, at, remedy, self.container, field))
+
+    def found(self) -> tuple[Refusal, ...]:
+        """The refusals so far. A field that was read twice is refused once."""
+        return tuple({refusal.at.span: refusal for refusal in self.refusals}.values()) if self.refusals else ()
+
+    def mapping(self, parent: Tree, key: str) -> Tree:
+        node = parent.get(key)
+        if node is None:
+            return EMPTY
+        if isinstance(node.value, dict):
+            return node.value
+        self._wrong_type(node, key, "a mapping")
+        return EMPTY
+
+    def items(self, parent: Tree, key: str) -> list[Node]:
+        node = parent.get(key)
+        if node is None:
+            return []
+        if isinstance(node.value, list):
+            return node.value
+        self._wrong_type(node, key, "a list", "start each item with a dash")
+        return []
+
+    def mappings(self, parent: Tree, key: str) -> Iterator[tuple[Tree, Node]]:
+        for node in self.items(parent, key):
+            if isinstance(node.value, dict):
+                yield node.value, node
+            else:
+                self._wrong_type(node, f"an item of {key}", "a mapping")
+
+    def text(self, parent: Tree, key: str) -> str:
+        node = parent.get(key)
+        return "" if node is None else self._text(node, key)
+
+    def texts(self, parent: Tree, key: str) -> tuple[str, ...]:
+        return tuple(self._text(node, f"an item of {key}") for node in self.items(parent, key))
+
+    def name(self, parent: Tree, key: str) -> Stated[str] | None:
+        """Text that decides an outcome, so that a placeholder in it leaves the object unjudged."""
+        node = parent.get(key)
+        if node is None or not (text := self._text(node, key)):
+            return None
+        if has_placeholder(text):
+            raise UnrenderedError(node.line)
+        return _new(Stated, (text, self.span(node)))
+
+    def choice(self, parent: Tree, key: str) -> Stated[str] | None:
+        """As `name`, for a field in which empty text is a wrong value and not the lack of one."""
+        node = parent.get(key)
+        is_empty = node is not None and node.value == "" and not node.plain
+        return Stated("", self.span(parent[key])) if is_empty else self.name(parent, key)
+
+    def text_map(self, parent: Tree, key: str) -> dict[str, Stated[str]]:
+        if key not in parent:
+            return {}
+        return {
+            name: Stated(self._text(node, name), self.span(node)) for name, node in self.mapping(parent, key).items()
+        }
+
+    def integer(self, parent: Tree, key: str, bounds: range = _INT32) -> Stated[int] | None:
+        node = parent.get(key)
+        if node is None:
+            return None
+        value = scalar(node) if isinstance(node.value, str) else None
+        if type(value) is not int:
+            quoted = isinstance(value, str) and value.lstrip("-").isdigit()
+            self._wrong_type(node, key, "a whole number", "remove the quotes" if quoted else "")
+            return None
+        if value not in bounds:
+            reason = f"{key} is {value}, outside {bounds[0]} to {bounds[-1]}"
+            self.refuse(reason, self.span(node).labelled("out of range"), "write a number in that range", key)
+            return None
+        return Stated(value, self.span(node))
+
+    def count(self, parent: Tree, key: str) -> Stated[int] | None:
+        return self.integer(parent, key, _COUNTS)
+
+    def flag(self, parent: Tree, key: str) -> bool:
+        node = parent.get(key)
+        if node is None:
+            return False
+        value = scalar(node) if isinstance(node.value, str) else None
+        if not isinstance(value, bool):
+            self._wrong_type(node, key, "true or false", "write it without quotes")
+        return value is True
+
+    def portion(self, parent: Tree, key: str) -> Portion | None:
+        node = parent.get(key)
+        if node is not None and isinstance(node.value, str) and node.value.endswith("%"):
+            digits = node.value[:-1]
+            if digits.isascii() and digits.isdigit() and len(digits) < 10:
+                return Portion(int(digits), percent=True)
+        number = self.count(parent, key)
+        return None if number is None else Portion(number.value)
+
+    def quantities(self, parent: Tree, key: str) -> Values:
+        values: Values = {}
+        for resource, node in self.mapping(parent, key).items():
+            if resource in ("requests", "limits") and isinstance(node.value, dict):
+                label, remedy = (
+                    self.key_span(node, resource).labelled("indented too far"),
+                    f"move it out, beside {key!r}",
+                )
+                self.refuse(f"{resource!r} is inside {key!r}", label, remedy, resource, Fault.RESOURCES)
+                continue
+            try:
+                milli, text = _quantity(node.value if isinstance(node.value, str) else None, node.plain)
+                values[resource] = _new(Resolved, (milli, text, self.span(node), Cause.MANIFEST, ""))
+            except QuantityError as error:
+                self._bad_quantity(node, f"{key}.{resource}", str(error))
+        return values
+
+    def _text(self, node: Node, name: str) -> str:
+        value = scalar(node) if isinstance(node.value, str) else node.value
+        if isinstance(value, str):
+            return value
+        self._wrong_type(node, name, "text", "put it in quotes" if isinstance(node.value, str) else "")
+        return ""
+
+    def _wrong_type(self, node: Node, name: str, expected: str, remedy: str = "") -> None:
+        if is_null(node):
+            return
+        _reject_placeholder(node)
+        found = _type_name(node)
+        label = self.span(node).labelled(f"read as {found}")
+        self.refuse(f"{name} must be {expected}, but is {found}", label, remedy or f"write {expected} here", name)
+
+    def _bad_quantity(self, node: Node, field: str, fault: str) -> None:
+        _reject_placeholder(node)
+        written = node.value if isinstance(node.value, str) else None
+        reason = f"{_type_name(node) if written is None else excerpted(written)} in {field} {fault}"
+        label = self.span(node).labelled("not a quantity")
+        self.refusals.append(Refusal(Fault.QUANTITY, reason, label, "", self.container, field, written=written))
+
+
+@lru_cache(maxsize=4096)
+def _quantity(written: str | None, plain: bool) -> tuple[int, str | None]:
+    """The amount, and the text that the server's parser is given. `written` is None for a mapping or a list."""
+    value = False if written is None else scalar(Node(written, 0, 0, plain, 0, 0))
+    if value is None:
+        return 0, None
+    text = value if isinstance(value, str) else "" if isinstance(value, bool) else number_text(value)
+    return parse(text), text
+
+
+def _reject_placeholder(node: Node) -> None:
+    if isinstance(node.value, str) and has_placeholder(node.value):
+        raise UnrenderedError(node.line)
+
+
+def _type_name(node: Node) -> str:
+    value = scalar(node) if isinstance(node.value, str) else node.value
+    names = {dict: "a mapping", list: "a list", str: "text", bool: "a boolean", int: "a number", float: "a fraction"}
+    return names.get(type(value), "null")
+
+
+def dig(tree: Tree, path: str) -> tuple[Tree, str]:
+    """The parent and the key that a dotted path ends in. The parent is empty where the path leads nowhere."""
+    *steps, key = path.split(".")
+    for step in steps:
+        child = tree.get(step)
+        tree = child.value if child is not None and isinstance(child.value, dict) else EMPTY
+    return tree, key
+
+
+def is_set(parent: Tree, key: str) -> bool:
+    return key in parent and not is_null(parent[key])

@@ -1,0 +1,187 @@
+"""Reads the text of one file: splits it into objects, and accounts for everything that is not one."""
+
+import re
+
+from qoslint.model.objects import Declaration, Fault, Refusal
+from qoslint.model.scope import Contents, Unchecked
+from qoslint.model.span import Span
+from qoslint.model.spelling import OWN_LIMIT
+from qoslint.read.comments import read_comments
+from qoslint.read.fields import Tree
+from qoslint.read.kinds import SERVED, Use, is_built_in, served_spelling
+from qoslint.read.objects import TEMPLATE, Context, Source, read_object
+from qoslint.read.placeholders import breaks_on_placeholder
+from qoslint.syntax.documents import documents
+from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.syntax.scalars import is_null
+from qoslint.syntax.tree import Document, Duplicate, Node
+
+_MEND = "mend the syntax; nothing in this document was checked"
+_TYPE_KEYS = (r"(?<![\w.])apiVersion['\"]?\s*:", r"(?<![\w.])kind['\"]?\s*:")
+
+
+def read_bytes(data: bytes, path: str, context: Context, contents: Contents) -> str:
+    """Adds a file's objects to `contents`, and returns its text."""
+    try:
+        text = decode(data)
+    except Undecodable as error:
+        contents.files += 1
+        if context.named or _looks_like_kubernetes(data.replace(b"\0", b"").decode(errors="replace")):
+            contents.others.append(_broken(error.message, Span(path, error.line, 1, 1), "save the file as UTF-8"))
+        else:
+            contents.foreign_files += 1
+        return ""
+    read_text(text, path, context, contents)
+    return text
+
+
+def read_text(text: str, path: str, context: Context, contents: Contents) -> None:
+    contents.files += 1
+    if context.rendered and context.keeps_output:
+        contents.output = text
+    reader = _FileReader(path, context, contents)
+    if context.named or (("kind" in text or "apiVersion" in text) and not _is_snapshot(text)):
+        for document in documents(text, context.kinds.may_skip):
+            reader.read(document)
+    if not reader.objects and not (reader.broken and (context.named or _looks_like_kubernetes(text))):
+        contents.foreign_files += 1
+        contents.named_in_vain += [path] * context.named
+        return
+    contents.objects += reader.objects
+    contents.unchecked += reader.strays
+    for document in reader.broken:
+        reader.account_for(document)
+    contents.comments += read_comments(text, path)
+
+
+class _FileReader:
+    def __init__(self, path: str, context: Context, contents: Contents) -> None:
+        self.path, self.context, self.contents = path, context, contents
+        self.objects = 0
+        # Both matter only if the file turns out to be Kubernetes.
+        self.broken: list[Document] = []
+        self.strays: list[Unchecked] = []
+
+    def read(self, document: Document) -> None:
+        root, before = document.root, self.objects
+        if document.error is not None:
+            self.broken.append(document)
+        elif root is None or is_null(root):
+            self.objects += document.ignored_line is None and "apiVersion" in document.text
+        else:
+            self._read_root(root, document)
+        if document.ignored_line and (self.objects > before or _looks_like_kubernetes(document.text)):
+            reason = "kubectl ignores the text from here to the next `---`"
+            self.contents.unchecked.append(Unchecked(self.path, reason, document.ignored_line))
+
+    def account_for(self, document: Document) -> None:
+        assert document.error is not None
+        message, line, column = document.error
+        if not self.context.rendered and breaks_on_placeholder(document):
+            if not self._lists_template():
+                self.contents.unchecked.append(Unchecked(self.path, TEMPLATE, line, fatal=self.context.named))
+        else:
+            remedy = "split it, or exclude the file" if OWN_LIMIT in message else _MEND
+            span = Span(self.path, line, column, 1)
+            self.contents.others.append(_broken(message, span, remedy, likely_object(document.text)))
+
+    def _lists_template(self) -> bool:
+        """A file is listed as a template once, however many documents it has."""
+        return any(entry[:2] == (self.path, TEMPLATE) for entry in self.contents.unchecked[-1:])
+
+    def _read_root(self, root: Node, document: Document) -> None:
+        duplicates = list(document.duplicates)
+        members = root.value if isinstance(root.value, list) else ()
+        if any(isinstance(item.value, dict) and _type_of(item.value)[1] in SERVED for item in members):
+            self._refuse(root, "a bare list of objects", "put them under `items` of a List, or part them with ---")
+        elif not isinstance(root.value, dict):
+            self.strays.append(
+                Unchecked(self.path, "a document that is not an object, which kubectl refuses", root.line)
+            )
+        else:
+            api_version, kind = _type_of(root.value)
+            items = root.value.get("items")
+            if kind and items is not None and (isinstance(items.value, list) or is_null(items)):
+                self._read_list(root.value, items, duplicates)
+            else:
+                self._read_object(self._opened(root, api_version, kind, document), api_version, kind, duplicates)
+
+    def _opened(self, root: Node, api_version: str, kind: str, document: Document) -> Node:
+        if kind in SERVED or self.context.kinds.use_of(api_version, kind) is not Use.RELEASE:
+            return root
+        from qoslint.read.inline_values import with_values_opened
+
+        return with_values_opened(root, document)
+
+    def _read_list(self, tree: Tree, items: Node, duplicates: list[Duplicate]) -> None:
+        """To kubectl anything with `items` is a list, whatever its kind."""
+        api_version, kind = _type_of(tree)
+        if not api_version:
+            if kind.endswith("List"):
+                self._refuse(tree["kind"], "the list has no apiVersion", "add `apiVersion: v1`")
+            return
+        if kind in SERVED:
+            self.objects += 1
+            reason = f"`items` makes kubectl read this {kind} as a list, and ignore the {kind} itself"
+            self.contents.unchecked.append(Unchecked(self.path, reason, items.key_line))
+        for index, item in enumerate(items.value if isinstance(items.value, list) else ()):
+            if not isinstance(item.value, dict):
+                continue
+            own = _type_of(item.value)
+            within = [each._replace(route=each.route[2:]) for each in duplicates if each.route[:2] == ("items", index)]
+            if own[1].endswith("List") and "items" in item.value:
+                self._refuse(item, "a list inside a list", "move its items into the outer list")
+            elif own == ("", "") and kind == "List":
+                self._refuse(item, "an item has no apiVersion and no kind", "add both")
+            else:
+                self._read_object(item, *(own if any(own) else (api_version, kind.removesuffix("List"))), within)
+
+    def _read_object(self, node: Node, api_version: str, kind: str, duplicates: list[Duplicate]) -> None:
+        assert isinstance(node.value, dict)
+        tree = node.value
+        if api_version and kind:
+            self.objects += 1
+            start = Span(self.path, node.line, node.column)
+            read_object(Source(tree, api_version, kind, start, duplicates), self.context, self.contents)
+        elif "metadata" in tree and (spelling := served_spelling(kind)):
+            self._refuse(node, f"the {spelling} has no apiVersion", f"add `apiVersion: {SERVED[spelling][0]}`")
+        elif "metadata" in tree and not kind and re.fullmatch(r"(\w+/)?v\d", api_version) and is_built_in(api_version):
+            self._refuse(node, "the object has no kind", "add `kind`, in lower case, with the kind as its value")
+        else:
+            self.strays.append(Unchecked(self.path, "a document with no apiVersion or no kind", node.line))
+
+    def _refuse(self, node: Node, reason: str, remedy: str) -> None:
+        self.objects += 1
+        self.contents.others.append(_broken(reason, Span(self.path, node.line, node.column), remedy))
+
+
+def _type_of(tree: Tree) -> tuple[str, str]:
+    api_version, kind = tree.get("apiVersion"), tree.get("kind")
+    return (
+        api_version.value if api_version is not None and isinstance(api_version.value, str) else "",
+        kind.value if kind is not None and isinstance(kind.value, str) else "",
+    )
+
+
+def _is_snapshot(text: str) -> bool:
+    if "ClusterSnapshot" not in text:
+        return False
+    from qoslint.read.snapshots import is_snapshot
+
+    return is_snapshot(text)
+
+
+def _looks_like_kubernetes(text: str) -> bool:
+    return all(re.search(key, text) for key in _TYPE_KEYS)
+
+
+def likely_object(text: str) -> str:
+    """What a document that does not parse seems to define. Its finding is known by that when the file moves."""
+    kind = re.search(r"""(?m)^kind: *["']?(\w{1,63})""", text)
+    metadata = re.search(r"(?m)^metadata:", text)
+    name = metadata and re.compile(r"""[ {,]["']?name["']?: *["']?([\w.-]{1,253})""").search(text, metadata.end())
+    return f"{kind[1]}/{name[1]}" if kind and name else ""
+
+
+def _broken(reason: str, span: Span, remedy: str, field: str = "") -> Declaration:
+    return Declaration(None, span, refusals=(Refusal(Fault.YAML, reason, span.labelled("here"), remedy, field=field),))

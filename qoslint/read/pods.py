@@ -1,0 +1,140 @@
+"""Reads a pod's spec as it is written, before any defaulting."""
+
+from typing import NamedTuple
+
+from qoslint.kube import versions
+from qoslint.kube.names import is_dns_label
+from qoslint.model.objects import Block, Refusal
+from qoslint.model.placement import HostPort
+from qoslint.model.span import Span, Stated
+from qoslint.model.spelling import OWN_LIMIT
+from qoslint.model.workload import Container, PodSpec, Role
+from qoslint.read import strays
+from qoslint.read.fields import Fields, Tree, is_set
+from qoslint.read.metadata import refuse_name
+from qoslint.read.placement import read_host_ports, read_placement
+from qoslint.read.pod_faults import key_fault, restart_policy_faults, spec_faults
+from qoslint.syntax.tree import Node
+
+MAX_CONTAINERS = 1000
+
+
+class Gap(NamedTuple):
+    """Something that a whole workload has and a patch may leave out."""
+
+    what: str
+    span: Span
+    container: str | None = None
+
+
+class PodReader:
+    def __init__(self, fields: Fields, kube_minor: int, *, builtin: bool) -> None:
+        self.fields, self.kube_minor = fields, kube_minor
+        self.builtin = builtin  # a custom resource has keys of its own, and may leave names and images out
+        self.gaps: list[Gap] = []
+        self._host_ports: list[HostPort] = []
+        self._invalid: list[Refusal] = []
+
+    def read(self, template: Tree, span: Span) -> PodSpec:
+        """`template` holds `metadata` and `spec`, as a Pod does."""
+        fields = self.fields
+        metadata, spec = fields.mapping(template, "metadata"), fields.mapping(template, "spec")
+        if self.builtin:
+            strays.check_keys(fields, spec, strays.POD, "a pod's spec")
+        containers = self._containers(spec, span)
+        self._invalid += spec_faults(fields, spec, self.kube_minor, exported="status" in template)
+        return PodSpec(
+            span,
+            containers,
+            fields.text_map(metadata, "labels"),
+            fields.text_map(metadata, "annotations"),
+            read_placement(fields, spec, self._host_ports),
+            self._pod_resources(spec) if "resources" in spec else None,
+            Stated(fields.quantities(spec, "overhead"), fields.key_span(spec["overhead"], "overhead"))
+            if is_set(spec, "overhead")
+            else None,
+            fields.name(spec, "priorityClassName"),
+            fields.integer(spec, "priority"),
+            fields.choice(spec, "preemptionPolicy"),
+            fields.name(spec, "runtimeClassName"),
+            is_set(spec, "activeDeadlineSeconds"),
+            "os" in spec and fields.text(fields.mapping(spec, "os"), "name") == "windows",
+            tuple(self._invalid),
+        )
+
+    def _containers(self, spec: Tree, pod_span: Span) -> tuple[Container, ...]:
+        fields = self.fields
+        host_network = "hostNetwork" in spec and fields.flag(spec, "hostNetwork")
+        containers: dict[str, Container] = {}
+        has_regular = False
+        for key in ("initContainers", "containers"):
+            for node in fields.items(spec, key):
+                if len(containers) == MAX_CONTAINERS:
+                    self._refuse_key(spec, key, f"is longer than {OWN_LIMIT} of {MAX_CONTAINERS:,}", "split the pod")
+                    break
+                container = self._container(node, key == "initContainers", host_network, len(containers))
+                if container.name in containers:
+                    label = container.span.labelled("named a second time")
+                    fields.refuse(f"two containers are named {container.name!r}", label, "rename one of them", "name")
+                containers.setdefault(container.name, container)
+                has_regular = has_regular or container.role is Role.REGULAR
+        fields.container = None
+        if not has_regular:
+            self.gaps.append(Gap("the pod has no containers", pod_span))
+        return tuple(containers.values())
+
+    def _container(self, node: Node, is_init: bool, host_network: bool, index: int) -> Container:
+        fields = self.fields
+        fields.container = None
+        tree = node.value if isinstance(node.value, dict) else fields.mapping({"a container": node}, "a container")
+        name, span = self._container_name(tree, node, index)
+        fields.container = name
+        if self.builtin:
+            strays.check_keys(fields, tree, strays.CONTAINER, "a container")
+        if not is_set(tree, "image") or tree["image"].value == "":
+            self.gaps.append(Gap(f"container {name!r} has no image", span, name))
+        if "restartPolicy" in tree:
+            self._invalid += restart_policy_faults(fields, tree, self.kube_minor, is_init=is_init)
+        role = Role.REGULAR
+        if is_init:
+            policy = fields.name(tree, "restartPolicy")
+            role = Role.SIDECAR if policy and policy.value == "Always" else Role.INIT
+        if role is not Role.INIT and "ports" in tree:
+            self._host_ports += read_host_ports(fields, tree, host_network)
+        if "resources" not in tree:
+            strays.check_nested(fields, tree)
+            return Container(name, role, span, span, {}, {})
+        block = read_block(fields, tree, "resources")
+        return Container(name, role, span, block.span, block.requests, block.limits)
+
+    def _container_name(self, tree: Tree, node: Node, index: int) -> tuple[str, Span]:
+        fields = self.fields
+        refusals = len(fields.refusals)
+        name = fields.name(tree, "name")
+        if name is None:
+            span = fields.span(node)
+            if self.builtin and len(fields.refusals) == refusals:
+                remedy = "add its name, or remove the stray dash that starts this item"
+                fields.refuse("a container has no name", span.labelled("no name"), remedy, f"name {index}")
+            return f"container-{index}", span
+        if not is_dns_label(name.value):
+            refuse_name(fields, name, "container name")
+        return name.value, Span(fields.path, tree["name"].key_line, tree["name"].key_column)
+
+    def _pod_resources(self, spec: Tree) -> Block | None:
+        if self.kube_minor < versions.POD_RESOURCES_FIELD:
+            fault = f"is not a field of a pod's spec in Kubernetes 1.{self.kube_minor}"
+            self._refuse_key(spec, "resources", fault, "move it into a container")
+        if not is_set(spec, "resources"):
+            return None
+        return read_block(self.fields, spec, "resources")._replace(owner="the pod")
+
+    def _refuse_key(self, parent: Tree, key: str, fault: str, remedy: str) -> None:
+        self.fields.refusals.append(key_fault(self.fields, parent, key, fault, remedy))
+
+
+def read_block(fields: Fields, parent: Tree, key: str) -> Block:
+    resources = fields.mapping(parent, key)
+    strays.check_keys(fields, resources, strays.RESOURCES, "resources")
+    requests, limits = fields.quantities(resources, "requests"), fields.quantities(resources, "limits")
+    return Block(requests, limits, fields.key_span(parent[key], key), fields.container)

@@ -1,0 +1,197 @@
+"""Reads the kinds that decide pods' fate, each into its record and the quantities that it states."""
+
+from collections.abc import Callable, Iterator
+
+from qoslint.kube.fit import CORDON
+from qoslint.kube.quota import charged_resource
+from qoslint.model.objects import Block, BlockKind, Fault, ObjectRef
+from qoslint.model.placement import Node, Requirement, Taint
+from qoslint.model.policy import (
+    Autoscaler,
+    DisruptionBudget,
+    LimitRange,
+    LimitRangeItem,
+    Namespace,
+    Policy,
+    PriorityClass,
+    Quota,
+    RuntimeClass,
+    Service,
+    Utilization,
+)
+from qoslint.model.quantity import Amounts
+from qoslint.model.span import Stated
+from qoslint.read.fields import Fields, Tree, is_set
+from qoslint.read.metadata import Header
+from qoslint.read.placement import read_pairs, read_selector, read_tolerations
+from qoslint.read.strays import check_policy_keys
+
+_LIMIT_RANGE_KEYS = ("min", "max", "default", "defaultRequest", "maxLimitRequestRatio")
+
+
+def _limit_range(fields: Fields, header: Header, tree: Tree) -> LimitRange:
+    spec, items = fields.mapping(tree, "spec"), []
+    check_policy_keys(fields, spec, ("limits",), "a LimitRange's spec")
+    for item, node in fields.mappings(spec, "limits"):
+        check_policy_keys(fields, item, (*_LIMIT_RANGE_KEYS, "type"), "a LimitRange's entry")
+        values = (fields.quantities(item, key) for key in _LIMIT_RANGE_KEYS)
+        items.append(LimitRangeItem(fields.text(item, "type"), fields.span(item.get("type", node)), *values))
+    return LimitRange(header.ref, header.span, header.names_namespace, tuple(items))
+
+
+def _quota(fields: Fields, header: Header, tree: Tree) -> Quota:
+    spec = fields.mapping(tree, "spec")
+    check_policy_keys(fields, spec, ("hard", "scopes", "scopeSelector"), "a ResourceQuota's spec")
+    names = zip(fields.texts(spec, "scopes"), fields.items(spec, "scopes"), strict=True)
+    scopes = tuple(Stated(Requirement(name, "Exists"), fields.span(node)) for name, node in names)
+    selector = tuple(
+        Stated(
+            Requirement(fields.text(entry, "scopeName"), fields.text(entry, "operator"), fields.texts(entry, "values")),
+            fields.span(node),
+        )
+        for entry, node in fields.mappings(fields.mapping(spec, "scopeSelector"), "matchExpressions")
+    )
+    hard, used = fields.quantities(spec, "hard"), _amounts(fields, fields.mapping(tree, "status"), "used")
+    return Quota(header.ref, header.span, header.names_namespace, hard, scopes, selector, used)
+
+
+def _priority_class(fields: Fields, header: Header, tree: Tree) -> PriorityClass:
+    known = ("apiVersion", "kind", "metadata", "value", "globalDefault", "description", "preemptionPolicy")
+    check_policy_keys(fields, tree, known, "a PriorityClass")
+    return PriorityClass(
+        header.ref,
+        header.span,
+        fields.integer(tree, "value") or Stated(0, header.span),
+        fields.span(tree["globalDefault"]) if fields.flag(tree, "globalDefault") else None,
+        fields.choice(tree, "preemptionPolicy"),
+    )
+
+
+def _runtime_class(fields: Fields, header: Header, tree: Tree) -> RuntimeClass:
+    scheduling = fields.mapping(tree, "scheduling")
+    return RuntimeClass(
+        header.ref,
+        header.span,
+        fields.quantities(fields.mapping(tree, "overhead"), "podFixed") if is_set(tree, "overhead") else None,
+        read_pairs(fields, scheduling, "nodeSelector"),
+        read_tolerations(fields, scheduling),
+    )
+
+
+def _namespace(fields: Fields, header: Header, tree: Tree) -> Namespace:
+    return Namespace(header.ref, header.span, fields.text_map(header.metadata, "labels"), header.annotations)
+
+
+def _node(fields: Fields, header: Header, tree: Tree) -> Node:
+    spec, status = fields.mapping(tree, "spec"), fields.mapping(tree, "status")
+    capacity, allocatable = _amounts(fields, status, "capacity"), _amounts(fields, status, "allocatable")
+    taints = [
+        Taint(*(fields.text(taint, key) for key in Taint._fields)) for taint, _ in fields.mappings(spec, "taints")
+    ]
+    if fields.flag(spec, "unschedulable") and CORDON not in taints:
+        taints.append(CORDON)
+    labels = {key: stated.value for key, stated in fields.text_map(header.metadata, "labels").items()}
+    return Node(header.ref.name, header.span, allocatable | capacity, allocatable or capacity, labels, tuple(taints))
+
+
+def _autoscaler(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
+    spec = fields.mapping(tree, "spec")
+    metrics = [metric for metric, _ in fields.mappings(spec, "metrics")]
+    utilization = tuple(found for metric in metrics for found in _utilization(fields, metric))
+    if not metrics:
+        percentage = fields.count(spec, "targetCPUUtilizationPercentage")
+        utilization = (Utilization("cpu", None, percentage.span if percentage else header.span, not percentage),)
+    minimum = fields.count(spec, "minReplicas")
+    least = minimum.value if minimum else 1
+    maximum = fields.count(spec, "maxReplicas") or Stated(least, header.span)
+    target = _target(fields, header, spec)
+    return Autoscaler(header.ref, header.span, target, least, maximum, utilization, len(metrics) or 1)
+
+
+def _utilization(fields: Fields, metric: Tree) -> Iterator[Utilization]:
+    for key in ("resource", "containerResource"):
+        source = fields.mapping(metric, key)
+        target, resource = fields.mapping(source, "target"), fields.name(source, "name")
+        # The controller goes by which value is set, whatever `type` says.
+        if resource and is_set(target, "averageUtilization") and not is_set(target, "averageValue"):
+            container = fields.name(source, "container")
+            yield Utilization(resource.value, container.value if container else None, resource.span)
+
+
+def _scaled_object(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
+    """KEDA makes an HPA of it."""
+    spec = fields.mapping(tree, "spec")
+    triggers = [trigger for trigger, _ in fields.mappings(spec, "triggers")]
+    utilization = tuple(
+        Utilization(kind.value, fields.text(fields.mapping(trigger, "metadata"), "containerName") or None, kind.span)
+        for trigger in triggers
+        if (kind := fields.name(trigger, "type")) and kind.value in ("cpu", "memory")
+        if fields.text(trigger, "metricType") == "Utilization"
+    )
+    minimum = fields.count(spec, "minReplicaCount")
+    maximum = fields.count(spec, "maxReplicaCount") or Stated(100, header.span)
+    target = _target(fields, header, spec)
+    least = minimum.value if minimum else 0
+    return Autoscaler(header.ref, header.span, target, least, maximum, utilization, len(triggers))
+
+
+def _target(fields: Fields, header: Header, spec: Tree) -> ObjectRef:
+    target = fields.mapping(spec, "scaleTargetRef")
+    name = fields.name(target, "name")
+    return ObjectRef(fields.text(target, "kind") or "Deployment", header.ref.namespace, name.value if name else "")
+
+
+def _budget(fields: Fields, header: Header, tree: Tree) -> DisruptionBudget:
+    spec = fields.mapping(tree, "spec")
+    allowed = fields.count(fields.mapping(tree, "status"), "disruptionsAllowed")
+    return DisruptionBudget(
+        header.ref,
+        header.span,
+        read_selector(fields, spec, "selector"),
+        fields.portion(spec, "minAvailable"),
+        fields.portion(spec, "maxUnavailable"),
+        allowed.value if allowed else None,
+    )
+
+
+def _service(fields: Fields, header: Header, tree: Tree) -> Service:
+    return Service(header.ref, header.span, read_pairs(fields, fields.mapping(tree, "spec"), "selector"))
+
+
+def _amounts(fields: Fields, parent: Tree, key: str) -> Amounts:
+    values = fields.quantities(parent, key)
+    for resource, value in values.items():
+        if value.milli < 0:
+            field, label = f"{key}.{resource}", value.span.labelled("negative")
+            fields.refuse(f"{field} is negative", label, "write 0 or more", field, Fault.QUANTITY)
+    return {resource: value.milli for resource, value in values.items()}
+
+
+READERS: dict[str, Callable[[Fields, Header, Tree], Policy]] = {
+    "LimitRange": _limit_range,
+    "ResourceQuota": _quota,
+    "PriorityClass": _priority_class,
+    "RuntimeClass": _runtime_class,
+    "Namespace": _namespace,
+    "Node": _node,
+    "HorizontalPodAutoscaler": _autoscaler,
+    "ScaledObject": _scaled_object,
+    "PodDisruptionBudget": _budget,
+    "Service": _service,
+}
+
+
+def blocks_of(policy: Policy) -> Iterator[Block]:
+    """The quantities in which a unit can be mistaken. A ratio has no unit."""
+    if isinstance(policy, LimitRange):
+        for item in policy.items:
+            owner = f"the LimitRange's {item.type} entry"
+            yield Block(item.default_request, item.default, item.span, None, owner, sides=("defaultRequest", "default"))
+            yield Block(item.min, item.max, item.span, None, owner, BlockKind.BOUND, ("min", "max"))
+    elif isinstance(policy, Quota):
+        for key, value in policy.hard.items():
+            side, resource = charged_resource(key) or ("requests", key)
+            sides = ({resource: value}, {}) if side == "requests" else ({}, {resource: value})
+            yield Block(*sides, value.span, None, "the quota", BlockKind.BOUND, ("request total", "limit total"))
+    elif isinstance(policy, RuntimeClass) and policy.overhead:
+        yield Block(policy.overhead, {}, policy.span, None, "the RuntimeClass", BlockKind.BOUND, ("overhead", ""))

@@ -1,0 +1,46 @@
+"""An Argo Rollout with `workloadRef` runs the pod template of another object, with replicas of its own."""
+
+from qoslint.model.extensions import CustomKind
+from qoslint.model.objects import Declaration, ObjectRef
+from qoslint.model.scope import Borrower, Contents, Unchecked
+from qoslint.read.fields import Fields, Tree
+from qoslint.read.metadata import Header, read_expected_qos, read_suppressions
+from qoslint.read.scale import custom_scale
+
+
+def read_borrower(fields: Fields, header: Header, tree: Tree, kind: CustomKind) -> Borrower | None:
+    spec = fields.mapping(tree, "spec")
+    reference = fields.mapping(spec, "workloadRef")
+    name = fields.name(reference, "name")
+    if name is None:
+        return None
+    lender = ObjectRef(fields.text(reference, "kind") or "Deployment", header.ref.namespace, name.value)
+    scale = custom_scale(fields, kind.kind, kind.templates[0], spec, {}, header.span)
+    expected_qos, suppressions = read_expected_qos(fields, header.annotations), read_suppressions(header.annotations)
+    return Borrower(
+        Declaration(header.ref, header.span, (), fields.found(), (), suppressions), lender, scale, expected_qos
+    )
+
+
+def lend_templates(contents: Contents) -> None:
+    """Once a whole scope is read. A template that cannot be read has its finding on the object that holds it."""
+    lenders = {manifest.ref: manifest for manifest in contents.manifests} if contents.borrowers else {}
+    for declaration, wanted, scale, expected_qos in contents.borrowers:
+        lender, (path, line, _) = lenders.get(wanted), declaration.span.place
+        if declaration.refusals:
+            contents.others.append(declaration)
+        elif lender is None:
+            reason = f"{declaration.ref} takes its pods from {wanted}, which is not among these manifests"
+            contents.unchecked.append(Unchecked(path, reason, line))
+        elif declaration.ref and not lender.declaration.refusals:
+            suppressions = declaration.suppressions + lender.declaration.suppressions
+            contents.manifests.append(
+                lender._replace(
+                    ref=declaration.ref,
+                    declaration=declaration._replace(suppressions=suppressions),
+                    scale=scale,
+                    builtin=False,
+                    expected_qos=expected_qos or lender.expected_qos,
+                )
+            )
+    contents.borrowers = []

@@ -1,0 +1,104 @@
+"""Keys that are misspelt or in the wrong place, where the right key is one that qoslint reads.
+
+Other unknown keys are a schema validator's business.
+"""
+
+from qoslint.model.objects import Fault, Refusal
+from qoslint.model.spelling import closest, excerpted, listed
+from qoslint.read.fields import Fields, Tree
+from qoslint.syntax.tree import Node
+
+_SIZING = ("resources", "requests", "limits", "cpu", "memory")
+_POD_KEYS = ("containers", "initContainers", "priorityClassName", "runtimeClassName")
+_READ = (*_SIZING, *_POD_KEYS, "replicas", "template")
+
+
+def _keys(words: str) -> frozenset[str]:
+    return frozenset(words.split())
+
+
+# A level lists the real keys that are common, to save time, or that could pass for a misspelling.
+CONTAINER = _keys(
+    "name image imagePullPolicy command args env envFrom ports resources resizePolicy restartPolicy volumeMounts "
+    "livenessProbe readinessProbe startupProbe lifecycle securityContext workingDir terminationMessagePath "
+    "terminationMessagePolicy"
+)
+POD = _keys(
+    "containers initContainers ephemeralContainers priority priorityClassName runtimeClassName resources "
+    "resourceClaims serviceAccount serviceAccountName automountServiceAccountToken volumes securityContext affinity "
+    "nodeSelector tolerations restartPolicy terminationGracePeriodSeconds imagePullSecrets dnsPolicy hostNetwork "
+    "hostPID schedulerName topologySpreadConstraints enableServiceLinks shareProcessNamespace"
+)
+OBJECT = _keys("apiVersion kind metadata spec status")
+TEMPLATE = _keys("metadata spec")
+CONTROLLER = _keys(
+    "replicas selector template strategy updateStrategy serviceName volumeClaimTemplates revisionHistoryLimit "
+    "podManagementPolicy minReadySeconds progressDeadlineSeconds jobTemplate schedule backoffLimit"
+)
+RESOURCES = _keys("requests limits claims")
+
+_HOMES = {
+    "resources": "a container",
+    "requests": "a container's resources",
+    "limits": "a container's resources",
+    "cpu": "resources.requests or resources.limits",
+    "memory": "resources.requests or resources.limits",
+    "replicas": "the workload's own spec",
+    "template": "the workload's own spec",
+    **dict.fromkeys(_POD_KEYS, "the pod's spec"),
+}
+
+
+def check_keys(fields: Fields, tree: Tree, known: frozenset[str], level: str) -> None:
+    if known.issuperset(tree):
+        return
+    for key, node in tree.items():
+        if key in known:
+            continue
+        meant = closest(key, _READ, cutoff=0.83)
+        if "\xa0" in key:
+            _refuse(fields, node, key, level, "replace its no-break spaces (U+00A0) with plain ones", Fault.YAML)
+        elif meant in known:
+            _misspelt(fields, tree, key, meant, level)
+        elif meant is not None:
+            _misplaced(fields, node, key, meant, level)
+        elif known is RESOURCES:
+            _refuse(fields, node, key, level, "use requests, limits or claims", Fault.RESOURCES)
+
+
+def check_policy_keys(fields: Fields, tree: Tree, known: tuple[str, ...], level: str) -> None:
+    """Here qoslint reads every key, so any other is a mistake."""
+    for key in (key for key in tree if key not in known):
+        meant = closest(key, known)
+        remedy = f"rename it to {meant!r}" if meant else f"use {listed(known, 'or')}"
+        _refuse(fields, tree[key], key, level, remedy, Fault.POLICY)
+
+
+def check_nested(fields: Fields, container: Tree) -> None:
+    """Finds a `resources` block that slipped one level too deep, into a port, a probe or the like."""
+    for key, node in container.items():
+        children = node.value if isinstance(node.value, list) else [node]
+        for child in children[-1:]:
+            if isinstance(child.value, dict) and "resources" in child.value and key != "resources":
+                _misplaced(fields, child.value["resources"], "resources", "resources", key)
+
+
+def _misspelt(fields: Fields, tree: Tree, key: str, meant: str, level: str) -> None:
+    remedy = f"merge it into {meant!r}" if meant in tree else f"rename it to {meant!r}"
+    _refuse(fields, tree[key], key, level, remedy, _fault(meant), meant)
+
+
+def _misplaced(fields: Fields, node: Node, key: str, meant: str, level: str) -> None:
+    _refuse(fields, node, key, level, f"move it: {meant!r} belongs directly under {_HOMES[meant]}", _fault(meant))
+
+
+def _fault(meant: str) -> Fault:
+    return Fault.RESOURCES if meant in _SIZING else Fault.YAML
+
+
+def _refuse(
+    fields: Fields, node: Node, key: str, level: str, remedy: str, fault: Fault, meant: str | None = None
+) -> None:
+    label = fields.key_span(node, key).labelled("unknown field")
+    reason = f"{excerpted(key)} is not a field of {level}"
+    fields.refusals.append(Refusal(fault, reason, label, remedy, fields.container, key, written=key, meant=meant))

@@ -1,0 +1,137 @@
+"""Reads the kinds that create pods."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qoslint.model.extensions import CustomKind
+from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef
+from qoslint.model.placement import Selector
+from qoslint.model.span import Span
+from qoslint.model.workload import Manifest, PodSpec, Scale, Status
+from qoslint.read import strays
+from qoslint.read.fields import Fields, Tree, dig, is_set
+from qoslint.read.metadata import Header, read_expected_qos, read_owner, read_suppressions
+from qoslint.read.placement import read_pairs, read_selector
+from qoslint.read.pods import Gap, PodReader
+from qoslint.read.scale import builtin_scale, custom_scale
+from qoslint.syntax.tree import Node
+
+_OVERHEAD = ("overhead", "")
+_DEADLINE = "activeDeadlineSeconds"
+_NEED_SELECTOR = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
+# Their operators fill in the image.
+_IMAGE_OPTIONAL = ("DeploymentConfig", "TrainingRuntime", "ClusterTrainingRuntime")
+
+
+class Reading(NamedTuple):
+    manifest: Manifest
+    gaps: list[Gap]
+
+
+def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) -> Reading:
+    kind, reader = header.ref.kind, PodReader(fields, kube_minor, builtin=True)
+    strays.check_keys(fields, tree, strays.OBJECT, f"a {kind}")
+    if kind == "Pod":
+        pod = reader.read(tree, header.span)
+        manifest = _manifest(fields, header, header.ref, pod, Scale(1, header.span))
+        return Reading(manifest._replace(status=_status(fields, tree)), reader.gaps)
+    spec = fields.mapping(tree, "spec")
+    suspended = False
+    if kind == "CronJob":
+        strays.check_keys(fields, spec, strays.CONTROLLER, "a CronJob's spec")
+        suspended = fields.flag(spec, "suspend")
+        spec = fields.mapping(fields.mapping(spec, "jobTemplate"), "spec")
+    strays.check_keys(fields, spec, strays.CONTROLLER, f"a {kind}'s spec")
+    template = fields.mapping(spec, "template")
+    strays.check_keys(fields, template, strays.TEMPLATE, "a pod template")
+    selector = _selector(fields, kind, spec)
+    if selector is None and kind in _NEED_SELECTOR:
+        reader.gaps.append(Gap(f"the {kind} has no selector", header.span))
+    pod = reader.read(template, _template_span(fields, spec, "template", header.span))
+    if pod.has_deadline and kind not in ("Job", "CronJob"):
+        at = fields.key_span(fields.mapping(template, "spec")[_DEADLINE], _DEADLINE).labelled("refused")
+        fields.refuse(f"a {kind}'s pods cannot have {_DEADLINE}", at, "remove it, or use a Job", _DEADLINE)
+    scale = builtin_scale(fields, kind, spec, header.span)
+    manifest = _manifest(fields, header, header.ref, pod, scale._replace(replicas=0) if suspended else scale, selector)
+    return Reading(manifest, reader.gaps)
+
+
+def read_custom(fields: Fields, header: Header, tree: Tree, kind: CustomKind, kube_minor: int) -> Iterator[Reading]:
+    """One manifest for each pod template. There is none in a Rollout that refers to a Deployment."""
+    for path in kind.templates:
+        for name, group in _groups(tree, path.each.replace("[]", ".[]").split(".")):
+            parent, key = dig(group, path.template)
+            if not is_set(parent, key):
+                continue
+            reader = PodReader(fields, kube_minor, builtin=False)
+            pod = reader.read(fields.mapping(parent, key), _template_span(fields, parent, key, header.span))
+            scale = custom_scale(fields, kind.kind, path, group, pod.annotations, header.span)
+            manifest = _manifest(fields, header, header.ref._replace(part=path.part or name), pod, scale)
+            gaps = [gap for gap in reader.gaps if gap.container is None or kind.kind not in _IMAGE_OPTIONAL]
+            yield Reading(manifest._replace(builtin=False), gaps)
+            fields.refusals = []
+
+
+def _groups(tree: Tree, steps: list[str], name: str = "") -> Iterator[tuple[str, Tree]]:
+    """The mappings that a path with wildcards leads to, each with a name that tells it from the others."""
+    if not steps:
+        yield name, tree
+        return
+    children: list[tuple[str, Node]] = list(tree.items()) if steps[0] == "*" else []
+    rest = steps[1:]
+    if steps[0] in tree:
+        child = tree[steps[0]]
+        children = [(name, child)]
+        if rest[:1] == ["[]"] and isinstance(child.value, list):
+            children, rest = [(_item_name(item, index), item) for index, item in enumerate(child.value)], rest[1:]
+    for child_name, child in children:
+        if isinstance(child.value, dict):
+            yield from _groups(child.value, rest, child_name)
+
+
+def _item_name(item: Node, index: int) -> str:
+    named = item.value.get("name") or item.value.get("groupName") if isinstance(item.value, dict) else None
+    return named.value if named is not None and isinstance(named.value, str) else str(index)
+
+
+def _template_span(fields: Fields, parent: Tree, key: str, fallback: Span) -> Span:
+    return fields.key_span(parent[key], key) if key in parent else fallback
+
+
+def _selector(fields: Fields, kind: str, spec: Tree) -> Selector | None:
+    if kind == "ReplicationController":
+        return read_pairs(fields, spec, "selector") or None
+    return read_selector(fields, spec, "selector")
+
+
+def _status(fields: Fields, tree: Tree) -> Status:
+    status = fields.mapping(tree, "status")
+    return Status(fields.text(status, "phase") in ("Succeeded", "Failed"), fields.text(status, "startTime"))
+
+
+def _manifest(
+    fields: Fields, header: Header, ref: ObjectRef, pod: PodSpec, scale: Scale, selector: Selector | None = None
+) -> Manifest:
+    blocks = [Block(each.requests, each.limits, each.resources_span, each.name) for each in pod.containers]
+    if pod.resources is not None:
+        blocks.append(pod.resources)
+    if pod.overhead is not None:
+        blocks.append(Block(pod.overhead.value, {}, pod.overhead.span, None, "the pod", BlockKind.BOUND, _OVERHEAD))
+    suppressions = read_suppressions(pod.annotations)
+    if ref.kind != "Pod":
+        suppressions += read_suppressions(header.annotations)
+    hooks = header.annotations.get("helm.sh/hook")
+    expected_qos = read_expected_qos(fields, pod.annotations) or read_expected_qos(fields, header.annotations)
+    owner = read_owner(fields, header) if "ownerReferences" in header.metadata else None
+    return Manifest(
+        ref,
+        Declaration(ref, header.span, tuple(blocks), fields.found(), (), suppressions),
+        pod,
+        scale,
+        True,
+        selector,
+        tuple(hook.strip() for hook in hooks.value.split(",")) if hooks else (),
+        expected_qos,
+        owner,
+        header.name_is_generated,
+    )

@@ -1,0 +1,1 @@
+"""Finds what there is to render, and renders it. Internal."""

@@ -1,0 +1,31 @@
+"""Says where a file is broken when helm cannot parse it, since helm names neither its folder nor the cause."""
+
+import re
+from collections.abc import Sequence
+
+from qoslint.sources.helm.folders import File
+from qoslint.sources.helm.packages import Package
+from qoslint.sources.helm.values import text_of
+from qoslint.syntax.documents import documents
+
+_UNPARSED = r"(cannot load|failed to parse) (.+?): (?:cannot unmarshal yaml document: )?error converting YAML to JSON"
+
+
+def in_own_words(reason: str, package: Package, supplied: Sequence[File]) -> str:
+    """Any other failure keeps helm's words."""
+    match = re.search(_UNPARSED, reason)
+    if match is None:
+        return reason
+    verb, name = match.groups()
+    if verb == "cannot load":
+        suspects = [member.files[name] for _, member in package.members() if name in member.files]
+    else:
+        suspects = [file for file in supplied if file.path == name]
+    faults = (
+        f"{file.path}:{error.line}:{error.column}: {error.message}"
+        for file in suspects
+        if not file.packaged
+        for document in documents(text_of(file))
+        if (error := document.error)
+    )
+    return next(faults, reason)

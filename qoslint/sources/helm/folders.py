@@ -1,0 +1,84 @@
+"""Reads a chart's folder as helm does: links are followed, and .helmignore leaves files out."""
+
+import os
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+from qoslint.sources.helm.archives import Allowance, ChartError
+from qoslint.sources.helm.charts import Catalog, joined
+from qoslint.system.files import UnreadableError, describe, shown
+
+_NEVER_READ = frozenset((".git", ".hg", ".svn"))
+_HIDDEN_TEMPLATES = "templates/.?*"  # helm's own rule
+
+
+class File(NamedTuple):
+    data: bytes
+    path: str  # as reports show it; the archive's, for a file in one
+    packaged: bool = False
+
+
+class _Rule(NamedTuple):
+    steps: list[str]
+    anchored: bool
+    folders_only: bool
+    negated: bool
+
+    def leaves_out(self, path: str, is_folder: bool) -> bool:
+        """Mirrors helm's ignore.Rules, in which `!pattern` leaves out everything else."""
+        steps = path.split("/") if self.anchored else [path.rpartition("/")[2]]
+        matches = len(steps) == len(self.steps) and all(map(fnmatchcase, steps, self.steps))
+        return (matches and (is_folder or not self.folders_only)) != self.negated
+
+
+def read_folder(folder: str, catalog: Catalog, allowance: Allowance) -> dict[str, File]:
+    """The files by their path below the folder."""
+    ignore_file = joined(folder, ".helmignore")
+    text = _read(ignore_file, catalog).decode("utf-8-sig", "replace") if os.path.isfile(ignore_file) else ""
+    lines = (line.strip() for line in (*text.splitlines(), _HIDDEN_TEMPLATES))
+    rules = [_rule(line) for line in lines if line and not line.startswith("#")]
+    files = {}
+    for name, path in _walk(folder, "", rules, (os.path.realpath(folder),), allowance):
+        files[name] = File(_read(path, catalog), path)
+        allowance.spend(len(files[name].data), files=0)
+    return files
+
+
+def _rule(line: str) -> _Rule:
+    pattern = line.removeprefix("!")
+    body = pattern.removesuffix("/")
+    steps = re.sub(r"\[\^", "[!", body).removeprefix("/").split("/")
+    return _Rule(steps, "/" in body, pattern.endswith("/"), line.startswith("!"))
+
+
+def _walk(
+    folder: str, prefix: str, rules: list[_Rule], linked: tuple[str, ...], allowance: Allowance
+) -> Iterator[tuple[str, str]]:
+    try:
+        with os.scandir(folder) as scan:
+            entries = sorted((entry.name, entry.is_dir(), entry.is_file(), entry.is_symlink()) for entry in scan)
+    except OSError as error:
+        raise ChartError(f"{folder}: {describe(error)}") from None
+    for name, is_folder, is_file, is_link in entries:
+        if name in _NEVER_READ or any(rule.leaves_out(prefix + name, is_folder) for rule in rules):
+            continue
+        allowance.spend(0)
+        path = joined(folder, name)
+        target = os.path.realpath(path) if is_link else None
+        if is_file:
+            yield prefix + name, shown(target) if target else path
+        elif not is_folder:
+            raise ChartError(f"{path}: not a regular file")
+        elif target is None:
+            yield from _walk(path, f"{prefix}{name}/", rules, linked, allowance)
+        elif target not in linked:
+            yield from _walk(shown(target), f"{prefix}{name}/", rules, (*linked, target), allowance)
+
+
+def _read(path: str, catalog: Catalog) -> bytes:
+    try:
+        return catalog.read(path)
+    except UnreadableError as error:
+        raise ChartError(f"{path}: {error}") from None

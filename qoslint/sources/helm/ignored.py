@@ -1,0 +1,134 @@
+"""Finds resources that the chart has no use for: any that are supplied, and slips in its own values.
+
+A marker that lands nowhere is not proof: the component may be switched off, or the value encoded in a Secret.
+So a value counts as ignored only if the templates do not name it either.
+"""
+
+from collections.abc import Collection, Iterable
+
+from qoslint.model.spelling import closest
+from qoslint.sources.helm.markers import Marker, Role
+from qoslint.sources.helm.packages import Route
+from qoslint.sources.helm.places import line_of
+from qoslint.sources.helm.tracing import Rendering
+from qoslint.sources.helm.values import Values, is_enabled, is_index
+
+_BLOCK_KEYS = ("resources", "requests", "limits")
+
+
+def supplied_amounts(markers: Iterable[Marker]) -> list[Marker]:
+    return [marker for marker in filter(_is_amount, markers) if marker.values.settings[-1].layer.supplied]
+
+
+def unnamed_slips(
+    rendering: Rendering, markers: Iterable[Marker], named: Collection[Route]
+) -> list[tuple[Values, set[int]]]:
+    """Misspelt or misplaced keys in the chart's own values that no template names, each with its markers' numbers.
+
+    Other unread defaults are left alone: published charts have many, and they are nobody's intention.
+    """
+    slips: dict[Route, tuple[Values, list[Marker]]] = {}
+    for marker in filter(_is_amount, markers):
+        layer = marker.values.settings[-1].layer
+        if layer.supplied or not layer.is_editable or marker.block is None:
+            continue
+        if slip := _slip_above(marker) or (misspelt_as(marker.block, named) and marker.block):
+            slips.setdefault(slip.route, (slip, []))[1].append(marker)
+    if not slips:
+        return []
+    readers = _Readers(rendering)
+    return [
+        (slip, {marker.number for marker in below})
+        for slip, below in slips.values()
+        if not any(readers.may_use(marker) or _is_anchored(marker.values) for marker in below)
+    ]
+
+
+def _is_amount(marker: Marker) -> bool:
+    return marker.role is Role.VALUE and marker.block is not None and not marker.values.is_empty
+
+
+def _slip_above(marker: Marker) -> Values | None:
+    """A key that is nearly one of a block's, or else `requests` or `limits` outside any block."""
+    for above in list(marker.values.lineage())[2:0:-1]:
+        if above.key not in _BLOCK_KEYS and _one_slip_from(above.key, _BLOCK_KEYS):
+            return above
+    return marker.block if marker.block and marker.block.key in _BLOCK_KEYS[1:] else None
+
+
+def misspelt_as(block: Values, named: Collection[Route]) -> Values | None:
+    """The key that a template reads in place of this one, which nothing sets."""
+    parent = block.parent
+    if parent is None or block.route in named or not block.key.lower().endswith("resources"):
+        return None
+    beside = sorted(route[-1] for route in named if route[:-1] == parent.route)
+    written = _one_slip_from(block.key, (key for key in beside if not parent.at((key,)).settings))
+    return parent.at((written,)) if written else None
+
+
+def _one_slip_from(key: str, others: Iterable[str]) -> str | None:
+    """Only a key of nearly its length counts: `jobResources` is meant as it is."""
+    return closest(key, [other for other in others if abs(len(other) - len(key)) <= 1], 0.8)
+
+
+def _is_anchored(values: Values) -> bool:
+    """Then it may be there only for its aliases."""
+    settings = (each.settings[-1] for each in values.lineage())
+    return any(
+        "&" in line_of(layer.text, node.key_line).partition(" #")[0] for node, layer in settings if node.key_line
+    )
+
+
+def find_ignored(rendering: Rendering, supplied: list[Marker], landed: Collection[int]) -> list[Values]:
+    """A whole block if none of its supplied values is used, or else each value."""
+    lost = [marker for marker in supplied if marker.number not in landed]
+    if not lost:
+        return []
+    readers = _Readers(rendering)
+    unread = {marker.number for marker in lost if not readers.may_use(marker)}
+    # One line is several values when it has an anchor.
+    read_lines = {_written_at(marker) for marker in supplied if marker.number not in unread}
+    ignored = [marker for marker in lost if _written_at(marker) not in read_lines]
+    used = {marker.block.route for marker in supplied if marker.block and _written_at(marker) in read_lines}
+    keys = (marker.block if marker.block and marker.block.route not in used else marker.values for marker in ignored)
+    return list({values.route: values for values in keys}.values())
+
+
+def _written_at(marker: Marker) -> tuple[str, int, int]:
+    node, layer = marker.values.settings[-1]
+    return layer.file.path, node.line, marker.number if layer.is_flag else node.column
+
+
+class _Readers:
+    def __init__(self, rendering: Rendering) -> None:
+        self._templates = [(each, each.references()) for each in rendering.templates.by_source.values()]
+        self._rendered = {section.source for section in rendering.output.sections}
+        self._absent: list[Route] = []
+        for route, member in rendering.package.members():
+            dropped = [gap.dependency for gap in member.gaps if gap.stand_in is None]
+            for dependency in member.chart.dependencies:
+                if dependency in dropped or not is_enabled(dependency, rendering.values.at(route)):
+                    self._absent.append((*route, dependency.key))
+                if dependency in dropped:
+                    self._absent.append(("global",))
+
+    def may_use(self, marker: Marker) -> bool:
+        assert marker.block is not None
+        route = marker.values.route
+        if any(route[: len(absent)] == absent for absent in self._absent):
+            return True
+        if any(above.at(("enabled",)).truth is False for above in marker.block.lineage()):
+            return True
+        return any(self._is_named(route[:depth], marker.block.route) for depth in range(1, len(route) + 1))
+
+    def _is_named(self, named: Route, block: Route) -> bool:
+        """Whether a template names this key, and may get from there to the block."""
+        naming = [template for template, references in self._templates if named in references]
+        if len(named) >= len(block):
+            return bool(naming)
+        # It takes a mapping above the block, with `with`, `range`, `include` or `toYaml`.
+        if any(not each.is_helper and each.source not in self._rendered for each in naming):
+            return True
+        helpers = [template for template, _ in self._templates if template.is_helper] if naming else []
+        is_listed = bool(naming) and any(map(is_index, block[len(named) :]))
+        return is_listed or any(block[-1] in template.words() for template in (*naming, *helpers))

@@ -1,0 +1,176 @@
+"""Puts a number of its own in each value that may size a pod, so that a second render shows where each one lands."""
+
+import re
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from enum import Enum, auto
+from typing import Any, NamedTuple
+
+from qoslint.sources.helm.packages import Route
+from qoslint.sources.helm.values import Values, assignments, is_index
+from qoslint.syntax.scalars import scalar, to_data
+
+# Six digits: Go prints a larger number with an exponent.
+_FIRST, _LAST = 730_000, 739_999
+NUMBER = re.compile(r"(?<![0-9])73[0-9]{4}(?![0-9])")
+
+_SIDE = re.compile(r"(request|limit)s?", re.IGNORECASE)
+_RESOURCE = re.compile(r"cpu|memory|ephemeral-storage|hugepages-.+|.+/gpu", re.IGNORECASE)
+_RESOURCES = re.compile(r"resources?$|^resources", re.IGNORECASE)
+_SIZING = re.compile(r"cpu|mem|limit|request|priority|class", re.IGNORECASE)
+_AMOUNT = re.compile(r"[-+]?[0-9.]+ ?([a-zA-Z]*)")
+_IN_TEXT = re.compile(r"^( *(?:cpu|memory|ephemeral-storage): +[\"']?)([\w.]+)", re.MULTILINE)
+_USUAL_KEYS = frozenset(("requests", "limits", "claims", "cpu", "memory"))
+
+
+class Role(Enum):
+    VALUE = auto()  # takes the place of a scalar
+    IN_TEXT = auto()  # takes the place of a quantity in a block of text
+    FILL = auto()  # gives an empty block a request
+    PROBE = auto()  # stands beside an odd key, and so shows whether the mapping is copied whole
+
+
+class Marker(NamedTuple):
+    role: Role
+    values: Values
+    block: Values | None = None  # the resources that it is in
+    offset: int = 0  # in a block of text
+    number: int = 0
+
+    @property
+    def value(self) -> str | int:
+        """Of the type and with the unit of the original, since templates compute with them."""
+        if self.role is not Role.VALUE:
+            return f"{self.number}Ki"
+        if isinstance(scalar(self.values.node), int | float):
+            return self.number
+        amount = _AMOUNT.fullmatch(self.values.text or "")
+        return f"{self.number}{amount[1] if amount else 'Ki'}"
+
+    @property
+    def route(self) -> Route:
+        if self.role is Role.FILL:
+            return (*self.values.route, "requests", "memory")
+        return (*self.values.route[:-1], str(self.value)) if self.role is Role.PROBE else self.values.route
+
+
+def choose(root: Values, rendered: Collection[str], named: Iterable[Route]) -> dict[int, Marker]:
+    """`rendered` holds the texts to be traced, and `named` the keys that templates read."""
+    found = list(_below(root, rendered))
+    for route in named:
+        if route[-1].lower().endswith("resources") and not (values := root.at(route)).settings:
+            assert values.parent is not None
+            if values.parent.settings and isinstance(values.parent.node.value, dict):
+                found.append(Marker(Role.FILL, values, values))
+    return {number: marker._replace(number=number) for number, marker in zip(range(_FIRST, _LAST), found, strict=False)}
+
+
+def _below(values: Values, rendered: Collection[str]) -> Iterator[Marker]:
+    children = values.children()
+    if is_index(values.key) and "image" in children and "name" in children:
+        yield from _container(values, children)
+    for key, child in children.items():
+        if _is_block(child):
+            yield from _block(child)
+        elif _SIDE.fullmatch(key) and any(map(_RESOURCE.fullmatch, child.children())):
+            yield from _leaves(child, child)
+        elif (text := child.text) is None:
+            yield from _below(child, rendered)
+        elif "\n" in text:
+            yield from (Marker(Role.IN_TEXT, child, offset=match.start(2)) for match in _IN_TEXT.finditer(text))
+        elif text and _may_be_rendered(child, text, rendered):
+            yield Marker(Role.VALUE, child)
+
+
+def _container(values: Values, children: dict[str, Values]) -> Iterator[Marker]:
+    if "resources" not in children:
+        block = values.at(("resources",))
+        yield Marker(Role.FILL, block, block)
+    for key, child in children.items():
+        if key != "resources" and any(pattern.search(key) for pattern in (_RESOURCES, _SIDE, _RESOURCE)):
+            yield Marker(Role.PROBE, child)
+
+
+def _is_block(values: Values) -> bool:
+    """Not RBAC's list of resources, and not a volume claim's."""
+    if not _RESOURCES.search(values.key):
+        return False
+    if values.is_empty:
+        is_unset = values.key.lower().endswith("resources") and not isinstance(values.node.value, list)
+        return is_unset or values.key == "resources"
+    children = values.children()
+    inner = [key for child in children.values() for key in child.children()]
+    if any(map(_RESOURCE.fullmatch, (*children, *inner))):
+        return True
+    return bool(children) and _USUAL_KEYS.issuperset(children) and "storage" not in inner
+
+
+def _block(block: Values) -> Iterator[Marker]:
+    markers = list(_leaves(block, block))
+    yield from markers
+    if not any(marker.role is Role.VALUE for marker in markers):
+        yield Marker(Role.FILL, block, block)
+
+
+def _leaves(values: Values, block: Values) -> Iterator[Marker]:
+    for key, child in values.children().items():
+        if is_index(key) or key == "claims":
+            continue
+        is_resource = bool(_RESOURCE.fullmatch(key))
+        # An odd key at the top of a block may be one of the chart's own, such as a preset's name.
+        is_amount = child.text is not None and (is_resource or bool(_AMOUNT.fullmatch(child.text)))
+        if key not in _USUAL_KEYS or is_resource == (values is block and not _SIDE.fullmatch(values.key)):
+            yield Marker(Role.PROBE, child, block)
+        if is_amount or (child.text is not None and _SIDE.fullmatch(values.key)):
+            yield Marker(Role.VALUE, child, block)
+        else:
+            yield from _leaves(child, block)
+
+
+def _may_be_rendered(values: Values, text: str, rendered: Collection[str]) -> bool:
+    """Outside a block, only a value that looks like its output is worth the risk of upsetting a template."""
+    amount = _AMOUNT.fullmatch(text)
+    if text in rendered:
+        return bool(amount and amount[1]) or any(map(_SIZING.search, values.route[-2:]))
+    is_bare = amount is not None and not amount[1] and any(map(_SIZING.search, values.route[-2:]))
+    return is_bare and any(each.startswith(text) and each[len(text) :].isalpha() for each in rendered)
+
+
+def overrides(markers: Sequence[Marker], sets: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """A last values file, and the --set flags to use in place of the user's, which would override that file."""
+    data: dict[str, Any] = {}
+    marked = {marker.route[:end] for marker in markers for end in range(len(marker.route) + 1)}
+    flags = [text for route, _, text in assignments(sets) if route not in marked]
+    for marker in markers:
+        if _needs_flag(marker.values):
+            steps = (step if is_index(step) else "." + re.sub(r"([\\.,=\[])", r"\\\1", step) for step in marker.route)
+            flags.append(f"{''.join(steps)[1:]}={marker.value}")
+        else:
+            _put(data, marker, _marked_text(marker.values, markers) if marker.role is Role.IN_TEXT else marker.value)
+    return data, flags
+
+
+def _needs_flag(values: Values) -> bool:
+    """Whether it is in a list that a flag has made or changed."""
+    flagged = (each for each in values.lineage() if each.settings and each.settings[-1].layer.is_flag)
+    return any(is_index(key) for each in flagged for key in each.children())
+
+
+def _marked_text(values: Values, markers: Sequence[Marker]) -> str:
+    marks = {each.offset: each.value for each in markers if each.values is values}
+    return _IN_TEXT.sub(lambda match: f"{match[1]}{marks.get(match.start(2), match[2])}", values.text or "")
+
+
+def _put(data: dict[str, Any], marker: Marker, value: str | int) -> None:
+    """A list cannot be changed in part, so it is copied whole."""
+    lists = {each.route: each.node for each in marker.values.lineage() if each.settings}
+    holder: Any = data
+    route = marker.route
+    for depth, step in enumerate(route):
+        slot: Any = int(step[1:-1]) if isinstance(holder, list) else step
+        if depth == len(route) - 1:
+            holder[slot] = value
+            return
+        known = holder[slot] if isinstance(holder, list) else holder.get(slot)
+        if not known or not isinstance(known, dict | list):
+            holder[slot] = to_data(lists[route[: depth + 1]]) if is_index(route[depth + 1]) else {}
+        holder = holder[slot]

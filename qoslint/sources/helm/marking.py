@@ -1,0 +1,158 @@
+"""Renders a chart again with markers, to learn which values reach which containers."""
+
+import difflib
+from collections.abc import Callable, Iterator, Sequence
+
+from qoslint.model.objects import Declaration, Fault, Suppression
+from qoslint.model.scope import Contents, Trace
+from qoslint.model.span import Span, Stated, Via
+from qoslint.model.spelling import listed
+from qoslint.read.comments import read_comments
+from qoslint.sources.helm import places
+from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.folders import File
+from qoslint.sources.helm.ignored import find_ignored, misspelt_as, supplied_amounts, unnamed_slips
+from qoslint.sources.helm.lazy import lazy
+from qoslint.sources.helm.markers import NUMBER, Marker, Role, choose, overrides
+from qoslint.sources.helm.output import Output, cut
+from qoslint.sources.helm.packages import Package, Route, as_yaml
+from qoslint.sources.helm.program import SCHEMA_FILE, Alter
+from qoslint.sources.helm.tracing import Rendering, Tracer
+from qoslint.sources.helm.values import Values
+
+_MAX_ADVISED = 3
+
+# Renders with one more values file, and with other --set flags.
+Render = Callable[[File, Sequence[str], Alter], str]
+
+
+def declarations_in(contents: Contents) -> list[Declaration]:
+    return (
+        [each.declaration for each in contents.manifests]
+        + [each.declaration for each in contents.policies]
+        + contents.others
+    )
+
+
+class Marking:
+    def __init__(self, rendering: Rendering, contents: Contents, render: Render) -> None:
+        self._rendering, self._contents, self._render = rendering, contents, render
+        self._landed: set[int] = set()
+        self._whole = False  # whether the renders must have every document, and not just those that were read
+
+    def trace(self) -> Trace:
+        return Trace(self._tracer.move, tuple(self._comments()))
+
+    def judge_values(self) -> tuple[list[Stated[str]], set[str]]:
+        """The keys of the resources that are ignored, and all the keys at and above the supplied ones that are not."""
+        supplied = supplied_amounts(self._markers.values())
+        slips = unnamed_slips(self._rendering, self._markers.values(), self._named)
+        self._whole = bool(supplied or slips)
+        ignored = find_ignored(self._rendering, supplied, self._landed) if supplied and self._marked else []
+        ignored += [slip for slip, numbers in slips if self._marked and numbers.isdisjoint(self._landed)]
+        routes = {values.route for values in ignored}
+        lineages = [list(marker.values.lineage()) for marker in supplied]
+        used = {each.dotted for above in lineages if routes.isdisjoint(each.route for each in above) for each in above}
+        return list(dict.fromkeys(map(self._with_advice, ignored))), used
+
+    def _with_advice(self, ignored: Values) -> Stated[str]:
+        layer = ignored.settings[-1].layer
+        key, chart = ignored.dotted_in(layer), ignored.route[: layer.depth]
+        landed = (each.block for number, each in self._markers.items() if each.block and number in self._landed)
+        blocks = {block.dotted_in(layer) for block in landed if block.route[: layer.depth] == chart}
+        nearest = difflib.get_close_matches(key, blocks, n=_MAX_ADVISED, cutoff=0)
+        more = [f"{len(blocks) - len(nearest)} more"] if len(blocks) > len(nearest) else []
+        note = (
+            f"the chart reads {listed([*nearest, *more])}" if blocks else "no values key sets resources in this chart"
+        )
+        if misspelt := misspelt_as(ignored, self._named):
+            note = f"a template reads .Values.{misspelt.dotted_in(layer)}, which nothing sets"
+        span = places.key_span(ignored, self._rendering.package)
+        return Stated(key, span._replace(via=Via(note, key=ignored.dotted)))
+
+    @lazy
+    def _wanted(self) -> dict[Span, str]:
+        """The scalars of the output that a finding is likely to point at."""
+        wanted: dict[Span, str] = {}
+        for declaration in declarations_in(self._contents):
+            amounts = (
+                value for block in declaration.blocks for value in (*block.requests.values(), *block.limits.values())
+            )
+            wanted |= {amount.span: amount.text for amount in amounts if amount.text}
+            refused = (each for each in declaration.refusals if each.fault is Fault.QUANTITY)
+            wanted |= {refusal.at.span: refusal.written for refusal in refused if refusal.written}
+        for manifest in self._contents.manifests:
+            wanted |= {
+                each.span: each.value for each in (manifest.pod.priority_class, manifest.pod.runtime_class) if each
+            }
+        return wanted
+
+    @lazy
+    def _named(self) -> set[Route]:
+        return {route for each in self._rendering.templates.by_source.values() for route in each.references() if route}
+
+    @lazy
+    def _markers(self) -> dict[int, Marker]:
+        return choose(self._rendering.values, set(self._wanted.values()), sorted(self._named))
+
+    @lazy
+    def _marked(self) -> list[Output]:
+        """Filling an empty block hides the key that it falls back on, so a render without fills may go first."""
+        markers = list(self._markers.values())
+        full = self._marked_render(markers)
+        unfilled = [marker for marker in markers if marker.role is not Role.FILL]
+        if len(unfilled) == len(markers) or (full and not self._hides_values(full, unfilled)):
+            return full
+        return self._marked_render(unfilled) + full
+
+    def _hides_values(self, full: list[Output], unfilled: list[Marker]) -> bool:
+        tracer = Tracer(self._rendering, self._markers, full, frozenset())
+        texts = {marker.values.text for marker in unfilled if marker.role is Role.VALUE and marker.block}
+        return any(text in texts and tracer.source_of(span) is None for span, text in self._wanted.items())
+
+    def _marked_render(self, markers: list[Marker]) -> list[Output]:
+        if not markers:
+            return []
+        data, flags = overrides(markers, self._rendering.sets)
+        for alter in (_without_schema,) if self._whole else (self._shortened(), _without_schema):
+            try:
+                text = self._render(File(as_yaml(data), "markers"), flags, alter)
+            except ChartError:
+                continue
+            self._landed.update(map(int, NUMBER.findall(text)))
+            sources = self._sources_read
+            return [Output([section for section in cut(text).sections if section.source in sources])]
+        return []
+
+    @lazy
+    def _sources_read(self) -> set[str]:
+        sections = (self._rendering.output.section_at(each.span.line) for each in declarations_in(self._contents))
+        return {section.source for section in sections if section}
+
+    def _shortened(self) -> Alter:
+        """Empties the templates that made nothing of interest. Others may still include them, for a checksum."""
+        templates = self._rendering.templates.by_source.values()
+        kept = {each.file.data for each in templates if each.source in self._sources_read}
+
+        def alter(package: Package, name: str, data: bytes) -> bytes | None:
+            is_idle = name.startswith("templates/") and "/_" not in name and data not in kept and b"define" not in data
+            return b"" if is_idle else _without_schema(package, name, data)
+
+        return alter
+
+    @lazy
+    def _tracer(self) -> Tracer:
+        refusals = (refusal for each in declarations_in(self._contents) for refusal in each.refusals)
+        malformed = frozenset(refusal.at.span for refusal in refusals if refusal.fault is Fault.YAML)
+        return Tracer(self._rendering, self._markers, self._marked, malformed)
+
+    def _comments(self) -> Iterator[Suppression]:
+        texts = [(layer.file, layer.text) for _, layer in self._rendering.values.settings]
+        texts += [(each.file, each.text) for each in self._rendering.templates.by_source.values()]
+        for path, text in {file.path: text for file, text in texts if not file.packaged}.items():
+            yield from read_comments(text, path)
+
+
+def _without_schema(_: Package, name: str, data: bytes) -> bytes | None:
+    """A schema may refuse the markers."""
+    return None if name == SCHEMA_FILE else data

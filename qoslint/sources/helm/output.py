@@ -1,0 +1,121 @@
+"""Helm's output, cut at its `# Source:` lines."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from qoslint.sources.helm.lazy import lazy
+from qoslint.syntax.documents import documents
+from qoslint.syntax.tree import Node
+
+_HEADER = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
+
+Route = tuple[str, ...]
+
+
+class Place(NamedTuple):
+    """An item of a list is known by its name if it has one, as in `[app]`, so that routes fit a second render."""
+
+    route: Route
+    node: Node
+    is_key: bool
+
+    @property
+    def is_container(self) -> bool:
+        """Whether this is the `name` key of a container, which stands for the container."""
+        route = self.route
+        return self.is_key and len(route) > 2 and route[-1] == "name" and route[-3].endswith("ontainers")
+
+
+class Section:
+    """One document, and the template that made it."""
+
+    def __init__(self, source: str, line: int, text: str) -> None:
+        self.source, self.line, self.text = source, line, text
+        self.last_line = line + text.count("\n")
+
+    @lazy
+    def root(self) -> Node | None:
+        return next((document.root for document in documents(self.text)), None)
+
+    def at(self, route: Iterable[str]) -> Node | None:
+        node = self.root
+        for step in route:
+            node = None if node is None else dict(_steps(node)).get(step)
+        return node
+
+    def text_at(self, *route: str) -> str:
+        node = self.at(route)
+        return node.value if node is not None and isinstance(node.value, str) else ""
+
+    def rest_of_line(self, line: int, column: int) -> str:
+        return self.text.split("\n")[line - self.line][column - 1 :]
+
+    def place(self, line: int, column: int) -> Place:
+        """What starts there, or else the last key before it."""
+        position = (line - self.line + 1, column)
+        found = Place((), self.root or Node("", 1, 1, True, 1, 1), False)
+        while True:
+            steps = [each for each in _steps(found.node) if (each[1].key_line, each[1].key_column) <= position]
+            if not steps:
+                return found
+            step, node = max(steps, key=lambda each: (each[1].key_line, each[1].key_column))
+            is_key = isinstance(found.node.value, dict) and (node.key_line, node.key_column) == position
+            found = Place((*found.route, step), node, is_key)
+            if is_key:
+                return found
+
+
+class Output:
+    def __init__(self, sections: Sequence[Section]) -> None:
+        self.sections = sections
+        self._lines = [section.line for section in sections]
+
+    def section_at(self, line: int) -> Section | None:
+        index = bisect_right(self._lines, line)
+        section = self.sections[index - 1] if index else None
+        return section if section is not None and line <= section.last_line else None
+
+    def twin(self, section: Section, original: "Output") -> Section | None:
+        """The document of this render that answers to one of another. Names come last, as some are random."""
+        mine, theirs = self._from(section.source), original._from(section.source)
+        if len(mine) == len(theirs):
+            return mine[theirs.index(section)]
+        return next((each for each in mine if _identity(each) == _identity(section)), None)
+
+    def _from(self, source: str) -> list[Section]:
+        return [section for section in self.sections if section.source == source]
+
+
+def cut(text: str) -> Output:
+    headers = list(_HEADER.finditer(text))
+    sections, line, counted = [], 1, 0
+    for header, end in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=False):
+        start = header.start() + len("---\n")
+        line, counted = line + text.count("\n", counted, start), start
+        sections.append(Section(header[1], line, text[start:end]))
+    return Output(sections)
+
+
+def scalars_in(node: Node | None) -> Iterator[str]:
+    if node is not None and isinstance(node.value, str):
+        yield node.value
+    elif node is not None:
+        for _, child in _steps(node):
+            yield from scalars_in(child)
+
+
+def _identity(section: Section) -> tuple[str, ...]:
+    return section.text_at("kind"), section.text_at("metadata", "namespace"), section.text_at("metadata", "name")
+
+
+def _steps(node: Node) -> Iterable[tuple[str, Node]]:
+    if not isinstance(node.value, list):
+        return node.value.items() if isinstance(node.value, dict) else ()
+    steps: dict[str, Node] = {}
+    for index, item in enumerate(node.value):
+        name = item.value.get("name") if isinstance(item.value, dict) else None
+        step = f"[{name.value}]" if name is not None and isinstance(name.value, str) else ""
+        steps[step if step and step not in steps else f"[#{index}]"] = item
+    return steps.items()

@@ -1,0 +1,167 @@
+"""Puts a chart together in memory with what can be had of its dependencies: vendored, file://, sibling, fetched."""
+
+import json
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from qoslint.read.inputs import CHART_FILE
+from qoslint.sources.helm.archives import Allowance, ChartError, unpack
+from qoslint.sources.helm.charts import (
+    REQUIREMENTS_FILE,
+    Catalog,
+    Chart,
+    Dependency,
+    locked_versions,
+    parse_chart,
+    root_of,
+)
+from qoslint.sources.helm.constraints import satisfies
+from qoslint.sources.helm.folders import File, read_folder
+from qoslint.syntax.scalars import to_data
+
+MAX_DEPTH = 20  # of subcharts
+MAX_SUBCHARTS = 1000
+
+Route = tuple[str, ...]
+Fetch = Callable[[Dependency], bytes]  # gives an archive
+
+
+class Gap(NamedTuple):
+    """A dependency that is not what the chart asks for."""
+
+    dependency: Dependency
+    stand_in: "Package | None" = None  # of another version; with none, the dependency was dropped
+    failure: str = ""  # why it could not be fetched
+
+
+class Package(NamedTuple):
+    chart: Chart
+    path: str  # its folder, or the archive that it came in
+    files: dict[str, File]  # without those of its subcharts
+    subcharts: tuple["Package", ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+    def members(self, route: Route = ()) -> Iterator[tuple[Route, "Package"]]:
+        """This chart and then all below it, each with the keys under which its values are."""
+        yield route, self
+        for subchart in self.subcharts:
+            keys = [each.key for each in self.chart.dependencies if each.name == subchart.chart.name]
+            for key in keys or [subchart.chart.name]:
+                yield from subchart.members((*route, key))
+
+    def templates(self) -> dict[str, File]:
+        return {name: file for name, file in self.files.items() if name.startswith("templates/")}
+
+
+class Assembler:
+    """Assembles one chart."""
+
+    def __init__(self, catalog: Catalog, fetch: Fetch | None) -> None:
+        self.catalog, self.fetch, self.allowance = catalog, fetch, Allowance()
+
+    def folder(self, folder: str, lineage: tuple[str, ...] = ()) -> Package:
+        return self._package(read_folder(folder, self.catalog, self.allowance), lineage)
+
+    def archive(self, file: File, lineage: tuple[str, ...] = ()) -> Package | None:
+        """None if it holds something other than a chart."""
+        files = {name: File(data, file.path, True) for name, data in unpack(file.data, self.allowance).items()}
+        return self._package(files, lineage) if CHART_FILE in files else None
+
+    def _package(self, files: dict[str, File], lineage: tuple[str, ...]) -> Package:
+        if CHART_FILE not in files:
+            raise ChartError(f".helmignore leaves out {CHART_FILE}")
+        if len(lineage) > MAX_DEPTH:
+            raise ChartError(f"subcharts are nested deeper than the limit of {MAX_DEPTH}")
+        head = files[CHART_FILE]
+        path = head.path if head.packaged else head.path.rpartition("/")[0] or "."
+        lineage = (path, *lineage)
+        chart = parse_chart(head.data, _data(files, REQUIREMENTS_FILE))
+        subcharts, gaps = list(self._take_vendored(files, lineage)), []
+        locked = locked_versions(_data(files, "Chart.lock") or _data(files, "requirements.lock"))
+        added: dict[str, Package] = {}
+        for dependency in chart.dependencies:
+            if not dependency.name or any(each.chart.name == dependency.name for each in subcharts):
+                continue
+            try:
+                found = added.get(dependency.name) or self._find(dependency, lineage, locked, head.packaged)
+            except _FetchError as error:
+                gaps.append(Gap(dependency, failure=str(error)))
+                continue
+            if found is not None:
+                added[dependency.name] = found
+            if found is None or not satisfies(found.chart.version, dependency.version):
+                gaps.append(Gap(dependency, found))
+        if gaps or added:
+            files[chart.listed_in] = _relisted(files[chart.listed_in], chart, added, gaps)
+        return _bounded(Package(chart, path, files, (*subcharts, *added.values()), tuple(gaps)))
+
+    def _take_vendored(self, files: dict[str, File], lineage: tuple[str, ...]) -> Iterator[Package]:
+        """Whatever else is in charts/ stays among the files, for helm to judge."""
+        groups: dict[str, list[str]] = {}
+        for name in files:
+            if name.startswith("charts/") and not name.startswith(("charts/_", "charts/.")):
+                groups.setdefault("/".join(name.split("/")[:2]), []).append(name)
+        for top, names in groups.items():
+            if f"{top}/{CHART_FILE}" in files:
+                yield self._package({name[len(top) + 1 :]: files.pop(name) for name in names}, lineage)
+            elif top.endswith(".tgz") and top in files:
+                try:
+                    package = self.archive(files[top], lineage)
+                except ChartError as error:
+                    raise ChartError(f"{top}: {error}") from None
+                if package is not None:
+                    del files[top]
+                    yield package
+
+    def _find(
+        self, dependency: Dependency, lineage: tuple[str, ...], locked: dict[str, str], packaged: bool
+    ) -> Package | None:
+        fetch = self.fetch if dependency.can_be_fetched else None
+        # An archive has no say over which folders are read.
+        folder = None if packaged else self.catalog.local(dependency, lineage)
+        if folder and not (fetch and not satisfies(self.catalog.chart(folder).version, dependency.version)):
+            return self.folder(folder, lineage)
+        if fetch is None:
+            return None
+        try:
+            data = fetch(dependency._replace(version=locked.get(dependency.name, dependency.version)))
+            return self.archive(File(data, f"{dependency.name} (fetched)", True), lineage)
+        except ChartError as error:
+            raise _FetchError(error) from None
+
+
+class _FetchError(Exception):
+    pass
+
+
+def _bounded(package: Package) -> Package:
+    """Aliases multiply at each level."""
+    if next(islice(package.members(), MAX_SUBCHARTS + 1, None), None):
+        raise ChartError(f"the chart has more than the limit of {MAX_SUBCHARTS:,} subcharts, counting aliases")
+    return package
+
+
+def _data(files: dict[str, File], name: str) -> bytes:
+    return files[name].data if name in files else b""
+
+
+def _relisted(file: File, chart: Chart, added: dict[str, Package], gaps: list[Gap]) -> File:
+    """Helm refuses a missing dependency, and ignores the alias and condition of one whose version is off."""
+    dropped = [gap.dependency for gap in gaps if gap.stand_in is None]
+    listed = []
+    for dependency in chart.dependencies:
+        entry = to_data(dependency.node)
+        if isinstance(entry, dict) and dependency.name in added:
+            entry["version"] = added[dependency.name].chart.version
+        if dependency not in dropped:
+            listed.append(entry)
+    root = root_of(file.data)
+    whole = to_data(root) if root else {}
+    assert isinstance(whole, dict)
+    return file._replace(data=as_yaml(whole | {"dependencies": listed}))
+
+
+def as_yaml(data: object) -> bytes:
+    """JSON is YAML, unless it escapes characters as surrogate pairs."""
+    return json.dumps(data, ensure_ascii=False).encode(errors="replace")

@@ -1,0 +1,104 @@
+"""What can be seen in templates as text: which values they name, and which line probably made a line of output."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qoslint.sources.helm.folders import File
+from qoslint.sources.helm.lazy import lazy
+from qoslint.sources.helm.output import Place, Section
+from qoslint.sources.helm.packages import Package, Route
+from qoslint.sources.helm.values import text_of
+
+# `.Values.a.b`, `(.Values.a).b` and `index .Values "a" "b"`
+_REFERENCE = re.compile(r'\.Values\b((?:\)*+\.\w++)*+)((?: ++"[\w.-]++")*+)')
+
+
+class Template(NamedTuple):
+    source: str  # as helm names it
+    file: File
+    text: str
+    route: Route  # of the chart whose values it sees
+
+    @property
+    def is_helper(self) -> bool:
+        return self.source.rpartition("/")[2].startswith("_")
+
+    def references(self, text: str | None = None) -> set[Route]:
+        """The values keys that it names, or that some of its text names, from the top chart down."""
+        found = set()
+        for dotted, quoted in set(_REFERENCE.findall(self.text if text is None else text)):
+            steps = tuple(re.findall(r"\w+", dotted))
+            found.add(steps + tuple(re.findall(r'"(.+?)"', quoted)) if quoted and not steps else steps)
+        return {steps if steps[:1] == ("global",) else self.route + steps for steps in found}
+
+    def words(self) -> set[str]:
+        """The keys that it may reach by way of a variable, `with` or `index`."""
+        return {
+            dotted or quoted for dotted, quoted in re.findall(r'\.(\w+)|"([\w-]+)"', _REFERENCE.sub(r"\2", self.text))
+        }
+
+
+class Line(NamedTuple):
+    template: Template
+    number: int  # 0 for the whole file
+    text: str = ""
+    has_value: bool = False  # it spells out the very value that was looked for
+
+
+class Templates:
+    def __init__(self, package: Package) -> None:
+        self._package = package
+
+    @lazy
+    def by_source(self) -> dict[str, Template]:
+        return {template.source: template for template in self._all()}
+
+    def _all(self) -> Iterator[Template]:
+        for route, member in self._package.members():
+            prefix = "/charts/".join((self._package.chart.name, *route))
+            # A library's templates are called with the values of the chart that uses it.
+            seen = route[:-1] if member.chart.is_library else route
+            for name, file in member.templates().items():
+                yield Template(f"{prefix}/{name}", file, text_of(file), seen)
+
+    def line_for(self, section: Section, place: Place) -> Line | None:
+        template = self.by_source.get(section.source)
+        if template is None:
+            return None
+        line, reached = _follow(template, section.text_at("kind"), place.route)
+        value = place.node.value
+        if not isinstance(value, str) or not value or not place.route:
+            return line
+        literal = re.compile(rf"(?<![\w.]){re.escape(place.route[-1])}[\"']?:.*(?<![\w.]){re.escape(value)}(?![\w.])")
+        if reached and literal.search(line.text):
+            return line._replace(has_value=True)
+        if reached and "{{" in line.text:
+            return line
+        helpers = [each for each in self.by_source.values() if each.is_helper and each.route == template.route]
+        found = [hit for each in (template, *helpers) if value in each.text for hit in _matches(each, literal)]
+        return found[0]._replace(has_value=True) if len(found) == 1 else line
+
+
+def _matches(template: Template, pattern: re.Pattern[str], after: int = 0) -> Iterator[Line]:
+    lines = enumerate(template.text.split("\n")[after:], after + 1)
+    return (Line(template, number, text) for number, text in lines if pattern.search(text[:1000].partition(" #")[0]))
+
+
+def _follow(template: Template, kind: str, route: Route) -> tuple[Line, bool]:
+    """Looks for each step of the route below the last that was found. Also says whether the last was found."""
+    kind_line = re.compile(rf"^kind:\s*[\"']?{re.escape(kind)}\b")
+    line = next(_matches(template, kind_line), Line(template, 0))
+    after, reached = line.number, False
+    for step in route:
+        if step.startswith("["):
+            patterns = [rf"^[\s-]*name:\s*[\"']?{re.escape(step[1:-1])}[\"']?\s*$", r"^\s*- name:.*\{\{"]
+        else:
+            patterns = [rf"^(?!\s*#)(?:[\s-]*|.*[{{,]\s*)[\"']?{re.escape(step)}[\"']?:"]
+        found = next((hit for each in patterns for hit in _matches(template, re.compile(each), after)), None)
+        reached = found is not None
+        if found is not None:
+            line, after = found, found.number - 1
+        elif step.startswith("["):
+            break  # what follows belongs to another item
+    return line._replace(number=line.number or 1), reached

@@ -1,0 +1,216 @@
+"""A render's values as helm merges them, with the file and line of each."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from qoslint.model.objects import Shadowed
+from qoslint.read.duplicates import shadowed_values
+from qoslint.read.fields import Fields
+from qoslint.sources.helm.charts import Dependency
+from qoslint.sources.helm.folders import File
+from qoslint.sources.helm.packages import Package, Route
+from qoslint.syntax.documents import documents
+from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.syntax.scalars import is_null, scalar
+from qoslint.syntax.tree import Duplicate, Node
+
+VALUES_FILE = "values.yaml"
+FLAG = "--set"
+_ASSIGNMENT = r"((?:\\.|[^\\=,])++)=(\{(?:\\.|[^\\}])*+\}|(?:\\.|[^\\,])*+)"
+_STEP = r"\[[0-9]+\]|(?:\\.|[^\\.\[])++"
+
+
+class Layer(NamedTuple):
+    """One source of values. Steps into a list are written `[0]`."""
+
+    file: File
+    text: str
+    root: Node
+    supplied: bool = False
+    depth: int = 0  # of the subchart whose defaults these are
+    duplicates: tuple[Duplicate, ...] = ()
+
+    @property
+    def is_flag(self) -> bool:
+        return self.file.path == FLAG
+
+    @property
+    def is_editable(self) -> bool:
+        return not (self.is_flag or self.file.packaged)
+
+
+class Setting(NamedTuple):
+    node: Node
+    layer: Layer
+
+
+class Values(NamedTuple):
+    """One key. Its settings end with the one that wins; there are none if nothing sets it."""
+
+    route: Route
+    settings: tuple[Setting, ...]
+    parent: "Values | None" = None
+
+    @property
+    def key(self) -> str:
+        return self.route[-1] if self.route else ""
+
+    @property
+    def dotted(self) -> str:
+        return _dotted(self.route)
+
+    def dotted_in(self, layer: Layer) -> str:
+        """As that file spells it: a subchart's own values lack the subchart's name."""
+        return _dotted(self.route[layer.depth :])
+
+    @property
+    def node(self) -> Node:
+        return self.settings[-1].node
+
+    @property
+    def text(self) -> str | None:
+        """Of a scalar."""
+        return self.node.value if self.settings and isinstance(self.node.value, str) else None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.settings or is_null(self.node) or not (self.text or self.children())
+
+    @property
+    def truth(self) -> bool | None:
+        value = None if self.text is None else scalar(self.node)
+        return value if isinstance(value, bool) else None
+
+    def children(self) -> dict[str, "Values"]:
+        found: dict[str, list[Setting]] = {}
+        for node, layer in self._merged():
+            for step, child in steps_of(node):
+                found.setdefault(step, []).append(Setting(child, layer))
+        return {step: Values((*self.route, step), tuple(settings), self) for step, settings in found.items()}
+
+    def at(self, route: Iterable[str]) -> "Values":
+        values = self
+        for step in route:
+            found = ((_child(node, step), layer) for node, layer in values._merged())
+            settings = tuple(Setting(node, layer) for node, layer in found if node is not None)
+            values = Values((*values.route, step), settings, values)
+        return values
+
+    def lineage(self) -> Iterator["Values"]:
+        """This key, then those above it."""
+        values: Values | None = self
+        while values is not None:
+            yield values
+            values = values.parent
+
+    def _merged(self) -> Sequence[Setting]:
+        """Mappings add up. Anything else replaces what was before it, though --set can change one item of a list."""
+        if not self.settings or self.text is not None:
+            return ()
+        *before, last = self.settings
+        if not before or isinstance(last.node.value, list):
+            return (last,)
+        if last.layer.is_flag and any(map(is_index, last.node.value)):
+            return (*(each for each in before[-1:] if each.layer.supplied), last)
+        cut = max((index for index, each in enumerate(before) if not isinstance(each.node.value, dict)), default=-1)
+        return [
+            each
+            for index, each in enumerate(self.settings)
+            if isinstance(each.node.value, dict) and (index > cut or not each.layer.supplied)
+        ]
+
+
+def is_index(step: str) -> bool:
+    return step.startswith("[") and step.endswith("]") and step[1:-1].isdecimal()
+
+
+def _dotted(route: Route) -> str:
+    return "".join(step if is_index(step) else f".{step}" for step in route).removeprefix(".")
+
+
+def steps_of(node: Node) -> Iterable[tuple[str, Node]]:
+    if isinstance(node.value, list):
+        return ((f"[{index}]", item) for index, item in enumerate(node.value))
+    return node.value.items() if isinstance(node.value, dict) else ()
+
+
+def _child(node: Node, step: str) -> Node | None:
+    return node.value.get(step) if isinstance(node.value, dict) else dict(steps_of(node)).get(step)
+
+
+def merged_values(package: Package, supplied: Sequence[File], sets: Sequence[str]) -> Values:
+    """A file that cannot be parsed is left out: helm has the last word on those."""
+    layers = [
+        layer._replace(root=_nested(route, layer.root), depth=len(route))
+        for route, member in reversed(list(package.members()))
+        if VALUES_FILE in member.files
+        for layer in _layers(member.files[VALUES_FILE])
+    ]
+    layers += [layer._replace(supplied=True) for file in supplied for layer in _layers(file)]
+    layers.append(Layer(File(b"", FLAG), "", _flag_tree(sets), supplied=True))
+    return Values((), tuple(Setting(layer.root, layer) for layer in layers))
+
+
+def shadowed_in(root: Values) -> tuple[Shadowed, ...]:
+    layers = (layer for _, layer in root.settings if layer.is_editable)
+    found = (each for layer in layers for each in shadowed_values(Fields(layer.file.path), layer.duplicates))
+    return tuple(dict.fromkeys(found))
+
+
+def is_enabled(dependency: Dependency, parent: Values) -> bool:
+    """Mirrors helm: the first condition that is a boolean decides, and then the tags."""
+    for condition in filter(None, map(str.strip, dependency.condition.split(","))):
+        if (truth := parent.at(condition.split(".")).truth) is not None:
+            return truth
+    *_, root = parent.lineage()
+    tags = [root.at(("tags", tag)).truth for tag in dependency.tags]
+    return True in tags or False not in tags
+
+
+def assignments(sets: Sequence[str]) -> Iterator[tuple[Route, str, str]]:
+    """The key, the value and the text of each, in the syntax of helm's strvals."""
+    for match in (match for text in sets for match in re.finditer(_ASSIGNMENT, text)):
+        steps = re.findall(_STEP, match[1]) or [match[1]]
+        value, *route = (re.sub(r"\\(.)", r"\1", each) for each in (match[2], *steps))
+        yield tuple(route), value, match[0]
+
+
+def text_of(file: File) -> str:
+    try:
+        return decode(file.data)
+    except Undecodable:
+        return ""
+
+
+@lru_cache(maxsize=32)  # the same few subcharts serve a whole repository
+def _layers(file: File) -> tuple[Layer, ...]:
+    text = text_of(file)
+    return tuple(
+        Layer(file, text, each.root, duplicates=each.duplicates)
+        for each in documents(text)
+        if each.root is not None and isinstance(each.root.value, dict)
+    )
+
+
+def _unplaced(value: "str | dict[str, Node]") -> Node:
+    return Node(value, 0, 0, isinstance(value, str), 0, 0)
+
+
+def _nested(route: Route, node: Node) -> Node:
+    for step in reversed(route):
+        node = _unplaced({step: node})
+    return node
+
+
+def _flag_tree(sets: Sequence[str]) -> Node:
+    root: dict[str, Node] = {}
+    for steps, value, _ in assignments(sets):
+        tree = root
+        for step in steps[:-1]:
+            known = tree[step].value if step in tree else None
+            inner = known if isinstance(known, dict) else {}
+            tree[step], tree = _unplaced(inner), inner
+        tree[steps[-1]] = _unplaced(value)
+    return _unplaced(root)

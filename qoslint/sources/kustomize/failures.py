@@ -1,0 +1,131 @@
+"""Why a kustomization is not built: what can be seen beforehand, and kustomize's own complaint."""
+
+import os
+import re
+
+from qoslint.model.scope import Unchecked
+from qoslint.model.span import Span
+from qoslint.model.spelling import excerpted
+from qoslint.read.inputs import is_manifest_name
+from qoslint.read.objects import TEMPLATE
+from qoslint.read.placeholders import breaks_on_placeholder, has_placeholder
+from qoslint.sources.kustomize.graph import Closure, Graph
+from qoslint.sources.kustomize.kustomization import Reference, Role
+from qoslint.system.files import shown
+
+NO_TOOL = (
+    "building it needs kustomize or kubectl, and neither is on PATH; install one, as with `brew install kustomize` "
+    "or from https://kubectl.docs.kubernetes.io/installation/kustomize/"
+)
+_MAX_LENGTH = 500
+_BASE = r"(?s).*(?:recursed accumulation of path|couldn't make target for path) '([^']*)': "
+# kustomize quotes patches, literals and whole objects, any of which may be a Secret.
+_REWRITES = (
+    (r"(?s) with config: `.*`:", ":"),
+    (r"(?s)(unable to parse SM or JSON patch|illegally qualifies as both).*", r"\1"),
+    (r"(?s)literal sources \[.*", "a literal is not of the form key=value"),
+    (r"(?s)line \[[\d ]*\] has invalid utf8.*", "a line is not UTF-8"),
+    (r"(?s)\"[^\n]*\" is not a valid key name.*", "a line does not start with a valid key"),
+    (r"(?s)evalsymlink failure on '[^']*(?:: |\n).*", "an inline patch is not a Kubernetes object"),
+    (r"merging from generator &\{.*?\}: id .*?Kind:\"(\w+)\".*?Name:(\"[^\"]*\").*?\}", r"\1 \2"),
+    (r"map\[string\]interface \{\}\(nil\): ", ""),
+    (r"(?s)(?: in object)?:? ?(?:&?\{|map\[|\[\]byte).*", ""),
+    (r"`[^`]*`|(?<=unknown anchor )'[^']*'", "..."),
+    # The rest only says that a file is not a folder, or the other way round.
+    (r"accumulation err='[^']*'([^']*)': '[^']*' must resolve to a file'", r"in \1"),
+    (r"(?s)'?: must build at directory: '[^']*': file is not directory.*", ""),
+    (r"accumulating (?:resources|components): |accumulation err='|accumulateDirectory: \"", ""),
+    (r"(?:accumulating|merging) resources from '([^']*)'", r"\1"),
+    (r"(?s)(?:loading \w+ plugins: .*)?external plugins disabled.*?('.*')", r"qoslint never runs plugins, such as \1"),
+)
+
+
+def obstacle(name: str, closure: Closure, graph: Graph, *, allow_network: bool) -> Unchecked | None:
+    """Found before building, since kustomize goes to the network unasked, and does not say where a file is named."""
+    for config in closure.configs:
+        for document in config.documents:
+            if document.error is not None:
+                where = Span(shown(config.path), document.error.line)
+                if breaks_on_placeholder(document):
+                    return Unchecked(where.path, TEMPLATE, where.line, scope=name)
+                return _entry(name, where, f"does not build: {document.error.message}", fatal=True)
+    if missing := _missing(closure, graph):
+        reference, fault = missing[0]
+        if has_placeholder(reference.written):
+            return Unchecked(reference.span.path, TEMPLATE, reference.span.line, scope=name)
+        others = len({each.path for each, _ in missing}) - 1
+        reason = f"does not build: {excerpted(reference.written, 200)} {fault}"
+        return _entry(name, reference.span, reason + (f" (and {others} more)" if others else ""), fatal=True)
+    return None if allow_network else _network(name, closure)
+
+
+def stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[str, bytes]:
+    """Empty files for the absent ones, if those are all that is in the way. Secrets are often kept out of git.
+
+    There are none for a patch or a base, since the rest would not be what it is with them.
+    """
+    missing = [reference for reference, _ in _missing(closure, graph)]
+    is_leaf = all(
+        not os.path.lexists(each.path)
+        and (each.role is Role.CONTENT or (each.role is Role.RESOURCE and is_manifest_name(each.written)))
+        for each in missing
+    )
+    is_read = all(document.error is None for config in closure.configs for document in config.documents)
+    if not is_leaf or not is_read or (_network("", closure) and not allow_network):
+        return {}
+    return {graph.real(each.path): b"" for each in missing}
+
+
+def _missing(closure: Closure, graph: Graph) -> list[tuple[Reference, str]]:
+    local = (each for each in closure.references if not each.is_remote and each.role is not Role.CHART_HOME)
+    return [(each, fault) for each in local if (fault := _absence(each, graph))]
+
+
+def _absence(reference: Reference, graph: Graph) -> str:
+    path = graph.real(reference.path)
+    if not os.path.exists(path):
+        return "does not exist"
+    if not os.path.isdir(path):
+        return "" if os.path.isfile(path) else "is not a regular file"
+    if reference.role in (Role.RESOURCE, Role.PLUGIN) and graph.at(path) is None:
+        return "has no kustomization file"
+    return ""
+
+
+def _network(name: str, closure: Closure) -> Unchecked | None:
+    for reference in closure.references:
+        if reference.is_remote:
+            what = "base" if reference.role is Role.RESOURCE else "file"
+            address = excerpted(_without_credentials(reference.written), 200)
+            return _entry(name, reference.span, f"needs the remote {what} {address}; --allow-network fetches it")
+    for config in closure.configs:
+        for chart, span in config.orders.charts:
+            return _entry(name, span, f"needs helm to inflate the chart {excerpted(chart)}; --allow-network runs it")
+    return None
+
+
+def _entry(name: str, at: Span, reason: str, *, fatal: bool = False) -> Unchecked:
+    return Unchecked(at.path, f"{subject(name)} {reason}", at.line, fatal, name)
+
+
+def subject(name: str) -> str:
+    return "the kustomization" if name == "." else f"the kustomization {name}"
+
+
+def reason_from(stderr: str, copy: str | None) -> str:
+    """The innermost cause, on one line, with paths as reports show them. `copy` is the folder that it was built in."""
+    text = "\n".join(line for line in stderr.splitlines() if not line.startswith("# Warning"))
+    text = re.sub(r"(?ims)\A.*?^error: ", "", text[:20_000])
+    if copy is not None:
+        text = text.replace(copy, "")
+    base = re.match(_BASE, text)
+    text = text[base.end() :] if base else text
+    for pattern, replacement in _REWRITES:
+        text = re.sub(pattern, replacement, text)
+    text = (f"in {shown(base[1])}: " if base and base[1] else "") + text.replace(os.getcwd() + os.sep, "")
+    text = _without_credentials("".join(filter(str.isprintable, " ".join(text.split()))))
+    return text if len(text) <= _MAX_LENGTH else text[:_MAX_LENGTH] + "..."
+
+
+def _without_credentials(text: str) -> str:
+    return re.sub(r"(?i)(?<=[?&])(\w*token)=[^&\s'\"]*", r"\1=...", re.sub(r"(?<=://)(?!git@)[^/@\s]*@", "", text))

@@ -1,0 +1,157 @@
+"""Follows kustomizations to their bases and files, without running anything."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from qoslint.read.inputs import KUSTOMIZATION_NAMES
+from qoslint.sources.kustomize.kustomization import (
+    Orders,
+    Reference,
+    Role,
+    child,
+    first_document,
+    is_kustomization,
+    read_kustomization,
+    read_plugin,
+    text_of,
+)
+from qoslint.syntax.documents import documents
+from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.syntax.tree import Document, Malformed
+from qoslint.system.files import UnreadableError, read_bytes, shown
+
+
+class Config(NamedTuple):
+    """A file that tells kustomize what to do: a kustomization, or the config of some plugins."""
+
+    path: str  # real
+    documents: tuple[Document, ...]
+    orders: Orders
+
+    @property
+    def folder(self) -> str:
+        return os.path.dirname(self.path)
+
+    @property
+    def is_component(self) -> bool:
+        return text_of(child(self.documents[0].root, "kind")) == "Component"
+
+
+class Closure(NamedTuple):
+    """Everything that building one kustomization reads. What a file is laid over comes before it."""
+
+    configs: list[Config]
+    references: list[Reference]
+    files: dict[str, Role | None]  # by real path, whether they exist or not. A config has no role.
+
+    @property
+    def charts(self) -> list[Reference]:
+        return [reference for reference in self.references if reference.role is Role.CHART_HOME]
+
+
+class Graph:
+    def __init__(self, pending: Mapping[str, bytes]) -> None:
+        self.pending = {os.path.realpath(path): data for path, data in pending.items()}
+        self._kustomizations: dict[str, Config | None] = {}
+        self._closures: dict[str, Closure] = {}
+        self._real: dict[str, str] = {}
+
+    def real(self, path: str) -> str:
+        if path not in self._real:
+            self._real[path] = os.path.realpath(path)
+        return self._real[path]
+
+    def read(self, path: str) -> bytes:
+        if path in self.pending:
+            return self.pending[path]
+        if os.path.exists(path) and not os.path.isfile(path):
+            raise UnreadableError("not a regular file")
+        return read_bytes(path)
+
+    def text(self, path: str) -> str:
+        """Empty for a file that cannot be read, of which kustomize will complain."""
+        try:
+            return decode(self.read(path))
+        except (UnreadableError, Undecodable):
+            return ""
+
+    def at(self, folder: str) -> Config | None:
+        """The kustomization in a folder."""
+        folder = self.real(folder)
+        if folder not in self._kustomizations:
+            paths = (os.path.join(folder, name) for name in KUSTOMIZATION_NAMES)
+            self._kustomizations[folder] = next(filter(None, map(self._kustomization, paths)), None)
+        return self._kustomizations[folder]
+
+    def closure(self, root: Config) -> Closure:
+        if root.path not in self._closures:
+            closure = Closure([], [], {})
+            seen = {(root.path, "")}
+            # A stack in place of recursion: the depth is the user's.
+            stack: list[tuple[Config, str, Iterator[Reference]]] = [(root, "", iter(root.orders.references))]
+            while stack:
+                config, user, references = stack[-1]
+                reference = next(references, None)
+                if reference is None:
+                    stack.pop()
+                    closure.configs.append(config)
+                    closure.files[self.real(config.path)] = None
+                elif (step := self._follow(reference, user, closure)) and (step[0].path, step[1]) not in seen:
+                    seen.add((step[0].path, step[1]))
+                    stack.append((*step, iter(step[0].orders.references)))
+            self._closures[root.path] = closure
+        return self._closures[root.path]
+
+    def roots(self, candidates: Iterable[Config]) -> list[Config]:
+        """Those that no other builds on. Of a cycle the first is kept, so that its failure is seen."""
+        roots: dict[str, Config] = {}
+        covered: set[str] = set()
+        for candidate in candidates:
+            if not candidate.is_component and candidate.path not in covered:
+                below = {config.path for config in self.closure(candidate).configs}
+                roots = {path: root for path, root in roots.items() if path not in below} | {candidate.path: candidate}
+                covered |= below
+        return list(roots.values())
+
+    def reads(self, root: Config, paths: Iterable[str]) -> bool:
+        """Whether changing, adding or deleting any of these real paths can change what it builds to."""
+        closure = self.closure(root)
+        homes = tuple(self.real(home.path) + os.sep for home in closure.charts)
+        return any(
+            path in closure.files
+            or path.startswith(homes)
+            or (os.path.basename(path) in KUSTOMIZATION_NAMES and os.path.dirname(path) in closure.files)
+            for path in paths
+        )
+
+    def _follow(self, reference: Reference, user: str, closure: Closure) -> tuple[Config, str] | None:
+        """The config that it leads to, if any. `user` is the folder that takes this one's objects for plugins."""
+        closure.references.append(reference)
+        if reference.is_remote or reference.role is Role.CHART_HOME:
+            return None
+        path = self.real(reference.path)
+        user = reference.folder if reference.role is Role.PLUGIN else user
+        if reference.role in (Role.RESOURCE, Role.PLUGIN):
+            if os.path.isdir(path) and (base := self.at(path)):
+                return base, user
+            if user and os.path.isfile(path):
+                return self._plugins(path, user), ""
+        closure.files.setdefault(path, reference.role)
+        return None
+
+    def _kustomization(self, path: str) -> Config | None:
+        if not os.path.isfile(path):
+            return None
+        try:
+            document = first_document(decode(self.read(self.real(path))))
+        except (UnreadableError, Undecodable) as error:
+            document = Document("", 1, error=Malformed(str(error), 0, 0))
+        if not is_kustomization(document.root):
+            return None
+        return Config(path, (document,), read_kustomization(document.root, shown(path), os.path.dirname(path)))
+
+    def _plugins(self, path: str, user: str) -> Config:
+        found = tuple(documents(self.text(path))) or (Document("", 1),)
+        each = [read_plugin(document.root, shown(path), user) for document in found]
+        return Config(path, found, Orders._make(sum(field, ()) for field in zip(*each, strict=True)))

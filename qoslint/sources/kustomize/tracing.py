@@ -1,0 +1,168 @@
+"""Leads from a place in a root's output back to the base or the patch that wrote it."""
+
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from qoslint.model.scope import Trace
+from qoslint.model.span import Span, Via
+from qoslint.model.spelling import excerpted
+from qoslint.sources.kustomize.building import Builder, BuildError
+from qoslint.sources.kustomize.graph import Closure, Config
+from qoslint.sources.kustomize.kustomization import Role, child, items, span_of, text_of
+from qoslint.sources.kustomize.markers import QUANTITY_HOLDERS, Markers, Origin
+from qoslint.syntax.documents import Skip, documents
+from qoslint.syntax.scalars import is_null
+from qoslint.syntax.tree import Node
+from qoslint.system.files import shown
+
+Route = tuple[str | int, ...]
+
+
+class _Place(NamedTuple):
+    route: Route
+    node: Node
+    is_value: bool  # or else its key
+
+
+def trace(
+    root: Config, builder: Builder, stand_ins: dict[str, bytes], output: str, output_path: str, skip: Skip
+) -> Trace:
+    closure = builder.graph.closure(root)
+    markers = Markers(closure, builder.graph, skip)
+    try:
+        marked = builder.build(root, stand_ins | markers.files) if markers.files else ""
+    except BuildError:
+        marked = ""  # the findings stand, at the kustomization
+    tracer = _Tracer(root, closure, markers, _objects(output, skip), _objects(marked, skip))
+    move = cache(tracer.move)
+    return Trace(lambda span: move(span) if span.path == output_path else span, tuple(markers.comments))
+
+
+class _Tracer:
+    def __init__(self, root: Config, closure: Closure, markers: Markers, real: list[Node], marked: list[Node]) -> None:
+        self.root, self.closure, self.markers, self.real = root, closure, markers, real
+        self.starts = [node.line for node in real]
+        self.twins = {_identity(node): node for node in marked}
+        self.places: dict[int, dict[tuple[int, int], _Place]] = {}
+
+    def move(self, span: Span) -> Span:
+        index = bisect_right(self.starts, span.line) - 1
+        if index < 0:
+            return self._outside()
+        whole = self.real[index]
+        if index not in self.places:
+            self.places[index] = dict(_places(whole, ()))
+        place = self.places[index].get((span.line, span.column)) or _Place(("kind",), whole, False)
+        twin = self.twins.get(_identity(whole))
+        if twin is None:
+            return self._outside()
+        found = self._value(place, whole, twin) if place.is_value else self._key(place.route, twin)
+        return found or self._enclosing(place.route, twin) or self._outside()
+
+    def _key(self, route: Route, twin: Node) -> Span | None:
+        origin = self._origin(route, twin)
+        if origin is None:
+            return None
+        return origin.key._replace(via=Via("", origin.is_placed and origin.key_is_written))
+
+    def _value(self, place: _Place, whole: Node, twin: Node) -> Span | None:
+        route, node, _ = place
+        marked = _dig(twin, route)
+        if marked is not None and (origin := self.markers.of_value(marked)):
+            note = "a Kustomize patch sets this value" if origin.in_patch else ""
+            return origin.value._replace(via=Via(note, origin.is_placed and origin.text == node.value))
+        origin = self._origin(route, twin)
+        if route[:1] == ("metadata",) and route[1:] in (("name",), ("namespace",)):
+            return origin.value._replace(via=Via("")) if origin else None
+        if setter := self._setter(route, text_of(node), whole):
+            return setter
+        if origin is None:
+            return None
+        # A quantity without its marker was overwritten, if only by the same text.
+        is_quantity = len(route) > 1 and route[-2] in QUANTITY_HOLDERS and not is_null(node)
+        kept = not is_quantity and (origin.text == node.value or is_null(node))
+        note = "" if kept else f"Kustomize makes this value {excerpted(str(node.value))}"
+        return origin.value._replace(via=Via(note))
+
+    def _origin(self, route: Route, twin: Node) -> Origin | None:
+        parent, key = _dig(twin, route[:-1]), route[-1]
+        if parent is None or not isinstance(parent.value, dict) or not isinstance(key, str):
+            return None
+        return self.markers.of_key(parent.value, key)
+
+    def _setter(self, route: Route, text: str, whole: Node) -> Span | None:
+        """The last field of a kustomization that writes this value over the files'."""
+        ending = "." + ".".join(map(str, route[-2:]))
+        for config in reversed(self.closure.configs):
+            root, path = config.documents[0].root, shown(config.path)
+            for entry in items(root, "replicas") if route == ("spec", "replicas") else ():
+                count = child(entry, "count")
+                if count and text_of(count) == text and text_of(child(entry, "name")) in _identity(whole)[-1]:
+                    return Span(path, count.line, count.column, len(text), Via(""))
+            for replacement in items(root, "replacements"):
+                for target in items(replacement, "targets"):
+                    if text_of(child(child(target, "select"), "kind")) not in ("", _identity(whole)[1]):
+                        continue
+                    for field in items(target, "fieldPaths"):
+                        if f".{text_of(field)}".endswith(ending):
+                            return span_of(field, path)._replace(via=Via(f"a replacement puts {excerpted(text)} here"))
+        return None
+
+    def _enclosing(self, route: Route, twin: Node) -> Span | None:
+        """The nearest thing around it that a file has: for a container, the line of its name."""
+        for end in range(len(route) - 1, -1, -1):
+            around = route[:end]
+            key = ("kind",) if not around else (*around, "name") if isinstance(around[-1], int) else around
+            if origin := self._origin(key, twin):
+                field = ".".join(map(str, route[end:]))
+                return origin.key._replace(via=Via(f"Kustomize adds {excerpted(field)} here"))
+        return None
+
+    def _outside(self) -> Span:
+        """For an object from a chart or a remote base, and for everything when the marked files do not build."""
+        sources = [each for each in self.closure.references if each.is_remote or each.role is Role.CHART_HOME]
+        if len(sources) == 1 and (self.twins or not self.markers.files):
+            return sources[0].span._replace(via=Via("the object comes from here; a patch can change it"))
+        note = "this kustomization builds the object, but no line of its files could be tied to this place"
+        return Span(shown(self.root.path), 1, 1, 0, Via(note))
+
+
+def _objects(text: str, skip: Skip) -> list[Node]:
+    return [document.root for document in documents(text, skip) if document.root is not None]
+
+
+def _identity(root: Node) -> tuple[str, ...]:
+    """kustomize lets no two objects of one output share it."""
+    metadata = child(root, "metadata")
+    nodes = child(root, "apiVersion"), child(root, "kind"), child(metadata, "namespace"), child(metadata, "name")
+    return tuple(map(text_of, nodes))
+
+
+def _places(node: Node, route: Route) -> Iterator[tuple[tuple[int, int], _Place]]:
+    """A mapping starts where its first key does. There the key comes later, and so wins."""
+    if isinstance(node.value, str):
+        yield (node.line, node.column), _Place(route, node, True)
+        return
+    if route:
+        yield (node.line, node.column), _Place(route, node, False)
+    if isinstance(node.value, list):
+        for index, item in enumerate(node.value):
+            yield from _places(item, (*route, index))
+        return
+    for key, value in node.value.items():
+        yield from _places(value, (*route, key))
+        yield (value.key_line, value.key_column), _Place((*route, key), value, False)
+
+
+def _dig(node: Node, route: Route) -> Node | None:
+    for step in route:
+        if isinstance(step, int):
+            found = node.value[step] if isinstance(node.value, list) and step < len(node.value) else None
+        else:
+            found = node.value.get(step) if isinstance(node.value, dict) else None
+        if found is None:
+            return None
+        node = found
+    return node

@@ -1,0 +1,38 @@
+"""Reads what pods use: the output of `kubectl top pods`, a YAML file by workload, or the metrics API."""
+
+import re
+
+from qoslint.model.result import RunError
+from qoslint.model.simulation import Usage
+from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.system.files import STDIN, UnreadableError, read_bytes, shown
+from qoslint.usage.table import read_table
+from qoslint.usage.workloads import read_workloads
+
+MAX_USAGE_BYTES = 32 * 2**20
+MAX_USAGE_LINES = 400_000  # Kubernetes supports 300,000 containers
+_HEADER = r"(?m)^[^#\n]*CPU\(cores\)"
+# JSON, a key of ours, or any key with a mapping under it.
+_YAML = r"""(?m)\A\s*\{|^[ \t]*(?:["']?(?:version|workloads)["']?[ \t]*:|[\w./-]+:[ \t]*(?:\{|$))"""
+
+
+def read_usage(path: str) -> Usage:
+    path = STDIN if path == "-" else shown(path)
+    try:
+        return parse_usage(read_bytes(path, MAX_USAGE_BYTES), path)
+    except UnreadableError as error:
+        raise RunError(f"{path}: {error}") from None
+
+
+def parse_usage(data: bytes, path: str) -> Usage:
+    try:
+        text = decode(data).replace("\r", "\n")
+    except Undecodable as error:
+        raise RunError(f"{path}:{error.line}: {error.message.replace(', which kubectl cannot read', '')}") from None
+    if text.count("\n") > MAX_USAGE_LINES:
+        raise RunError(f"{path}: longer than the limit of {MAX_USAGE_LINES:,} lines")
+    is_yaml = not re.search(_HEADER, text) and re.search(_YAML, text)
+    usage = read_workloads(text, path) if is_yaml else read_table(text, path)
+    if not usage.samples:
+        raise RunError(f"{path}: the file holds no usage; expected the output of `kubectl top pods`")
+    return usage
