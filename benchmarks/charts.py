@@ -21,7 +21,7 @@ from qoslint.config import settings_for
 from qoslint.config.settings import Options
 from qoslint.read.inputs import find_inputs, is_chart
 from qoslint.read.kinds import Kinds
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm import load_charts
 from qoslint.sources.helm.charts import Catalog
 from qoslint.sources.helm.discovery import find_charts
@@ -60,7 +60,7 @@ def coverage(repository: Path) -> str:
     with contextlib.chdir(repository):
         settings = settings_for(Options((".",)))
         (target,) = settings.targets
-        context = Context(Kinds(settings.config.kinds))
+        context = ReadOptions(Kinds(settings.config.kinds))
         parts, _ = load_charts(find_inputs(target.paths, settings).files, target, context, settings)
     parts = [part for part in parts if part.trace or part.contents.unchecked]  # not the libraries
     traced = []

@@ -10,12 +10,12 @@ from qoslint.kube.names import is_dns_label
 from qoslint.model.inventory import BY_NAMESPACE, CLUSTER_KINDS, Inventory, plural
 from qoslint.model.policy import Quota
 from qoslint.model.result import RunError
-from qoslint.model.scope import Cluster, Contents, Unchecked
+from qoslint.model.scope import Cluster, Contents, Gap
 from qoslint.model.span import Span, Stated
 from qoslint.model.spelling import excerpted, listed
 from qoslint.read import manifests
 from qoslint.read.inputs import InputFile, find_inputs
-from qoslint.read.objects import TEMPLATE, Context
+from qoslint.read.objects import TEMPLATE, ReadOptions
 from qoslint.read.snapshots import is_snapshot, read_headers
 from qoslint.system.files import UnreadableError, read_bytes
 
@@ -29,7 +29,7 @@ _UNKNOWN_WITHOUT = {
 }
 
 
-def read_cluster_files(paths: Iterable[str], context: Context, settings: Settings) -> Cluster:
+def read_cluster_files(paths: Iterable[str], context: ReadOptions, settings: Settings) -> Cluster:
     return reduce(overlaid, (_read_path(path, context, settings) for path in paths), Cluster())
 
 
@@ -64,7 +64,7 @@ def namespaces_of(contents: Contents) -> set[str]:
     return set(filter(is_dns_label, {manifest.ref.namespace for manifest in contents.manifests}))
 
 
-def unknown_kinds(cluster: Cluster, namespaces: Collection[str], *, has_nodes: bool) -> Iterator[Unchecked]:
+def unknown_kinds(cluster: Cluster, namespaces: Collection[str], *, has_nodes: bool) -> Iterator[Gap]:
     """What RBAC hid, as far as it concerns workloads in these namespaces."""
     for kind in CLUSTER_KINDS if cluster.coverage else ():
         places = sorted(namespaces) if kind in BY_NAMESPACE else [""]
@@ -74,10 +74,10 @@ def unknown_kinds(cluster: Cluster, namespaces: Collection[str], *, has_nodes: b
             reason = (
                 f"{plural(kind)}{where} are unknown, as the credentials may not list them: {_UNKNOWN_WITHOUT[kind]}"
             )
-            yield Unchecked(cluster.coverage[-1].span.path, reason)
+            yield Gap(cluster.coverage[-1].span.path, reason)
 
 
-def _read_path(path: str, context: Context, settings: Settings) -> Cluster:
+def _read_path(path: str, context: ReadOptions, settings: Settings) -> Cluster:
     inputs = find_inputs([path], settings._replace(triggered=False))
     contents, cluster = Contents(), Cluster()
     contents.unchecked += inputs.unchecked
@@ -94,7 +94,7 @@ def _read_path(path: str, context: Context, settings: Settings) -> Cluster:
     return cluster._replace(policies=policies, pods=tuple(pods), remarks=(*cluster.remarks, *unused))
 
 
-def _read_file(file: InputFile, context: Context, settings: Settings, contents: Contents) -> list[Inventory]:
+def _read_file(file: InputFile, context: ReadOptions, settings: Settings, contents: Contents) -> list[Inventory]:
     try:
         data = settings.pending[file.path] if file.path in settings.pending else read_bytes(file.path)
     except UnreadableError as error:
@@ -105,7 +105,7 @@ def _read_file(file: InputFile, context: Context, settings: Settings, contents: 
     return read_headers(text, file.path)
 
 
-def _where(entry: Unchecked) -> str:
+def _where(entry: Gap) -> str:
     return f"{entry.path}:{entry.line}" if entry.line else entry.path
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from typing import NamedTuple
 
-from qoslint.fix.source import Source
+from qoslint.fix.source import FileText
 from qoslint.model.finding import Edit
 from qoslint.model.span import Span
 
@@ -77,7 +77,7 @@ class Drafts(Mapping[str, bytes]):
         copy, moved = Drafts(self.files), {}
         copy.real = self.real
         for path, own in by_file.items():
-            source = Source(self.files[path].data)
+            source = FileText(self.files[path].data)
             splices = {place: source.splice(own[place]) for place in sorted(own)}
             copy.files[path] = self.files[path].spliced(source.in_bytes(splices.values()))
             growth: dict[int, int] = {}  # by line

@@ -9,7 +9,7 @@ from qoslint.fix import renders
 from qoslint.fix.drafts import Drafts, Place
 from qoslint.model.finding import Edit, Finding, Severity
 from qoslint.model.objects import Fault, ObjectRef
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 
 _DUPLICATE = "duplicate-key"  # only a warning, but a rename that brings one loses a value
 # These rules blame the value itself. The others judge a pod, and say nothing while it is refused.
@@ -22,7 +22,7 @@ class Survey(NamedTuple):
     findings: Sequence[Finding]
     raised: Sequence[Finding]  # with those that follow from a unit mistake
     refused: frozenset[tuple[str, ObjectRef | None]]  # by scope
-    failures: frozenset[Unchecked]
+    failures: frozenset[Gap]
     outputs: Mapping[str, str]  # of helm and kustomize, by scope
 
 

@@ -6,7 +6,7 @@ from functools import cache, partial
 
 from qoslint.fix import uses
 from qoslint.fix.drafts import Place
-from qoslint.fix.source import Source, UnfixableError
+from qoslint.fix.source import FileText, UnfixableError
 from qoslint.model.finding import Edit, Finding
 from qoslint.model.span import Span
 from qoslint.system.files import STDIN, UnreadableError, read_bytes
@@ -29,7 +29,7 @@ class _File:
     def __init__(self, path: str, pending: Mapping[str, bytes]) -> None:
         self.path = path
         try:
-            self.source = Source(pending[path] if path in pending else read_bytes(path))
+            self.source = FileText(pending[path] if path in pending else read_bytes(path))
         except UnreadableError as error:
             raise UnfixableError(f"the file cannot be read again: {error}") from None
         text = self.source.text.replace("\r\n", "\n").encode(errors="replace").decode()

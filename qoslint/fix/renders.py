@@ -14,7 +14,7 @@ from qoslint.syntax.splitting import split
 _CHECKSUM = re.compile(r"[0-9a-f]{8,}")
 
 
-class Change(NamedTuple):
+class FieldChange(NamedTuple):
     document: int
     route: uses.Route
     old: str | None  # None where there is no such field
@@ -29,13 +29,13 @@ class Stray(NamedTuple):
     where: tuple[int, uses.Route] | None = None  # if it may have changed by itself, as a generated password does
 
 
-def changes(before: str, after: str) -> Iterator[Change]:
+def changes(before: str, after: str) -> Iterator[FieldChange]:
     parts = ([part for part, _, _ in split(text, 1)] for text in (before, after))
     for number, (old, new) in enumerate(zip_longest(*parts, fillvalue="")):
         if old != new:
             was, now = _scalars(old), _scalars(new)
             routes = (route for route in was | now if was.get(route) != now.get(route))
-            yield from (Change(number, route, was.get(route), now.get(route)) for route in routes)
+            yield from (FieldChange(number, route, was.get(route), now.get(route)) for route in routes)
 
 
 def _scalars(text: str) -> dict[uses.Route, str]:
@@ -69,13 +69,13 @@ def strays(before: str, after: str, findings: Sequence[Finding], scope: str) -> 
             yield Stray(f"in {scope} {objection}", tuple(edits[texts]))
 
 
-def _is_checksum(change: Change) -> bool:
+def _is_checksum(change: FieldChange) -> bool:
     """Charts put one in an annotation so that pods restart. It follows from another change."""
     is_hash = all(_CHECKSUM.fullmatch(text or "") for text in (change.old, change.new))
     return is_hash and change.route[-2:-1] in (("annotations",), ("labels",))
 
 
-def _is_under(route: uses.Route, rename: Edit, found: Sequence[Change]) -> bool:
+def _is_under(route: uses.Route, rename: Edit, found: Sequence[FieldChange]) -> bool:
     """Whether it moved with the key, or was a default that the renamed key now overrides."""
     if rename.old not in route and rename.new not in route:
         return False

@@ -32,7 +32,7 @@ class Splice(NamedTuple):
     text: str
 
 
-class Source:
+class FileText:
     """A file's text with nothing lost: CRLF and undecodable bytes are still in it."""
 
     def __init__(self, data: bytes) -> None:

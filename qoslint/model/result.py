@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qoslint.model.change import BaselineUse, Comparison
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.mending import Mending
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.workload import QoS, Workload
 
 
@@ -17,7 +17,7 @@ class RunError(Exception):
 class Result(NamedTuple):
     findings: tuple[Finding, ...]
     workloads: tuple[Workload, ...]
-    unchecked: tuple[Unchecked, ...]
+    unchecked: tuple[Gap, ...]
     remarks: tuple[str, ...]  # what was assumed
     texts: dict[str, str]  # of inputs that cannot be read again for an excerpt
     files: int = 0
@@ -26,7 +26,7 @@ class Result(NamedTuple):
     suppressed: int = 0
     fail_on: Severity | None = Severity.ERROR
     strict: bool = False
-    unparsed: tuple[Unchecked, ...] = ()  # documents; each is either a finding or listed as not checked
+    unparsed: tuple[Gap, ...] = ()  # documents; each is either a finding or listed as not checked
     policies_known: bool = False  # or else no LimitRange is assumed
     nodes_known: bool = False  # or else the scores assume a size
     quiet: bool = False  # a hook's: for people, no report is better than one with nothing in it

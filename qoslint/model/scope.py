@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from qoslint.model.inventory import Coverage
 
 
-class Unchecked(NamedTuple):
+class Gap(NamedTuple):
     """Something that may create pods and was not judged."""
 
     path: str
@@ -47,7 +47,7 @@ class Contents:
         self.borrowers: list[Borrower] = []
         self.policies: list[Defined] = []
         self.others: list[Declaration] = []  # broken documents, and objects with resources but no whole pod
-        self.unchecked: list[Unchecked] = []
+        self.unchecked: list[Gap] = []
         self.comments: list[Suppression] = []
         self.texts: dict[str, str] = {}  # of inputs that cannot be read a second time
         self.output = ""  # of helm or kustomize, kept only while fixes are checked

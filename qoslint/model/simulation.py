@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
 from qoslint.model.quantity import GI, MI, Amounts, show
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.span import Span
 from qoslint.model.workload import QoS
 
@@ -169,8 +169,8 @@ class Simulation(NamedTuple):
     steps: tuple[Outcome, ...]  # by rising load
     rows: tuple[Totals, ...]  # one for each value of the sweep
     remarks: tuple[str, ...]  # what was assumed
-    unchecked: tuple[Unchecked, ...]
-    unmatched: tuple[Unchecked, ...]  # usage that belongs to no pod
+    unchecked: tuple[Gap, ...]
+    unmatched: tuple[Gap, ...]  # usage that belongs to no pod
     strict: bool = False
 
     @property

@@ -4,7 +4,7 @@ from qoslint.check.catalogue import selected_rules
 from qoslint.check.causes import merged
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.pipeline.judging import judge
 from qoslint.pipeline.outcome import outcome
 from qoslint.pipeline.resolving import Resolution, resolve_run
@@ -37,7 +37,7 @@ def without_findings(result: Result, resolutions: list[Resolution]) -> Result:
     """For the commands that report none: lists what is missing from their answer, and why."""
     unparsed = (entry._replace(fatal=True) for entry in result.unparsed)
     refused = (
-        Unchecked(each.span.path, f"{each.ref} is refused: {each.refusals[0].reason}", each.refusals[0].at.span.line)
+        Gap(each.span.path, f"{each.ref} is refused: {each.refusals[0].reason}", each.refusals[0].at.span.line)
         for resolution in resolutions
         for each in resolution.scope.declarations
         if each.ref and each.refusals

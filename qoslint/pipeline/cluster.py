@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 from qoslint.config.settings import Settings, Target
 from qoslint.model.scope import Cluster, Contents, Part
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 
 if TYPE_CHECKING:
     from qoslint.cluster.live.cluster import LiveCluster
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Surroundings:
     """In two steps: the cluster's version and namespace decide how manifests are read, and those what to ask it."""
 
-    def __init__(self, target: Target, context: Context, settings: Settings) -> None:
+    def __init__(self, target: Target, context: ReadOptions, settings: Settings) -> None:
         self._target, self._settings = target, settings
         self._live: LiveCluster | None = settings.cluster or _connected(settings)
         self._files = self.outline = Cluster()
@@ -23,7 +23,7 @@ class Surroundings:
             self._files = read_cluster_files(target.cluster_files, context, settings)
             self.outline = overlaid(self._live.outline, self._files) if self._live else self._files
 
-    def around(self, parts: list[Part], context: Context) -> tuple[Cluster, list[Part]]:
+    def around(self, parts: list[Part], context: ReadOptions) -> tuple[Cluster, list[Part]]:
         """The plain files' part gains the running workloads, and the account of what could not be seen."""
         cluster, (plain, *rendered) = self._files, parts
         if self._live or cluster.coverage:
@@ -34,7 +34,7 @@ class Surroundings:
             remarks += ("no cluster was read: --kubeconfig and --context take effect only with --live",)
         return cluster, [plain._replace(remarks=remarks), *rendered]
 
-    def _listed(self, judged: Contents, context: Context) -> tuple[Cluster, Contents]:
+    def _listed(self, judged: Contents, context: ReadOptions) -> tuple[Cluster, Contents]:
         from qoslint.cluster.files import namespaces_of, overlaid, unknown_kinds
 
         cluster, added = self._files, Contents()

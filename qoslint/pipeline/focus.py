@@ -10,7 +10,7 @@ from qoslint.config.settings import Focus, Settings
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.placement import Node
 from qoslint.model.policy import Autoscaler, Namespace, Policy, PriorityClass, RuntimeClass
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.scope_names import ScopeName, scope_name
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
@@ -93,7 +93,7 @@ class _View:
         _, folder, values_file = ScopeName.parsed(self.resolution.part.name)
         return shown(os.path.join(folder, values_file)) in self.focus.unchanged_values
 
-    def _is_at_stake(self, entry: Unchecked) -> bool:
+    def _is_at_stake(self, entry: Gap) -> bool:
         if self.resolution.part.name:  # what does not render may well be in the namespace of a changed policy
             return bool(self.focus.policies and (entry.scope or entry.fatal))
         return entry.path in self.focus.files or entry.path.startswith("<")  # as <cluster> does

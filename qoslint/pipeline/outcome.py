@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.scope_names import scope_name
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
@@ -26,7 +26,7 @@ def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: b
     is_empty = not objects and not is_explained and not any(each.others for each in contents)
     if is_empty and not settings.triggered:
         paths = dict.fromkeys(path for target in settings.targets for path in target.paths)
-        unchecked.append(Unchecked(", ".join(paths) or "the cluster", "no Kubernetes object was found", fatal=True))
+        unchecked.append(Gap(", ".join(paths) or "the cluster", "no Kubernetes object was found", fatal=True))
     unchecked += idle_expectations(resolutions, settings)
     remarks = [remark for resolution in resolutions for remark in resolution.scope.remarks]
     if located:
@@ -58,7 +58,7 @@ def trace_all(resolutions: Sequence[Resolution]) -> None:
         in_parallel(lambda trace: trace(), traces, "Finding the lines to edit")
 
 
-def _unchecked(resolution: Resolution) -> list[Unchecked]:
+def _unchecked(resolution: Resolution) -> list[Gap]:
     part, scope = resolution
     target = scope.name.removesuffix(part.name).removesuffix(": ")
     return [
@@ -67,11 +67,11 @@ def _unchecked(resolution: Resolution) -> list[Unchecked]:
     ]
 
 
-def _unparsed(resolution: Resolution) -> Iterator[Unchecked]:
+def _unparsed(resolution: Resolution) -> Iterator[Gap]:
     part, scope = resolution
     for refusal in (refusal for each in scope.declarations if each.ref is None for refusal in each.refusals):
         span = part.trace().move(refusal.at.span) if part.trace else refusal.at.span
-        yield Unchecked(span.path, f"the document cannot be read: {refusal.reason}", span.line)
+        yield Gap(span.path, f"the document cannot be read: {refusal.reason}", span.line)
 
 
 def _workloads(resolution: Resolution, *, located: bool) -> tuple[Workload, ...]:

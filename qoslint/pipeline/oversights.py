@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from qoslint.config.settings import Settings
 from qoslint.model.policy import LimitRange
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.spelling import listed
 from qoslint.pipeline.resolving import Resolution
 from qoslint.system.files import is_within
@@ -28,13 +28,13 @@ def knows_policies(resolutions: Sequence[Resolution], settings: Settings) -> boo
     return any(isinstance(policy, LimitRange) for each in resolutions for policy in each.scope.policies)
 
 
-def idle_expectations(resolutions: Sequence[Resolution], settings: Settings) -> Iterator[Unchecked]:
+def idle_expectations(resolutions: Sequence[Resolution], settings: Settings) -> Iterator[Gap]:
     """One that matches nothing guards nothing."""
     if not settings.config.expect or not covers_config(resolutions, settings):
         return
     for match, (_, span) in settings.config.expect:
         if not any(match.picks(workload.ref) for each in resolutions for workload in each.scope.workloads):
-            yield Unchecked(span.path, "this entry of `expect` matches no workload", span.line)
+            yield Gap(span.path, "this entry of `expect` matches no workload", span.line)
 
 
 def unused_targets(settings: Settings) -> Iterator[str]:

@@ -7,13 +7,13 @@ from qoslint.config.settings import Settings, Target
 from qoslint.model.scope import Part, Trace
 from qoslint.model.spelling import listed
 from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, may_have_charts
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 from qoslint.read.rollouts import lend_templates
 from qoslint.sources.plain import read_files
 from qoslint.system.files import is_within
 
 
-def read_target(target: Target, context: Context, settings: Settings) -> list[Part]:
+def read_target(target: Target, context: ReadOptions, settings: Settings) -> list[Part]:
     """The plain files come first."""
     files, unchecked = find_inputs(target.paths, settings)
     files = _without_cluster_files(files, target)

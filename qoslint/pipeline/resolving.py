@@ -10,8 +10,8 @@ from qoslint.model.scope import Part, Scope
 from qoslint.pipeline.cluster import Surroundings
 from qoslint.pipeline.reading import read_target
 from qoslint.read.kinds import Kinds
-from qoslint.read.objects import Context
-from qoslint.resolve.scopes import Setup, resolve_scopes
+from qoslint.read.objects import ReadOptions
+from qoslint.resolve.scopes import ResolveOptions, resolve_scopes
 
 
 class Resolution(NamedTuple):
@@ -26,7 +26,7 @@ def resolve_run(settings: Settings, *, scheduling: bool = False) -> list[Resolut
 
 
 def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterator[Resolution]:
-    context = Context(kinds, target.namespace or "default", target.kube_minor or versions.DEFAULT)
+    context = ReadOptions(kinds, target.namespace or "default", target.kube_minor or versions.DEFAULT)
     surroundings = Surroundings(target, context, settings)
     cluster = surroundings.outline
     context = context._replace(
@@ -40,7 +40,7 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
     ]
     focus = target.focus or Focus()
     cluster, parts = surroundings.around([*parts, *focus.borrowed], context)
-    setup = Setup(
+    setup = ResolveOptions(
         target.name,
         cluster,
         context.kube_minor,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from qoslint.config.settings import Settings
 from qoslint.model.result import RunError
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.simulation import Question, Simulation, Usage
 from qoslint.pipeline.checking import without_findings
 from qoslint.pipeline.outcome import outcome
@@ -41,7 +41,7 @@ def simulation(settings: Settings, question: Question, usage_path: str | None = 
     )
 
 
-def _measured(settings: Settings, world: World) -> tuple[Usage | None, list[Unchecked]]:
+def _measured(settings: Settings, world: World) -> tuple[Usage | None, list[Gap]]:
     from qoslint.cluster.live.client import connect
     from qoslint.usage.metrics import read_metrics
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from qoslint.config.settings import Settings
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.system.files import STDIN, shown
 from qoslint.system.patterns import Patterns
 from qoslint.system.walk import walk
@@ -22,7 +22,7 @@ class InputFile(NamedTuple):
 
 class Inputs(NamedTuple):
     files: list[InputFile]
-    unchecked: list[Unchecked]
+    unchecked: list[Gap]
 
 
 def is_manifest_name(name: str) -> bool:
@@ -66,7 +66,7 @@ def find_inputs(paths: Iterable[str], settings: Settings) -> Inputs:
             listing = walk(path, _is_input_name, excluded(settings, path))
             for found in listing.files:
                 files.setdefault(found, False)
-            unchecked += [Unchecked(where, reason, fatal=True) for where, reason in listing.unreadable]
+            unchecked += [Gap(where, reason, fatal=True) for where, reason in listing.unreadable]
         else:
             files[shown(path or ".")] = not settings.triggered
     return Inputs([InputFile(*entry) for entry in files.items()], unchecked)

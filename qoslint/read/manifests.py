@@ -3,13 +3,13 @@
 import re
 
 from qoslint.model.objects import Declaration, Fault, Refusal
-from qoslint.model.scope import Contents, Unchecked
+from qoslint.model.scope import Contents, Gap
 from qoslint.model.span import Span
 from qoslint.model.spelling import OWN_LIMIT
 from qoslint.read.comments import read_comments
 from qoslint.read.fields import Tree
 from qoslint.read.kinds import SERVED, Use, is_built_in, served_spelling
-from qoslint.read.objects import TEMPLATE, Context, Source, read_object
+from qoslint.read.objects import TEMPLATE, ParsedObject, ReadOptions, read_object
 from qoslint.read.placeholders import breaks_on_placeholder
 from qoslint.syntax.documents import documents
 from qoslint.syntax.encoding import Undecodable, decode
@@ -20,7 +20,7 @@ _MEND = "mend the syntax; nothing in this document was checked"
 _TYPE_KEYS = (r"(?<![\w.])apiVersion['\"]?\s*:", r"(?<![\w.])kind['\"]?\s*:")
 
 
-def read_bytes(data: bytes, path: str, context: Context, contents: Contents) -> str:
+def read_bytes(data: bytes, path: str, context: ReadOptions, contents: Contents) -> str:
     """Adds a file's objects to `contents`, and returns its text."""
     try:
         text = decode(data)
@@ -35,7 +35,7 @@ def read_bytes(data: bytes, path: str, context: Context, contents: Contents) -> 
     return text
 
 
-def read_text(text: str, path: str, context: Context, contents: Contents) -> None:
+def read_text(text: str, path: str, context: ReadOptions, contents: Contents) -> None:
     contents.files += 1
     if context.rendered and context.keeps_output:
         contents.output = text
@@ -55,12 +55,12 @@ def read_text(text: str, path: str, context: Context, contents: Contents) -> Non
 
 
 class _FileReader:
-    def __init__(self, path: str, context: Context, contents: Contents) -> None:
+    def __init__(self, path: str, context: ReadOptions, contents: Contents) -> None:
         self.path, self.context, self.contents = path, context, contents
         self.objects = 0
         # Both matter only if the file turns out to be Kubernetes.
         self.broken: list[Document] = []
-        self.strays: list[Unchecked] = []
+        self.strays: list[Gap] = []
 
     def read(self, document: Document) -> None:
         root, before = document.root, self.objects
@@ -72,14 +72,14 @@ class _FileReader:
             self._read_root(root, document)
         if document.ignored_line and (self.objects > before or _looks_like_kubernetes(document.text)):
             reason = "kubectl ignores the text from here to the next `---`"
-            self.contents.unchecked.append(Unchecked(self.path, reason, document.ignored_line))
+            self.contents.unchecked.append(Gap(self.path, reason, document.ignored_line))
 
     def account_for(self, document: Document) -> None:
         assert document.error is not None
         message, line, column = document.error
         if not self.context.rendered and breaks_on_placeholder(document):
             if not self._lists_template():
-                self.contents.unchecked.append(Unchecked(self.path, TEMPLATE, line, fatal=self.context.named))
+                self.contents.unchecked.append(Gap(self.path, TEMPLATE, line, fatal=self.context.named))
         else:
             remedy = "split it, or exclude the file" if OWN_LIMIT in message else _MEND
             span = Span(self.path, line, column, 1)
@@ -95,9 +95,7 @@ class _FileReader:
         if any(isinstance(item.value, dict) and _type_of(item.value)[1] in SERVED for item in members):
             self._refuse(root, "a bare list of objects", "put them under `items` of a List, or part them with ---")
         elif not isinstance(root.value, dict):
-            self.strays.append(
-                Unchecked(self.path, "a document that is not an object, which kubectl refuses", root.line)
-            )
+            self.strays.append(Gap(self.path, "a document that is not an object, which kubectl refuses", root.line))
         else:
             api_version, kind = _type_of(root.value)
             items = root.value.get("items")
@@ -123,7 +121,7 @@ class _FileReader:
         if kind in SERVED:
             self.objects += 1
             reason = f"`items` makes kubectl read this {kind} as a list, and ignore the {kind} itself"
-            self.contents.unchecked.append(Unchecked(self.path, reason, items.key_line))
+            self.contents.unchecked.append(Gap(self.path, reason, items.key_line))
         for index, item in enumerate(items.value if isinstance(items.value, list) else ()):
             if not isinstance(item.value, dict):
                 continue
@@ -142,13 +140,13 @@ class _FileReader:
         if api_version and kind:
             self.objects += 1
             start = Span(self.path, node.line, node.column)
-            read_object(Source(tree, api_version, kind, start, duplicates), self.context, self.contents)
+            read_object(ParsedObject(tree, api_version, kind, start, duplicates), self.context, self.contents)
         elif "metadata" in tree and (spelling := served_spelling(kind)):
             self._refuse(node, f"the {spelling} has no apiVersion", f"add `apiVersion: {SERVED[spelling][0]}`")
         elif "metadata" in tree and not kind and re.fullmatch(r"(\w+/)?v\d", api_version) and is_built_in(api_version):
             self._refuse(node, "the object has no kind", "add `kind`, in lower case, with the kind as its value")
         else:
-            self.strays.append(Unchecked(self.path, "a document with no apiVersion or no kind", node.line))
+            self.strays.append(Gap(self.path, "a document with no apiVersion or no kind", node.line))
 
     def _refuse(self, node: Node, reason: str, remedy: str) -> None:
         self.objects += 1

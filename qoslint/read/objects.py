@@ -5,7 +5,7 @@ from typing import NamedTuple
 from qoslint.kube import versions
 from qoslint.model.extensions import CustomKind
 from qoslint.model.objects import Block, Declaration, Fault, Refusal, Shadowed
-from qoslint.model.scope import Contents, Defined, Unchecked
+from qoslint.model.scope import Contents, Defined, Gap
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.read import partials
@@ -22,7 +22,7 @@ from qoslint.syntax.tree import Duplicate
 TEMPLATE = "an unrendered template; render it and check the output"
 
 
-class Context(NamedTuple):
+class ReadOptions(NamedTuple):
     """What reading needs to know besides the text."""
 
     kinds: Kinds
@@ -33,7 +33,7 @@ class Context(NamedTuple):
     keeps_output: bool = False
 
 
-class Source(NamedTuple):
+class ParsedObject(NamedTuple):
     """One object's tree, taken out of its document."""
 
     tree: Tree
@@ -43,20 +43,20 @@ class Source(NamedTuple):
     duplicates: list[Duplicate]
 
 
-def read_object(source: Source, context: Context, contents: Contents) -> None:
+def read_object(source: ParsedObject, context: ReadOptions, contents: Contents) -> None:
     fields = Fields(source.start.path)
     try:
         _ObjectReader(source, context, contents, fields).read()
     except UnrenderedError as error:
         reason = "a placeholder is left in the rendered output" if context.rendered else TEMPLATE
-        contents.unchecked.append(Unchecked(fields.path, reason, error.line, fatal=context.named))
+        contents.unchecked.append(Gap(fields.path, reason, error.line, fatal=context.named))
     for span, reason in dict.fromkeys(fields.unusable) if fields.unusable else ():
-        contents.unchecked.append(Unchecked(span.path, reason, span.line, fatal=True))
+        contents.unchecked.append(Gap(span.path, reason, span.line, fatal=True))
 
 
 class _ObjectReader(NamedTuple):
-    source: Source
-    context: Context
+    source: ParsedObject
+    context: ReadOptions
     contents: Contents
     fields: Fields
 
@@ -91,7 +91,7 @@ class _ObjectReader(NamedTuple):
         return Declaration(header.ref, header.span, blocks, self.fields.found(), self._shadowed(), suppressions)
 
     def _not_checked(self, reason: str, *, fatal: bool = False) -> None:
-        self.contents.unchecked.append(Unchecked(self.fields.path, reason, self.source.start.line, fatal))
+        self.contents.unchecked.append(Gap(self.fields.path, reason, self.source.start.line, fatal))
 
     def _add_workload(self, reading: Reading) -> None:
         manifest, gaps = reading

@@ -19,7 +19,7 @@ from qoslint.syntax.tree import Node
 MAX_CONTAINERS = 1000
 
 
-class Gap(NamedTuple):
+class MissingField(NamedTuple):
     """Something that a whole workload has and a patch may leave out."""
 
     what: str
@@ -31,7 +31,7 @@ class PodReader:
     def __init__(self, fields: Fields, kube_minor: int, *, builtin: bool) -> None:
         self.fields, self.kube_minor = fields, kube_minor
         self.builtin = builtin  # a custom resource has keys of its own, and may leave names and images out
-        self.gaps: list[Gap] = []
+        self.gaps: list[MissingField] = []
         self._host_ports: list[HostPort] = []
         self._invalid: list[Refusal] = []
 
@@ -80,7 +80,7 @@ class PodReader:
                 has_regular = has_regular or container.role is Role.REGULAR
         fields.container = None
         if not has_regular:
-            self.gaps.append(Gap("the pod has no containers", pod_span))
+            self.gaps.append(MissingField("the pod has no containers", pod_span))
         return tuple(containers.values())
 
     def _container(self, node: Node, is_init: bool, host_network: bool, index: int) -> Container:
@@ -92,7 +92,7 @@ class PodReader:
         if self.builtin:
             strays.check_keys(fields, tree, strays.CONTAINER, "a container")
         if not is_set(tree, "image") or tree["image"].value == "":
-            self.gaps.append(Gap(f"container {name!r} has no image", span, name))
+            self.gaps.append(MissingField(f"container {name!r} has no image", span, name))
         if "restartPolicy" in tree:
             self._invalid += restart_policy_faults(fields, tree, self.kube_minor, is_init=is_init)
         role = Role.REGULAR

@@ -2,7 +2,7 @@
 
 from qoslint.model.extensions import CustomKind
 from qoslint.model.objects import Declaration, ObjectRef
-from qoslint.model.scope import Borrower, Contents, Unchecked
+from qoslint.model.scope import Borrower, Contents, Gap
 from qoslint.read.fields import Fields, Tree
 from qoslint.read.metadata import Header, read_expected_qos, read_suppressions
 from qoslint.read.scale import custom_scale
@@ -31,7 +31,7 @@ def lend_templates(contents: Contents) -> None:
             contents.others.append(declaration)
         elif lender is None:
             reason = f"{declaration.ref} takes its pods from {wanted}, which is not among these manifests"
-            contents.unchecked.append(Unchecked(path, reason, line))
+            contents.unchecked.append(Gap(path, reason, line))
         elif declaration.ref and not lender.declaration.refusals:
             suppressions = declaration.suppressions + lender.declaration.suppressions
             contents.manifests.append(

@@ -12,7 +12,7 @@ from qoslint.read import strays
 from qoslint.read.fields import Fields, Tree, dig, is_set
 from qoslint.read.metadata import Header, read_expected_qos, read_owner, read_suppressions
 from qoslint.read.placement import read_pairs, read_selector
-from qoslint.read.pods import Gap, PodReader
+from qoslint.read.pods import MissingField, PodReader
 from qoslint.read.scale import builtin_scale, custom_scale
 from qoslint.syntax.tree import Node
 
@@ -25,7 +25,7 @@ _IMAGE_OPTIONAL = ("DeploymentConfig", "TrainingRuntime", "ClusterTrainingRuntim
 
 class Reading(NamedTuple):
     manifest: Manifest
-    gaps: list[Gap]
+    gaps: list[MissingField]
 
 
 def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) -> Reading:
@@ -46,7 +46,7 @@ def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) ->
     strays.check_keys(fields, template, strays.TEMPLATE, "a pod template")
     selector = _selector(fields, kind, spec)
     if selector is None and kind in _NEED_SELECTOR:
-        reader.gaps.append(Gap(f"the {kind} has no selector", header.span))
+        reader.gaps.append(MissingField(f"the {kind} has no selector", header.span))
     pod = reader.read(template, _template_span(fields, spec, "template", header.span))
     if pod.has_deadline and kind not in ("Job", "CronJob"):
         at = fields.key_span(fields.mapping(template, "spec")[_DEADLINE], _DEADLINE).labelled("refused")

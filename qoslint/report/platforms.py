@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.report.diagnostics import notes_of
 from qoslint.report.terminal import printable
 
@@ -41,7 +41,7 @@ def worst_first(findings: Iterable[Finding]) -> list[Finding]:
     return sorted(findings, key=lambda finding: -finding.severity.rank)
 
 
-def spoiling(result: Result) -> list[Unchecked]:
+def spoiling(result: Result) -> list[Gap]:
     return [entry for entry in result.unchecked if entry.fatal or result.strict]
 
 

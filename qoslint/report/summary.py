@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from qoslint.kube.oom import ASSUMED_NODE_MEMORY
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.result import Result
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.spelling import counted, listed
 from qoslint.model.workload import QoS
 from qoslint.report.terminal import CLASS_STYLES, SEVERITY_STYLES, Pen
@@ -16,7 +16,7 @@ _ABOUT_ABSENT_VALUES = frozenset(
 )
 
 
-def place_of(entry: Unchecked) -> str:
+def place_of(entry: Gap) -> str:
     return f"{entry.path}:{entry.line}" if entry.line else entry.path
 
 

@@ -28,7 +28,7 @@ _POD_LEVEL = (
 )
 
 
-class Setup(NamedTuple):
+class ResolveOptions(NamedTuple):
     """What resolving needs besides the objects."""
 
     name: str  # of the target
@@ -43,7 +43,7 @@ class Setup(NamedTuple):
     unread: frozenset[str] = frozenset()  # folders of charts and roots that a hook had no need to render
 
 
-def resolve_scopes(parts: Sequence[Part], setup: Setup) -> Iterator[Scope]:
+def resolve_scopes(parts: Sequence[Part], setup: ResolveOptions) -> Iterator[Scope]:
     """One scope for each part. Every scope sees the policies of the plain files."""
     defined = [each for part in parts if not part.name for each in part.contents.policies]
     has_local = not setup.one_destination and any(is_local(each.policy) for each in defined)
@@ -63,7 +63,7 @@ def _inhabited(parts: Sequence[Part], unread: frozenset[str]) -> set[Folder]:
     return {home[:depth] for home in homes for depth in range(len(home) + 1)}
 
 
-def _scope(part: Part, stored: Stored, setup: Setup) -> Scope:
+def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
     name, manifests = scope_name(setup.name, part.name), part.contents.manifests
     stored = stored._replace(policies=with_use(stored.policies, setup.cluster, manifests))
     policies = tuple({placed.ref: placed.policy for placed in stored.policies}.values())

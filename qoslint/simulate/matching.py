@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from qoslint.model.quantity import Amounts
 from qoslint.model.result import RunError
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.simulation import Sample, Usage
 from qoslint.model.spelling import counted, listed
 from qoslint.simulate.templates import Pod, Template
@@ -32,7 +32,7 @@ _LONGEST_STEM = 58  # of a generated name; the server cuts a longer one
 class Matches(NamedTuple):
     readings: dict[Pod, Reading]
     averaged: int  # replicas with no row, which were given the mean of their workload's
-    unmatched: tuple[Unchecked, ...]
+    unmatched: tuple[Gap, ...]
 
 
 def match_usage(usage: Usage, pods: Sequence[Pod], namespace: str) -> Matches:
@@ -61,7 +61,7 @@ class _Matcher:
         for template in self._replicas:
             self._templates[template.ref.name.rstrip("-")].append(template)
         self._readings: dict[Pod, Reading] = {}
-        self._unmatched: list[Unchecked] = []
+        self._unmatched: list[Gap] = []
 
     def by_workload(self, samples: Iterable[Sample]) -> Matches:
         """A name without a namespace stands for every workload of that name. A row with one overrides it."""
@@ -143,9 +143,9 @@ class _Matcher:
     def _report(self, rows: list[Sample], why: str) -> None:
         for row in rows:
             container = f" (container {row.container})" if row.container else ""
-            self._unmatched.append(Unchecked(row.span.path, f"{row}{container}: {why}", row.span.line))
+            self._unmatched.append(Gap(row.span.path, f"{row}{container}: {why}", row.span.line))
 
-    def _reported(self) -> tuple[Unchecked, ...]:
+    def _reported(self) -> tuple[Gap, ...]:
         return tuple(sorted(dict.fromkeys(self._unmatched), key=lambda entry: entry.line))
 
 

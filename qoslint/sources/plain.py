@@ -4,10 +4,10 @@ import os
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from qoslint.model.scope import Contents, Unchecked
+from qoslint.model.scope import Contents, Gap
 from qoslint.read import manifests
 from qoslint.read.inputs import InputFile
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 from qoslint.system.files import STDIN, UnreadableError, read_bytes
 
 # With fewer, starting a worker costs more than it saves.
@@ -16,7 +16,7 @@ _MOST_PROCESSES = 6
 FILES_PER_BATCH = 100
 
 
-def read_files(files: Sequence[InputFile], context: Context, pending: Mapping[str, bytes]) -> Contents:
+def read_files(files: Sequence[InputFile], context: ReadOptions, pending: Mapping[str, bytes]) -> Contents:
     """`pending` holds contents to read in place of what is on disk."""
     # Asked for by each file's own name, since `pending` also answers to a link's.
     drafts = {path: pending[path] for path, _ in files if path in pending} if pending else {}
@@ -32,13 +32,13 @@ def read_files(files: Sequence[InputFile], context: Context, pending: Mapping[st
     return Contents.joined(shared_out(read, batches, processes - 1))
 
 
-def _read(files: Sequence[InputFile], context: Context, pending: Mapping[str, bytes]) -> Contents:
+def _read(files: Sequence[InputFile], context: ReadOptions, pending: Mapping[str, bytes]) -> Contents:
     contents, as_named = Contents(), context._replace(named=True)
     for path, named in files:
         try:
             data = pending[path] if path in pending else read_bytes(path)
         except UnreadableError as error:
-            contents.unchecked.append(Unchecked(path, str(error), fatal=True))
+            contents.unchecked.append(Gap(path, str(error), fatal=True))
             continue
         text = manifests.read_bytes(data, path, as_named if named else context, contents)
         if path in pending or (named and (path == STDIN or not os.path.isfile(path))):

@@ -6,7 +6,7 @@ from urllib.parse import quote
 from qoslint.cluster.live.client import Client, ForbiddenError, Json
 from qoslint.model.quantity import parse
 from qoslint.model.result import RunError
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.simulation import MEASURED, Sample, Usage
 from qoslint.model.span import Span
 
@@ -14,7 +14,7 @@ SOURCE = "the metrics API"
 _API = "/apis/metrics.k8s.io/v1beta1"
 
 
-def read_metrics(client: Client, namespaces: Iterable[str]) -> tuple[Usage | None, list[Unchecked]]:
+def read_metrics(client: Client, namespaces: Iterable[str]) -> tuple[Usage | None, list[Gap]]:
     """One namespace at a time, which needs the fewest rights. Also returns what could not be read."""
     samples: list[Sample] = []
     unchecked = []
@@ -22,11 +22,9 @@ def read_metrics(client: Client, namespaces: Iterable[str]) -> tuple[Usage | Non
         try:
             items = client.items(f"{_API}/namespaces/{quote(namespace, safe='')}/pods")
         except ForbiddenError:
-            unchecked.append(
-                Unchecked(SOURCE, f"may not list pods.metrics.k8s.io in {namespace}; usage there is assumed")
-            )
+            unchecked.append(Gap(SOURCE, f"may not list pods.metrics.k8s.io in {namespace}; usage there is assumed"))
         except RunError as error:
-            unchecked.append(Unchecked(SOURCE, f"usage is assumed (is metrics-server up?): {error}"))
+            unchecked.append(Gap(SOURCE, f"usage is assumed (is metrics-server up?): {error}"))
             break
         else:
             samples += (sample for item in items for sample in _samples(item, namespace))

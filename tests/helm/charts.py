@@ -9,7 +9,7 @@ from qoslint.config import settings_for
 from qoslint.config.settings import Options
 from qoslint.read.inputs import find_inputs
 from qoslint.read.kinds import Kinds
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm import load_charts
 from tests.support import qoslint, write
 
@@ -88,4 +88,4 @@ def reasons(ran):
 def load(*paths, pending=None, **options):
     settings = settings_for(Options(paths, **options))._replace(pending=pending or {})
     (target,) = settings.targets
-    return load_charts(find_inputs(paths, settings).files, target, Context(Kinds()), settings)[0]
+    return load_charts(find_inputs(paths, settings).files, target, ReadOptions(Kinds()), settings)[0]

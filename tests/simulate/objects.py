@@ -7,8 +7,8 @@ from qoslint.kube import versions
 from qoslint.model.scope import Cluster, Contents, Part
 from qoslint.read.kinds import Kinds
 from qoslint.read.manifests import read_text
-from qoslint.read.objects import Context
-from qoslint.resolve.scopes import Setup, resolve_scopes
+from qoslint.read.objects import ReadOptions
+from qoslint.resolve.scopes import ResolveOptions, resolve_scopes
 from qoslint.simulate.world import join
 from tests.support import qoslint
 
@@ -60,8 +60,8 @@ def as_text(objects):
 
 def world_of(objects):
     contents = Contents()
-    read_text(as_text(objects), "objects.json", Context(Kinds(scheduling=True)), contents)
-    scopes = resolve_scopes([Part("", contents)], Setup("", Cluster(), versions.DEFAULT))
+    read_text(as_text(objects), "objects.json", ReadOptions(Kinds(scheduling=True)), contents)
+    scopes = resolve_scopes([Part("", contents)], ResolveOptions("", Cluster(), versions.DEFAULT))
     return join(list(scopes), "default")
 
 

@@ -11,14 +11,14 @@ from qoslint.cluster.live.workloads import list_running, pods_in, read_running
 from qoslint.model.extensions import Injector
 from qoslint.model.inventory import CLUSTER_KINDS, Coverage, Inventory
 from qoslint.model.policy import Policy, Quota
-from qoslint.model.scope import Cluster, Contents, RunningPod, Unchecked
+from qoslint.model.scope import Cluster, Contents, Gap, RunningPod
 from qoslint.read.kinds import SCHEDULING
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 
 
 class Listed(NamedTuple):
     cluster: Cluster
-    unchecked: list[Unchecked]
+    unchecked: list[Gap]
 
 
 class LiveCluster:
@@ -34,26 +34,26 @@ class LiveCluster:
     def __exit__(self, *failure: object) -> None:
         self._client.close()
 
-    def running(self, namespace: str | None, defined: Contents, context: Context) -> Contents:
+    def running(self, namespace: str | None, defined: Contents, context: ReadOptions) -> Contents:
         objects, unchecked = list_running(self._client, namespace, context)
         refs = (*(each.ref for each in defined.manifests), *(each.declaration.ref for each in defined.policies))
         contents = read_running(objects, filter(None, refs), context)
         contents.unchecked += unchecked
         return contents
 
-    def around(self, judged: Contents, context: Context, injectors: Iterable[Injector]) -> Listed:
+    def around(self, judged: Contents, context: ReadOptions, injectors: Iterable[Injector]) -> Listed:
         namespaces = namespaces_of(judged)
         wanted = tuple(SCHEDULING) if context.kinds.scheduling else ()
         coverage, objects = list_policies(self._client, (*CLUSTER_KINDS, *wanted), namespaces, injectors)
         contents = read_objects(objects, context)
         unchecked = contents.unchecked + [
-            Unchecked(refusal.at.span.path, refusal.reason)
+            Gap(refusal.at.span.path, refusal.reason)
             for defined in contents.policies
             for refusal in defined.declaration.refusals
         ]
         for kind in wanted:
             if not all(coverage.has(kind, namespace) for namespace in namespaces):
-                unchecked.append(Unchecked(CLUSTER, f"{kind}s are unknown, as the credentials may not list them"))
+                unchecked.append(Gap(CLUSTER, f"{kind}s are unknown, as the credentials may not list them"))
         policies = [defined.policy for defined in contents.policies]
         quotas = (each for each in (*policies, *(own.policy for own in judged.policies)) if isinstance(each, Quota))
         pods: list[RunningPod] = []
@@ -63,7 +63,7 @@ class LiveCluster:
             except ForbiddenError:
                 policies = [_unused(policy, namespace) for policy in policies]
                 reason = f"quota use in {namespace} is unknown, as the credentials may not list Pods"
-                unchecked.append(Unchecked(CLUSTER, f"{reason}: only the workloads of this run were charged"))
+                unchecked.append(Gap(CLUSTER, f"{reason}: only the workloads of this run were charged"))
         cluster = described_by(self._inventory._replace(coverage=coverage), CLUSTER)
         return Listed(cluster._replace(policies=tuple(policies), pods=tuple(pods)), unchecked)
 

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 from qoslint.cluster.live.client import Json
 from qoslint.model.scope import Contents
 from qoslint.model.span import Span
-from qoslint.read.objects import Context, Source, read_object
+from qoslint.read.objects import ReadOptions, Source, read_object
 from qoslint.syntax.tree import Node
 
 CLUSTER = "<cluster>"
 
 
-def read_objects(objects: Iterable[Json], context: Context) -> Contents:
+def read_objects(objects: Iterable[Json], context: ReadOptions) -> Contents:
     """With no file behind it, each value is at line 0 of a path such as <cluster>/shop/Deployment/web."""
     contents, context = Contents(), context._replace(named=False, rendered=True)
     for item in objects:

@@ -10,15 +10,15 @@ from qoslint.cluster.live.objects import CLUSTER, read_objects
 from qoslint.cluster.owners import running_pods
 from qoslint.model.objects import ObjectRef
 from qoslint.model.result import RunError
-from qoslint.model.scope import Contents, RunningPod, Unchecked
+from qoslint.model.scope import Contents, Gap, RunningPod
 from qoslint.model.spelling import listed
 from qoslint.read.kinds import WORKLOADS
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 
 _RUNNING_KINDS = (*WORKLOADS, "HorizontalPodAutoscaler")
 
 
-def pods_in(client: Client, namespace: str, context: Context) -> list[RunningPod]:
+def pods_in(client: Client, namespace: str, context: ReadOptions) -> list[RunningPod]:
     """Those that a quota counts. Raises ForbiddenError."""
     pods = [pod for pod in list_kind(client, "Pod", namespace) if not _is_overdue(pod)]
     controllers: dict[ObjectRef, ObjectRef | None] = {}
@@ -32,7 +32,7 @@ def pods_in(client: Client, namespace: str, context: Context) -> list[RunningPod
     return running_pods(read_objects(pods, context).manifests, controllers)
 
 
-def list_running(client: Client, namespace: str | None, context: Context) -> tuple[list[Json], list[Unchecked]]:
+def list_running(client: Client, namespace: str | None, context: ReadOptions) -> tuple[list[Json], list[Gap]]:
     """In one namespace or in all. Where all are forbidden, the context's own is tried."""
     objects: list[Json] = []
     unseen: dict[str, list[str]] = {}
@@ -50,12 +50,12 @@ def list_running(client: Client, namespace: str | None, context: Context) -> tup
     if set(unseen.get(nowhere, ())) >= WORKLOADS.keys():
         raise RunError(f"--running: the credentials may not list any kind of workload{nowhere}")
     return objects, [
-        Unchecked(CLUSTER, f"the credentials may not list {listed(f'{kind}s' for kind in kinds)}{where}")
+        Gap(CLUSTER, f"the credentials may not list {listed(f'{kind}s' for kind in kinds)}{where}")
         for where, kinds in unseen.items()
     ]
 
 
-def read_running(objects: list[Json], defined: Iterable[ObjectRef], context: Context) -> Contents:
+def read_running(objects: list[Json], defined: Iterable[ObjectRef], context: ReadOptions) -> Contents:
     """Each workload once, at its topmost controller, unless the manifests define that."""
     replaced = {ref._replace(part="") for ref in defined}
     controllers = {_ref(item): _controller(item) for item in objects}

@@ -14,7 +14,7 @@ from qoslint.pipeline.hook.changes import Changes
 from qoslint.pipeline.hook.triggers import Triggers
 from qoslint.read.inputs import CHART_FILE, excluded, find_inputs, is_chart
 from qoslint.read.kinds import Kinds
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 from qoslint.system.files import is_within, shown
 from qoslint.system.patterns import excludes
 
@@ -86,8 +86,8 @@ class _Narrowing:
         )
         return whole._replace(paths=(*paths, *sorted(unchanged_values)), focus=focus)
 
-    def _context(self) -> Context:
-        return Context(Kinds(self.settings.config.kinds), self.whole.namespace or "default")
+    def _context(self) -> ReadOptions:
+        return ReadOptions(Kinds(self.settings.config.kinds), self.whole.namespace or "default")
 
     def _covers(self, path: str) -> bool:
         """Whether it is the target's. Without config targets any named file is, wherever it lies."""

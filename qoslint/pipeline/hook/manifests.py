@@ -9,7 +9,7 @@ from qoslint.model.scope import Contents
 from qoslint.model.span import Span, map_spans
 from qoslint.pipeline.hook.changes import Changes
 from qoslint.read.manifests import read_bytes as read_manifest
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 from qoslint.system.files import UnreadableError, read_bytes
 
 
@@ -19,7 +19,7 @@ class Edited(NamedTuple):
     is_unknown: bool  # a file is gone, and nothing tells what it held
 
 
-def compare(paths: Collection[str], changes: Changes, context: Context) -> Edited:
+def compare(paths: Collection[str], changes: Changes, context: ReadOptions) -> Edited:
     before = changes.before(paths)
     files, policies, is_unknown = set(), [], False
     for path in sorted(paths):
@@ -40,7 +40,7 @@ def compare(paths: Collection[str], changes: Changes, context: Context) -> Edite
     return Edited(frozenset(files), tuple(policies), is_unknown)
 
 
-def _read(data: bytes, path: str, context: Context) -> Contents:
+def _read(data: bytes, path: str, context: ReadOptions) -> Contents:
     contents = Contents()
     read_manifest(data, path, context, contents)
     return contents

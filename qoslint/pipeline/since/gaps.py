@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from qoslint.compare.renames import Renames
 from qoslint.model.change import Change
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
 from qoslint.pipeline.since.base import Base
@@ -20,7 +20,7 @@ _MOST_CHARACTERS = 300
 class Loss(NamedTuple):
     """Workloads of the base that are missing from a file or a render, and an entry that may stand for them."""
 
-    entry: Unchecked
+    entry: Gap
     workloads: list[Workload]
 
 
@@ -55,7 +55,7 @@ def _still_written(missing: list[Workload], path: str, head: Sequence[Resolution
     return [each for each in missing if f"{each.ref.kind}/{each.ref.name}" in unread]
 
 
-def charged(unchecked: Iterable[Unchecked], lost: Sequence[Loss]) -> Iterator[Unchecked]:
+def charged(unchecked: Iterable[Gap], lost: Sequence[Loss]) -> Iterator[Gap]:
     """To pass would let a change escape the gate by making a workload unreadable."""
     refs = {entry[:3]: workloads[0].ref for entry, workloads in lost}
     for entry in unchecked:
@@ -64,7 +64,7 @@ def charged(unchecked: Iterable[Unchecked], lost: Sequence[Loss]) -> Iterator[Un
         yield entry
 
 
-def _gaps(resolutions: Sequence[Resolution]) -> Iterator[tuple[str, Unchecked]]:
+def _gaps(resolutions: Sequence[Resolution]) -> Iterator[tuple[str, Gap]]:
     """Each with its plain file or its render. To switch a chart off, or hand pods to an operator, is no accident."""
     for part, scope in resolutions:
         understood = tuple(f"{each.ref} " for each in part.contents.others if each.ref)
@@ -73,13 +73,13 @@ def _gaps(resolutions: Sequence[Resolution]) -> Iterator[tuple[str, Unchecked]]:
                 yield scope.name if part.name else entry.path, entry
 
 
-def _is_switched_off(entry: Unchecked) -> bool:
+def _is_switched_off(entry: Gap) -> bool:
     from qoslint.sources.helm.rendering import NO_OBJECT
 
     return entry.reason == NO_OBJECT
 
 
-def excused(unchecked: Iterable[Unchecked], base: Base, renames: Renames) -> Iterator[Unchecked]:
+def excused(unchecked: Iterable[Gap], base: Base, renames: Renames) -> Iterator[Gap]:
     """What did not render at the base either is still listed, and does not spoil the run."""
     failed = _today(_failed(base.resolutions), renames)
     for entry in unchecked:
@@ -138,7 +138,7 @@ def _today(scopes: set[str], renames: Renames) -> set[str]:
     return scopes.union(map(renames.scope, scopes))
 
 
-def _lacks_helm(entry: Unchecked) -> bool:
+def _lacks_helm(entry: Gap) -> bool:
     """Then every chart fails on both sides, and a gate that passed would have read none."""
     from qoslint.sources.helm.program import MISSING
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from qoslint.model.quantity import show
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.simulation import NodeOutcome, Outcome, PodOutcome, Simulation, decimal
 
 VERSION = 1
@@ -83,5 +83,5 @@ def _pair(cpu: int | None, memory: int | None) -> Json:
     }
 
 
-def _entries(entries: Iterable[Unchecked]) -> list[Json]:
+def _entries(entries: Iterable[Gap]) -> list[Json]:
     return [{"path": entry.path, "line": entry.line or None, "reason": entry.reason} for entry in entries]

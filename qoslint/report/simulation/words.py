@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from fractions import Fraction
 
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.simulation import NodeOutcome, Outcome, PodOutcome, Simulation, State, approximate, decimal
 from qoslint.model.spelling import counted, listed
 from qoslint.report.summary import place_of
@@ -61,7 +61,7 @@ def limit(resource: str, milli: int | None) -> str:
     return "unbounded" if milli is None else approximate(resource, milli)
 
 
-def located(entry: Unchecked) -> str:
+def located(entry: Gap) -> str:
     return f"{place_of(entry)}: {entry.reason}"
 
 

@@ -3,11 +3,11 @@
 from qoslint.config.settings import Settings, Target
 from qoslint.model.scope import Part
 from qoslint.read.inputs import InputFile
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 
 
 def load_charts(
-    files: list[InputFile], target: Target, context: Context, settings: Settings
+    files: list[InputFile], target: Target, context: ReadOptions, settings: Settings
 ) -> tuple[list[Part], list[InputFile]]:
     """A part for each chart and set of values, and the files that no chart owns."""
     from qoslint.sources.helm.loading import load  # the hook imports this package, and most commits render nothing

@@ -7,7 +7,7 @@ So a value counts as ignored only if the templates do not name it either.
 from collections.abc import Collection, Iterable
 
 from qoslint.model.spelling import closest
-from qoslint.sources.helm.markers import Marker, Role
+from qoslint.sources.helm.markers import Marker, MarkerRole
 from qoslint.sources.helm.packages import Route
 from qoslint.sources.helm.places import line_of
 from qoslint.sources.helm.tracing import Rendering
@@ -45,7 +45,7 @@ def unnamed_slips(
 
 
 def _is_amount(marker: Marker) -> bool:
-    return marker.role is Role.VALUE and marker.block is not None and not marker.values.is_empty
+    return marker.role is MarkerRole.VALUE and marker.block is not None and not marker.values.is_empty
 
 
 def _slip_above(marker: Marker) -> Values | None:

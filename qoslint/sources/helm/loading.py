@@ -10,7 +10,7 @@ from qoslint.config.settings import Settings, Target
 from qoslint.model.result import RunError
 from qoslint.model.scope import Contents, Part
 from qoslint.read.inputs import InputFile, is_chart
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm import program
 from qoslint.sources.helm.archives import MAX_BYTES, ChartError
 from qoslint.sources.helm.charts import Catalog
@@ -27,7 +27,7 @@ _MAX_FALLBACKS = 5
 
 
 def load(
-    files: list[InputFile], target: Target, context: Context, settings: Settings
+    files: list[InputFile], target: Target, context: ReadOptions, settings: Settings
 ) -> tuple[list[Part], list[InputFile]]:
     charts, rest = find_charts(files, target.paths)
     skipped = target.focus.skipped if target.focus else frozenset()
@@ -49,7 +49,7 @@ def load(
     return parts, [file for file in rest if all(file.path != each.path for each in supplied)]
 
 
-def _helm(target: Target, context: Context, settings: Settings) -> program.Helm:
+def _helm(target: Target, context: ReadOptions, settings: Settings) -> program.Helm:
     patch = re.search(r"1\.[0-9]+\.[0-9]+\S*", settings.options.kube_version or "")
     flags = [f"--namespace={context.namespace}", f"--kube-version={patch[0] if patch else f'1.{context.kube_minor}.0'}"]
     flags += [f"--api-versions={version}" for version in target.api_versions]

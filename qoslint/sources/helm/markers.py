@@ -22,7 +22,7 @@ _IN_TEXT = re.compile(r"^( *(?:cpu|memory|ephemeral-storage): +[\"']?)([\w.]+)",
 _USUAL_KEYS = frozenset(("requests", "limits", "claims", "cpu", "memory"))
 
 
-class Role(Enum):
+class MarkerRole(Enum):
     VALUE = auto()  # takes the place of a scalar
     IN_TEXT = auto()  # takes the place of a quantity in a block of text
     FILL = auto()  # gives an empty block a request
@@ -30,7 +30,7 @@ class Role(Enum):
 
 
 class Marker(NamedTuple):
-    role: Role
+    role: MarkerRole
     values: Values
     block: Values | None = None  # the resources that it is in
     offset: int = 0  # in a block of text
@@ -39,7 +39,7 @@ class Marker(NamedTuple):
     @property
     def value(self) -> str | int:
         """Of the type and with the unit of the original, since templates compute with them."""
-        if self.role is not Role.VALUE:
+        if self.role is not MarkerRole.VALUE:
             return f"{self.number}Ki"
         if isinstance(scalar(self.values.node), int | float):
             return self.number
@@ -48,9 +48,9 @@ class Marker(NamedTuple):
 
     @property
     def route(self) -> Route:
-        if self.role is Role.FILL:
+        if self.role is MarkerRole.FILL:
             return (*self.values.route, "requests", "memory")
-        return (*self.values.route[:-1], str(self.value)) if self.role is Role.PROBE else self.values.route
+        return (*self.values.route[:-1], str(self.value)) if self.role is MarkerRole.PROBE else self.values.route
 
 
 def choose(root: Values, rendered: Collection[str], named: Iterable[Route]) -> dict[int, Marker]:
@@ -60,7 +60,7 @@ def choose(root: Values, rendered: Collection[str], named: Iterable[Route]) -> d
         if route[-1].lower().endswith("resources") and not (values := root.at(route)).settings:
             assert values.parent is not None
             if values.parent.settings and isinstance(values.parent.node.value, dict):
-                found.append(Marker(Role.FILL, values, values))
+                found.append(Marker(MarkerRole.FILL, values, values))
     return {number: marker._replace(number=number) for number, marker in zip(range(_FIRST, _LAST), found, strict=False)}
 
 
@@ -76,18 +76,18 @@ def _below(values: Values, rendered: Collection[str]) -> Iterator[Marker]:
         elif (text := child.text) is None:
             yield from _below(child, rendered)
         elif "\n" in text:
-            yield from (Marker(Role.IN_TEXT, child, offset=match.start(2)) for match in _IN_TEXT.finditer(text))
+            yield from (Marker(MarkerRole.IN_TEXT, child, offset=match.start(2)) for match in _IN_TEXT.finditer(text))
         elif text and _may_be_rendered(child, text, rendered):
-            yield Marker(Role.VALUE, child)
+            yield Marker(MarkerRole.VALUE, child)
 
 
 def _container(values: Values, children: dict[str, Values]) -> Iterator[Marker]:
     if "resources" not in children:
         block = values.at(("resources",))
-        yield Marker(Role.FILL, block, block)
+        yield Marker(MarkerRole.FILL, block, block)
     for key, child in children.items():
         if key != "resources" and any(pattern.search(key) for pattern in (_RESOURCES, _SIDE, _RESOURCE)):
-            yield Marker(Role.PROBE, child)
+            yield Marker(MarkerRole.PROBE, child)
 
 
 def _is_block(values: Values) -> bool:
@@ -107,8 +107,8 @@ def _is_block(values: Values) -> bool:
 def _block(block: Values) -> Iterator[Marker]:
     markers = list(_leaves(block, block))
     yield from markers
-    if not any(marker.role is Role.VALUE for marker in markers):
-        yield Marker(Role.FILL, block, block)
+    if not any(marker.role is MarkerRole.VALUE for marker in markers):
+        yield Marker(MarkerRole.FILL, block, block)
 
 
 def _leaves(values: Values, block: Values) -> Iterator[Marker]:
@@ -119,9 +119,9 @@ def _leaves(values: Values, block: Values) -> Iterator[Marker]:
         # An odd key at the top of a block may be one of the chart's own, such as a preset's name.
         is_amount = child.text is not None and (is_resource or bool(_AMOUNT.fullmatch(child.text)))
         if key not in _USUAL_KEYS or is_resource == (values is block and not _SIDE.fullmatch(values.key)):
-            yield Marker(Role.PROBE, child, block)
+            yield Marker(MarkerRole.PROBE, child, block)
         if is_amount or (child.text is not None and _SIDE.fullmatch(values.key)):
-            yield Marker(Role.VALUE, child, block)
+            yield Marker(MarkerRole.VALUE, child, block)
         else:
             yield from _leaves(child, block)
 
@@ -145,7 +145,11 @@ def overrides(markers: Sequence[Marker], sets: Sequence[str]) -> tuple[dict[str,
             steps = (step if is_index(step) else "." + re.sub(r"([\\.,=\[])", r"\\\1", step) for step in marker.route)
             flags.append(f"{''.join(steps)[1:]}={marker.value}")
         else:
-            _put(data, marker, _marked_text(marker.values, markers) if marker.role is Role.IN_TEXT else marker.value)
+            _put(
+                data,
+                marker,
+                _marked_text(marker.values, markers) if marker.role is MarkerRole.IN_TEXT else marker.value,
+            )
     return data, flags
 
 

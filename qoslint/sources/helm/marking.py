@@ -13,7 +13,7 @@ from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.ignored import find_ignored, misspelt_as, supplied_amounts, unnamed_slips
 from qoslint.sources.helm.lazy import lazy
-from qoslint.sources.helm.markers import NUMBER, Marker, Role, choose, overrides
+from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole, choose, overrides
 from qoslint.sources.helm.output import Output, cut
 from qoslint.sources.helm.packages import Package, Route, as_yaml
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter
@@ -100,14 +100,14 @@ class Marking:
         """Filling an empty block hides the key that it falls back on, so a render without fills may go first."""
         markers = list(self._markers.values())
         full = self._marked_render(markers)
-        unfilled = [marker for marker in markers if marker.role is not Role.FILL]
+        unfilled = [marker for marker in markers if marker.role is not MarkerRole.FILL]
         if len(unfilled) == len(markers) or (full and not self._hides_values(full, unfilled)):
             return full
         return self._marked_render(unfilled) + full
 
     def _hides_values(self, full: list[Output], unfilled: list[Marker]) -> bool:
         tracer = Tracer(self._rendering, self._markers, full, frozenset())
-        texts = {marker.values.text for marker in unfilled if marker.role is Role.VALUE and marker.block}
+        texts = {marker.values.text for marker in unfilled if marker.role is MarkerRole.VALUE and marker.block}
         return any(text in texts and tracer.source_of(span) is None for span, text in self._wanted.items())
 
     def _marked_render(self, markers: list[Marker]) -> list[Output]:

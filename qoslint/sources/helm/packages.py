@@ -27,7 +27,7 @@ Route = tuple[str, ...]
 Fetch = Callable[[Dependency], bytes]  # gives an archive
 
 
-class Gap(NamedTuple):
+class UnmetDependency(NamedTuple):
     """A dependency that is not what the chart asks for."""
 
     dependency: Dependency
@@ -40,7 +40,7 @@ class Package(NamedTuple):
     path: str  # its folder, or the archive that it came in
     files: dict[str, File]  # without those of its subcharts
     subcharts: tuple["Package", ...] = ()
-    gaps: tuple[Gap, ...] = ()
+    gaps: tuple[UnmetDependency, ...] = ()
 
     def members(self, route: Route = ()) -> Iterator[tuple[Route, "Package"]]:
         """This chart and then all below it, each with the keys under which its values are."""
@@ -86,12 +86,12 @@ class Assembler:
             try:
                 found = added.get(dependency.name) or self._find(dependency, lineage, locked, head.packaged)
             except _FetchError as error:
-                gaps.append(Gap(dependency, failure=str(error)))
+                gaps.append(UnmetDependency(dependency, failure=str(error)))
                 continue
             if found is not None:
                 added[dependency.name] = found
             if found is None or not satisfies(found.chart.version, dependency.version):
-                gaps.append(Gap(dependency, found))
+                gaps.append(UnmetDependency(dependency, found))
         if gaps or added:
             files[chart.listed_in] = _relisted(files[chart.listed_in], chart, added, gaps)
         return _bounded(Package(chart, path, files, (*subcharts, *added.values()), tuple(gaps)))
@@ -146,7 +146,7 @@ def _data(files: dict[str, File], name: str) -> bytes:
     return files[name].data if name in files else b""
 
 
-def _relisted(file: File, chart: Chart, added: dict[str, Package], gaps: list[Gap]) -> File:
+def _relisted(file: File, chart: Chart, added: dict[str, Package], gaps: list[UnmetDependency]) -> File:
     """Helm refuses a missing dependency, and ignores the alias and condition of one whose version is off."""
     dropped = [gap.dependency for gap in gaps if gap.stand_in is None]
     listed = []

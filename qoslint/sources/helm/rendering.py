@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from qoslint.model.scope import Contents, Part, Unchecked
+from qoslint.model.scope import Contents, Gap, Part
 from qoslint.model.spelling import excerpted, listed
 from qoslint.read import manifests
-from qoslint.read.objects import Context
+from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.charts import Dependency
 from qoslint.sources.helm.environments import is_environment
@@ -15,7 +15,7 @@ from qoslint.sources.helm.failures import in_own_words
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.marking import Marking, declarations_in
 from qoslint.sources.helm.output import Output, cut
-from qoslint.sources.helm.packages import Gap, Package, Route
+from qoslint.sources.helm.packages import Package, Route, UnmetDependency
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter, Helm, needs_network
 from qoslint.sources.helm.templates import Templates
 from qoslint.sources.helm.tracing import Rendering
@@ -29,7 +29,7 @@ class Setup(NamedTuple):
     """What the renders of one target share."""
 
     helm: Helm
-    context: Context
+    context: ReadOptions
     values: tuple[File, ...]
     sets: tuple[str, ...]
     allow_network: bool
@@ -47,7 +47,7 @@ class Rendered(NamedTuple):
 
 def failed(name: str, path: str, reason: str, *, fatal: bool = True) -> Rendered:
     contents = Contents()
-    contents.unchecked.append(Unchecked(path, reason, fatal=fatal, scope=name))
+    contents.unchecked.append(Gap(path, reason, fatal=fatal, scope=name))
     return Rendered(Part(name, contents))
 
 
@@ -71,7 +71,7 @@ class Renderer(NamedTuple):
             except ChartError:
                 continue
             label = f"the chart was checked with {file.path}, since its defaults do not render: {reason}"
-            rendered.part.contents.unchecked.append(Unchecked(self.package.path, label))
+            rendered.part.contents.unchecked.append(Gap(self.package.path, label))
             return rendered
         suffix = "".join(f" with {file.path}" for file in self.own_values)
         missing = [gap.dependency for _, gap in self._gaps(self._values()) if gap.stand_in is None]
@@ -99,7 +99,7 @@ class Renderer(NamedTuple):
         contents.foreign_files = 0
         contents.unchecked = [self._placed(entry, output, templates) for entry in contents.unchecked]
         if not contents.objects and not contents.others:
-            contents.unchecked.append(Unchecked(self.package.path, NO_OBJECT))
+            contents.unchecked.append(Gap(self.package.path, NO_OBJECT))
         remarks = (*self._account_for_gaps(contents), *self._unused_values_files())
         output = _forgetting_unread(output, contents)
         contents.comments = [comment for comment in contents.comments if output.section_at(comment.span.line)]
@@ -119,12 +119,12 @@ class Renderer(NamedTuple):
         if paths := [path for path in beside if path not in self.setup.named_values and is_environment(path)]:
             yield f"{listed(paths)} went unused; name a values file, pass it as --values, or give it a config target"
 
-    def _placed(self, entry: Unchecked, output: Output, templates: Templates) -> Unchecked:
+    def _placed(self, entry: Gap, output: Output, templates: Templates) -> Gap:
         section = output.section_at(entry.line)
         template = templates.by_source.get(section.source) if section else None
         return entry._replace(path=template.file.path if template else self.package.path, line=0)
 
-    def _gaps(self, values: Values) -> Iterator[tuple[Package, Gap]]:
+    def _gaps(self, values: Values) -> Iterator[tuple[Package, UnmetDependency]]:
         """Those that matter: a dependency that is switched off is not missed."""
         off: list[Route] = []
         for route, member in self.package.members():
@@ -150,7 +150,7 @@ class Renderer(NamedTuple):
             reason = f"could not be fetched: {failure}" if failure else left_out
             file = member.files[member.chart.listed_in]
             line = 0 if file.packaged else dependency.node.line
-            contents.unchecked.append(Unchecked(file.path, f"{wanted} {reason}", line, fatal=bool(failure)))
+            contents.unchecked.append(Gap(file.path, f"{wanted} {reason}", line, fatal=bool(failure)))
         return tuple(dict.fromkeys(remarks))
 
 

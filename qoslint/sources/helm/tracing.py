@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qoslint.model.span import Span, Via
 from qoslint.sources.helm import places
-from qoslint.sources.helm.markers import NUMBER, Marker, Role
+from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole
 from qoslint.sources.helm.output import Output, Place, Route, Section, scalars_in
 from qoslint.sources.helm.packages import Package
 from qoslint.sources.helm.templates import Line, Templates
@@ -82,7 +82,7 @@ class Tracer:
         return None if is_spelt_out or is_fixed else self._block(section, _resources_above(place.route))
 
     def _value(self, marker: Marker, section: Section, place: Place) -> Span:
-        if marker.role is Role.IN_TEXT:
+        if marker.role is MarkerRole.IN_TEXT:
             return places.in_text_span(marker, self._package)
         is_whole = any(twin.text_at(*place.route) == str(marker.value) for twin in self._twins(section))
         is_rendered = is_whole and marker.values.text == place.node.value
@@ -93,7 +93,7 @@ class Tracer:
         for twin in self._twins(section):
             parent = twin.at(place.route[:-1])
             for marker in self._markers_in(parent.value if parent and isinstance(parent.value, dict) else ()):
-                if marker.role is Role.PROBE and marker.values.key == place.route[-1]:
+                if marker.role is MarkerRole.PROBE and marker.values.key == place.route[-1]:
                     return places.key_span(marker.values, self._package, is_rendered=True)
         return None
 
@@ -135,7 +135,7 @@ class Tracer:
     def _values_at(self, section: Section, route: Route) -> Iterator[Marker]:
         texts = (twin.text_at(*route) for twin in self._twins(section))
         changed = (text for text in texts if text != section.text_at(*route))
-        return (marker for marker in self._markers_in(changed) if marker.role in (Role.VALUE, Role.IN_TEXT))
+        return (marker for marker in self._markers_in(changed) if marker.role in (MarkerRole.VALUE, MarkerRole.IN_TEXT))
 
     def _twins(self, section: Section) -> Iterator[Section]:
         return filter(None, (output.twin(section, self._rendering.output) for output in self._marked))

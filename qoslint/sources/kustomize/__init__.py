@@ -5,21 +5,21 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from qoslint.config.settings import Settings, Target
-from qoslint.model.scope import Contents, Part, Trace, Unchecked
+from qoslint.model.scope import Contents, Gap, Part, Trace
 from qoslint.model.span import Span
 from qoslint.read import manifests
 from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile
-from qoslint.read.objects import Context
-from qoslint.sources.kustomize.building import Builder, BuildError, find_command
+from qoslint.read.objects import ReadOptions
+from qoslint.sources.kustomize.building import BuildError, Kustomize, find_command
 from qoslint.sources.kustomize.failures import NO_TOOL, obstacle, stand_ins, subject
-from qoslint.sources.kustomize.graph import Config, Graph
+from qoslint.sources.kustomize.graph import BuildFile, Graph
 from qoslint.sources.kustomize.tracing import trace
 from qoslint.system import process
 from qoslint.system.files import shown
 
 
 def load_roots(
-    files: Sequence[InputFile], target: Target, context: Context, settings: Settings
+    files: Sequence[InputFile], target: Target, context: ReadOptions, settings: Settings
 ) -> tuple[list[Part], list[InputFile]]:
     """A part for each root among the files, and the files that no kustomization owns."""
     graph = Graph(settings.pending)
@@ -35,14 +35,14 @@ def load_roots(
         for name, config in found.items()
         if config.is_component and config.path not in used and _can_change_pods(config)
     ]
-    builder = Builder(find_command() or (), graph, target, settings.options.allow_network)
+    builder = Kustomize(find_command() or (), graph, target, settings.options.allow_network)
     context = context._replace(rendered=True, named=False)
     parts = process.in_parallel(lambda entry: _load(*entry, builder, context), wanted, "Building kustomizations")
     owned = {path for config in found.values() for path in graph.closure(config).files}
     return parts + idle, [file for file in files if graph.real(file.path) not in owned]
 
 
-def kustomizations(files: Sequence[InputFile], graph: Graph) -> dict[str, Config]:
+def kustomizations(files: Sequence[InputFile], graph: Graph) -> dict[str, BuildFile]:
     """By the name of their part, which is their folder as reports show it."""
     folders = (os.path.dirname(path) or "." for path, _ in files if os.path.basename(path) in KUSTOMIZATION_NAMES)
     found = {config.path: (folder, config) for folder in sorted(folders, reverse=True) if (config := graph.at(folder))}
@@ -57,23 +57,23 @@ def _named(target: Target, graph: Graph) -> set[str]:
     return {config.path for folder in folders if (config := graph.at(folder))}
 
 
-def _can_change_pods(component: Config) -> bool:
+def _can_change_pods(component: BuildFile) -> bool:
     """One that only sets images or labels has nothing to check."""
-    return bool(component.orders.references or component.orders.inline_patches)
+    return bool(component.instructions.references or component.instructions.inline_patches)
 
 
-def _idle_component(name: str, config: Config, *, fatal: bool) -> Part:
+def _idle_component(name: str, config: BuildFile, *, fatal: bool) -> Part:
     reason = "a Component is only checked in a kustomization that uses it, and none in this run does"
-    return _not_built(name, Unchecked(shown(config.path), reason, fatal=fatal))
+    return _not_built(name, Gap(shown(config.path), reason, fatal=fatal))
 
 
-def _not_built(name: str, entry: Unchecked) -> Part:
+def _not_built(name: str, entry: Gap) -> Part:
     contents = Contents()
     contents.unchecked.append(entry)
     return Part(name, contents)
 
 
-def _load(name: str, root: Config, builder: Builder, context: Context) -> Part:
+def _load(name: str, root: BuildFile, builder: Kustomize, context: ReadOptions) -> Part:
     graph, path = builder.graph, shown(root.path)
     closure = graph.closure(root)
     entry = obstacle(name, closure, graph, allow_network=builder.allow_network)
@@ -82,11 +82,11 @@ def _load(name: str, root: Config, builder: Builder, context: Context) -> Part:
         return _not_built(name, entry)
     if not builder.command:
         # With no scope, since it is no excuse that an earlier revision cannot be built either.
-        return _not_built(name, Unchecked(path, NO_TOOL, fatal=True))
+        return _not_built(name, Gap(path, NO_TOOL, fatal=True))
     try:
         output = builder.build(root, empty)
     except BuildError as error:
-        return _not_built(name, entry or Unchecked(path, f"{subject(name)} does not build: {error}", 0, True, name))
+        return _not_built(name, entry or Gap(path, f"{subject(name)} does not build: {error}", 0, True, name))
     output_path = f"{name} (kustomize build)"
     way_back = cache(partial(trace, root, builder, empty, output, output_path, context.kinds.may_skip))
     contents = _read(output, output_path, context, way_back)
@@ -96,7 +96,7 @@ def _load(name: str, root: Config, builder: Builder, context: Context) -> Part:
     return Part(name, contents, trace=way_back)
 
 
-def _read(output: str, output_path: str, context: Context, way_back: Callable[[], Trace]) -> Contents:
+def _read(output: str, output_path: str, context: ReadOptions, way_back: Callable[[], Trace]) -> Contents:
     contents = Contents()
     manifests.read_text(output, output_path, context, contents)
     contents.foreign_files = 0

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from qoslint.config.settings import Target
 from qoslint.sources.kustomize.failures import reason_from
-from qoslint.sources.kustomize.graph import Closure, Config, Graph
-from qoslint.sources.kustomize.kustomization import Role
+from qoslint.sources.kustomize.graph import BuildFile, Closure, Graph
+from qoslint.sources.kustomize.kustomization import ReferenceKind
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.system import process
 from qoslint.system.files import UnreadableError, describe
@@ -30,13 +30,13 @@ def find_command() -> tuple[str, str] | None:
     return None
 
 
-class Builder(NamedTuple):
+class Kustomize(NamedTuple):
     command: tuple[str, ...]
     graph: Graph
     target: Target
     allow_network: bool
 
-    def build(self, root: Config, replaced: Mapping[str, bytes]) -> str:
+    def build(self, root: BuildFile, replaced: Mapping[str, bytes]) -> str:
         """`replaced` holds contents to build from in place of the files', by real path."""
         closure = self.graph.closure(root)
         # helm pulls its charts into the kustomization's folder.
@@ -91,7 +91,9 @@ class _Copy(NamedTuple):
                 os.makedirs(os.path.dirname(self.of(path)), exist_ok=True)
                 with open(self.of(path), "wb") as file:
                     file.write(replaced[path] if path in replaced else graph.read(path))
-        local = [each.path for each in closure.references if not each.is_remote and each.role is not Role.CHART_HOME]
+        local = [
+            each.path for each in closure.references if not each.is_remote and each.role is not ReferenceKind.CHART_HOME
+        ]
         local += [config.path for config in closure.configs] + [home.path for home in closure.charts]
         # Links are kept as links, since kustomize goes by where they lead. A folder comes before what is in it.
         for path in sorted(local, key=len):

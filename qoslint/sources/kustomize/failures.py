@@ -3,14 +3,14 @@
 import os
 import re
 
-from qoslint.model.scope import Unchecked
+from qoslint.model.scope import Gap
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.read.inputs import is_manifest_name
 from qoslint.read.objects import TEMPLATE
 from qoslint.read.placeholders import breaks_on_placeholder, has_placeholder
 from qoslint.sources.kustomize.graph import Closure, Graph
-from qoslint.sources.kustomize.kustomization import Reference, Role
+from qoslint.sources.kustomize.kustomization import Reference, ReferenceKind
 from qoslint.system.files import shown
 
 NO_TOOL = (
@@ -40,19 +40,19 @@ _REWRITES = (
 )
 
 
-def obstacle(name: str, closure: Closure, graph: Graph, *, allow_network: bool) -> Unchecked | None:
+def obstacle(name: str, closure: Closure, graph: Graph, *, allow_network: bool) -> Gap | None:
     """Found before building, since kustomize goes to the network unasked, and does not say where a file is named."""
     for config in closure.configs:
         for document in config.documents:
             if document.error is not None:
                 where = Span(shown(config.path), document.error.line)
                 if breaks_on_placeholder(document):
-                    return Unchecked(where.path, TEMPLATE, where.line, scope=name)
+                    return Gap(where.path, TEMPLATE, where.line, scope=name)
                 return _entry(name, where, f"does not build: {document.error.message}", fatal=True)
     if missing := _missing(closure, graph):
         reference, fault = missing[0]
         if has_placeholder(reference.written):
-            return Unchecked(reference.span.path, TEMPLATE, reference.span.line, scope=name)
+            return Gap(reference.span.path, TEMPLATE, reference.span.line, scope=name)
         others = len({each.path for each, _ in missing}) - 1
         reason = f"does not build: {excerpted(reference.written, 200)} {fault}"
         return _entry(name, reference.span, reason + (f" (and {others} more)" if others else ""), fatal=True)
@@ -67,7 +67,10 @@ def stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[st
     missing = [reference for reference, _ in _missing(closure, graph)]
     is_leaf = all(
         not os.path.lexists(each.path)
-        and (each.role is Role.CONTENT or (each.role is Role.RESOURCE and is_manifest_name(each.written)))
+        and (
+            each.role is ReferenceKind.CONTENT
+            or (each.role is ReferenceKind.RESOURCE and is_manifest_name(each.written))
+        )
         for each in missing
     )
     is_read = all(document.error is None for config in closure.configs for document in config.documents)
@@ -77,7 +80,7 @@ def stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[st
 
 
 def _missing(closure: Closure, graph: Graph) -> list[tuple[Reference, str]]:
-    local = (each for each in closure.references if not each.is_remote and each.role is not Role.CHART_HOME)
+    local = (each for each in closure.references if not each.is_remote and each.role is not ReferenceKind.CHART_HOME)
     return [(each, fault) for each in local if (fault := _absence(each, graph))]
 
 
@@ -87,25 +90,25 @@ def _absence(reference: Reference, graph: Graph) -> str:
         return "does not exist"
     if not os.path.isdir(path):
         return "" if os.path.isfile(path) else "is not a regular file"
-    if reference.role in (Role.RESOURCE, Role.PLUGIN) and graph.at(path) is None:
+    if reference.role in (ReferenceKind.RESOURCE, ReferenceKind.PLUGIN) and graph.at(path) is None:
         return "has no kustomization file"
     return ""
 
 
-def _network(name: str, closure: Closure) -> Unchecked | None:
+def _network(name: str, closure: Closure) -> Gap | None:
     for reference in closure.references:
         if reference.is_remote:
-            what = "base" if reference.role is Role.RESOURCE else "file"
+            what = "base" if reference.role is ReferenceKind.RESOURCE else "file"
             address = excerpted(_without_credentials(reference.written), 200)
             return _entry(name, reference.span, f"needs the remote {what} {address}; --allow-network fetches it")
     for config in closure.configs:
-        for chart, span in config.orders.charts:
+        for chart, span in config.instructions.charts:
             return _entry(name, span, f"needs helm to inflate the chart {excerpted(chart)}; --allow-network runs it")
     return None
 
 
-def _entry(name: str, at: Span, reason: str, *, fatal: bool = False) -> Unchecked:
-    return Unchecked(at.path, f"{subject(name)} {reason}", at.line, fatal, name)
+def _entry(name: str, at: Span, reason: str, *, fatal: bool = False) -> Gap:
+    return Gap(at.path, f"{subject(name)} {reason}", at.line, fatal, name)
 
 
 def subject(name: str) -> str:

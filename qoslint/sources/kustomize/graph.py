@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 from qoslint.read.inputs import KUSTOMIZATION_NAMES
 from qoslint.sources.kustomize.kustomization import (
-    Orders,
+    Instructions,
     Reference,
-    Role,
+    ReferenceKind,
     child,
     first_document,
     is_kustomization,
@@ -22,12 +22,12 @@ from qoslint.syntax.tree import Document, Malformed
 from qoslint.system.files import UnreadableError, read_bytes, shown
 
 
-class Config(NamedTuple):
+class BuildFile(NamedTuple):
     """A file that tells kustomize what to do: a kustomization, or the config of some plugins."""
 
     path: str  # real
     documents: tuple[Document, ...]
-    orders: Orders
+    instructions: Instructions
 
     @property
     def folder(self) -> str:
@@ -41,19 +41,19 @@ class Config(NamedTuple):
 class Closure(NamedTuple):
     """Everything that building one kustomization reads. What a file is laid over comes before it."""
 
-    configs: list[Config]
+    configs: list[BuildFile]
     references: list[Reference]
-    files: dict[str, Role | None]  # by real path, whether they exist or not. A config has no role.
+    files: dict[str, ReferenceKind | None]  # by real path, whether they exist or not. A config has no role.
 
     @property
     def charts(self) -> list[Reference]:
-        return [reference for reference in self.references if reference.role is Role.CHART_HOME]
+        return [reference for reference in self.references if reference.role is ReferenceKind.CHART_HOME]
 
 
 class Graph:
     def __init__(self, pending: Mapping[str, bytes]) -> None:
         self.pending = {os.path.realpath(path): data for path, data in pending.items()}
-        self._kustomizations: dict[str, Config | None] = {}
+        self._kustomizations: dict[str, BuildFile | None] = {}
         self._closures: dict[str, Closure] = {}
         self._real: dict[str, str] = {}
 
@@ -76,7 +76,7 @@ class Graph:
         except (UnreadableError, Undecodable):
             return ""
 
-    def at(self, folder: str) -> Config | None:
+    def at(self, folder: str) -> BuildFile | None:
         """The kustomization in a folder."""
         folder = self.real(folder)
         if folder not in self._kustomizations:
@@ -84,12 +84,12 @@ class Graph:
             self._kustomizations[folder] = next(filter(None, map(self._kustomization, paths)), None)
         return self._kustomizations[folder]
 
-    def closure(self, root: Config) -> Closure:
+    def closure(self, root: BuildFile) -> Closure:
         if root.path not in self._closures:
             closure = Closure([], [], {})
             seen = {(root.path, "")}
             # A stack in place of recursion: the depth is the user's.
-            stack: list[tuple[Config, str, Iterator[Reference]]] = [(root, "", iter(root.orders.references))]
+            stack: list[tuple[BuildFile, str, Iterator[Reference]]] = [(root, "", iter(root.instructions.references))]
             while stack:
                 config, user, references = stack[-1]
                 reference = next(references, None)
@@ -99,13 +99,13 @@ class Graph:
                     closure.files[self.real(config.path)] = None
                 elif (step := self._follow(reference, user, closure)) and (step[0].path, step[1]) not in seen:
                     seen.add((step[0].path, step[1]))
-                    stack.append((*step, iter(step[0].orders.references)))
+                    stack.append((*step, iter(step[0].instructions.references)))
             self._closures[root.path] = closure
         return self._closures[root.path]
 
-    def roots(self, candidates: Iterable[Config]) -> list[Config]:
+    def roots(self, candidates: Iterable[BuildFile]) -> list[BuildFile]:
         """Those that no other builds on. Of a cycle the first is kept, so that its failure is seen."""
-        roots: dict[str, Config] = {}
+        roots: dict[str, BuildFile] = {}
         covered: set[str] = set()
         for candidate in candidates:
             if not candidate.is_component and candidate.path not in covered:
@@ -114,7 +114,7 @@ class Graph:
                 covered |= below
         return list(roots.values())
 
-    def reads(self, root: Config, paths: Iterable[str]) -> bool:
+    def reads(self, root: BuildFile, paths: Iterable[str]) -> bool:
         """Whether changing, adding or deleting any of these real paths can change what it builds to."""
         closure = self.closure(root)
         homes = tuple(self.real(home.path) + os.sep for home in closure.charts)
@@ -125,14 +125,14 @@ class Graph:
             for path in paths
         )
 
-    def _follow(self, reference: Reference, user: str, closure: Closure) -> tuple[Config, str] | None:
+    def _follow(self, reference: Reference, user: str, closure: Closure) -> tuple[BuildFile, str] | None:
         """The config that it leads to, if any. `user` is the folder that takes this one's objects for plugins."""
         closure.references.append(reference)
-        if reference.is_remote or reference.role is Role.CHART_HOME:
+        if reference.is_remote or reference.role is ReferenceKind.CHART_HOME:
             return None
         path = self.real(reference.path)
-        user = reference.folder if reference.role is Role.PLUGIN else user
-        if reference.role in (Role.RESOURCE, Role.PLUGIN):
+        user = reference.folder if reference.role is ReferenceKind.PLUGIN else user
+        if reference.role in (ReferenceKind.RESOURCE, ReferenceKind.PLUGIN):
             if os.path.isdir(path) and (base := self.at(path)):
                 return base, user
             if user and os.path.isfile(path):
@@ -140,7 +140,7 @@ class Graph:
         closure.files.setdefault(path, reference.role)
         return None
 
-    def _kustomization(self, path: str) -> Config | None:
+    def _kustomization(self, path: str) -> BuildFile | None:
         if not os.path.isfile(path):
             return None
         try:
@@ -149,9 +149,9 @@ class Graph:
             document = Document("", 1, error=Malformed(str(error), 0, 0))
         if not is_kustomization(document.root):
             return None
-        return Config(path, (document,), read_kustomization(document.root, shown(path), os.path.dirname(path)))
+        return BuildFile(path, (document,), read_kustomization(document.root, shown(path), os.path.dirname(path)))
 
-    def _plugins(self, path: str, user: str) -> Config:
+    def _plugins(self, path: str, user: str) -> BuildFile:
         found = tuple(documents(self.text(path))) or (Document("", 1),)
         each = [read_plugin(document.root, shown(path), user) for document in found]
-        return Config(path, found, Orders._make(sum(field, ()) for field in zip(*each, strict=True)))
+        return BuildFile(path, found, Instructions._make(sum(field, ()) for field in zip(*each, strict=True)))

@@ -15,7 +15,7 @@ from qoslint.syntax.tree import Document, Node
 _REMOTE = re.compile(r"(?i)git::|[a-z][a-z0-9+.-]*://|github\.com[/:]|[a-z][a-z0-9-]*@[^/]*[.:]")
 
 
-class Role(Enum):
+class ReferenceKind(Enum):
     RESOURCE = auto()  # a file of objects, or the folder of a base or a component
     PATCH = auto()
     PLUGIN = auto()  # configures a generator, a transformer or a validator
@@ -25,7 +25,7 @@ class Role(Enum):
 
 
 class Reference(NamedTuple):
-    role: Role
+    role: ReferenceKind
     written: str
     span: Span
     folder: str  # the real one, that a relative path starts from
@@ -40,7 +40,7 @@ class Reference(NamedTuple):
         return os.path.normpath(os.path.join(self.folder, self.written))
 
 
-class Orders(NamedTuple):
+class Instructions(NamedTuple):
     """What one document asks for: a kustomization, or the config of a built-in plugin."""
 
     references: tuple[Reference, ...]
@@ -59,30 +59,30 @@ def is_kustomization(root: Node | None) -> bool:
     return group in ("", "kustomize.config.k8s.io") and kind in ("", "Kustomization", "Component")
 
 
-def read_kustomization(root: Node | None, path: str, folder: str) -> Orders:
+def read_kustomization(root: Node | None, path: str, folder: str) -> Instructions:
     reader = _Reader(path, folder)
-    reader.add(Role.RESOURCE, root, "bases", "resources", "components")
+    reader.add(ReferenceKind.RESOURCE, root, "bases", "resources", "components")
     reader.add_patches(root, "patchesStrategicMerge", "patches", "patchesJson6902")
     for generator in items(root, "configMapGenerator", "secretGenerator"):
         reader.add_generator(generator)
-    reader.add(Role.DATA, root, "configurations", "crds")
+    reader.add(ReferenceKind.DATA, root, "configurations", "crds")
     for holder in items(root, "openapi", "replacements"):
-        reader.add(Role.DATA, holder, "path")
+        reader.add(ReferenceKind.DATA, holder, "path")
     for chart in items(root, "helmCharts", "helmChartInflationGenerator"):
         reader.add_chart(chart, child(root, "helmGlobals") or chart)
     for plugin in items(root, "generators", "transformers", "validators"):
         if not _is_inline(plugin):
-            reader.refer(Role.PLUGIN, plugin)
+            reader.refer(ReferenceKind.PLUGIN, plugin)
             continue
         for document in documents(text_of(plugin)):
             inner = read_plugin(document.root, path, folder)
             span = span_of(plugin, path)
             reader.references += [reference._replace(span=span) for reference in inner.references]
             reader.charts += [(name, span) for name, _ in inner.charts]
-    return reader.orders()
+    return reader.instructions()
 
 
-def read_plugin(root: Node | None, path: str, folder: str) -> Orders:
+def read_plugin(root: Node | None, path: str, folder: str) -> Instructions:
     """Its paths start from the folder of the kustomization that uses it."""
     reader = _Reader(path, folder)
     kind = text_of(child(root, "kind")) if text_of(child(root, "apiVersion")) == "builtin" else ""
@@ -93,10 +93,10 @@ def read_plugin(root: Node | None, path: str, folder: str) -> Orders:
     elif kind == "HelmChartInflationGenerator" and root is not None:
         reader.add_chart(root, root)
     elif kind:
-        reader.add(Role.DATA, root, "targetFilePath")
+        reader.add(ReferenceKind.DATA, root, "targetFilePath")
         for replacement in items(root, "replacements"):
-            reader.add(Role.DATA, replacement, "path")
-    return reader.orders()
+            reader.add(ReferenceKind.DATA, replacement, "path")
+    return reader.instructions()
 
 
 class _Reader:
@@ -106,14 +106,14 @@ class _Reader:
         self.inline_patches: list[Node] = []
         self.charts: list[tuple[str, Span]] = []
 
-    def orders(self) -> Orders:
-        return Orders(tuple(self.references), tuple(self.inline_patches), tuple(self.charts))
+    def instructions(self) -> Instructions:
+        return Instructions(tuple(self.references), tuple(self.inline_patches), tuple(self.charts))
 
-    def refer(self, role: Role, node: Node, written: str = "") -> None:
+    def refer(self, role: ReferenceKind, node: Node, written: str = "") -> None:
         if (written := written or text_of(node)) and "\0" not in written:
             self.references.append(Reference(role, written, span_of(node, self.path), self.folder))
 
-    def add(self, role: Role, parent: Node | None, *keys: str) -> None:
+    def add(self, role: ReferenceKind, parent: Node | None, *keys: str) -> None:
         for node in items(parent, *keys):
             self.refer(role, node)
 
@@ -124,19 +124,19 @@ class _Reader:
             elif _is_inline(node):
                 self.inline_patches.append(node)
             else:
-                self.refer(Role.PATCH, node)
+                self.refer(ReferenceKind.PATCH, node)
 
     def add_generator(self, generator: Node | None) -> None:
-        self.add(Role.CONTENT, generator, "env", "envs")
+        self.add(ReferenceKind.CONTENT, generator, "env", "envs")
         for node in items(generator, "files"):
             written = text_of(node)
-            self.refer(Role.CONTENT, node, written.partition("=")[2] or written)
+            self.refer(ReferenceKind.CONTENT, node, written.partition("=")[2] or written)
 
     def add_chart(self, chart: Node, shared: Node) -> None:
         name = text_of(child(chart, "name") or child(chart, "chartName"))
         self.charts.append((name, span_of(chart, self.path)))
-        self.add(Role.DATA, chart, "valuesFile", "additionalValuesFiles", "values")
-        self.refer(Role.CHART_HOME, chart, text_of(child(shared, "chartHome")) or "charts")
+        self.add(ReferenceKind.DATA, chart, "valuesFile", "additionalValuesFiles", "values")
+        self.refer(ReferenceKind.CHART_HOME, chart, text_of(child(shared, "chartHome")) or "charts")
 
 
 def _is_inline(node: Node) -> bool:

@@ -12,8 +12,8 @@ from qoslint.model.objects import Suppression
 from qoslint.model.span import Span
 from qoslint.read.comments import read_comments
 from qoslint.read.fields import Fields
-from qoslint.sources.kustomize.graph import Closure, Config, Graph
-from qoslint.sources.kustomize.kustomization import Role, child, text_of
+from qoslint.sources.kustomize.graph import BuildFile, Closure, Graph
+from qoslint.sources.kustomize.kustomization import ReferenceKind, child, text_of
 from qoslint.syntax.documents import Skip, documents
 from qoslint.syntax.scalars import is_null, scalar, to_data
 from qoslint.syntax.tree import Document, Node
@@ -59,13 +59,13 @@ class Markers:
         self.files: dict[str, bytes] = {}
         configs = {graph.real(config.path): config for config in closure.configs}
         for path, role in closure.files.items():
-            if role in (Role.RESOURCE, Role.PATCH, None) and (text := graph.text(path)):
-                source = _Source(shown(path), role is Role.PATCH)
+            if role in (ReferenceKind.RESOURCE, ReferenceKind.PATCH, None) and (text := graph.text(path)):
+                source = _Source(shown(path), role is ReferenceKind.PATCH)
                 self.comments += read_comments(text, source.path)
                 if path in configs:
                     marked = self._config(configs[path], text, source)
                 else:
-                    marked = self._text(text, source, skip if role is Role.RESOURCE else None)
+                    marked = self._text(text, source, skip if role is ReferenceKind.RESOURCE else None)
                 if marked is not None:
                     self.files[path] = marked.encode(errors="replace")
 
@@ -138,10 +138,10 @@ class Markers:
             for op, (name, marked) in zip((operation, "add"), entry.items(), strict=True)
         ]
 
-    def _config(self, config: Config, text: str, source: _Source) -> str | None:
+    def _config(self, config: BuildFile, text: str, source: _Source) -> str | None:
         lines = text.split("\n")
         marked: dict[int, object] = {}
-        for node in config.orders.inline_patches:
+        for node in config.instructions.inline_patches:
             inner, patch = _inline_source(node, lines, source.path), text_of(node)
             marked[id(node)] = self._text(patch, inner) or patch
             if inner.whole is None:

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from qoslint.model.scope import Trace
 from qoslint.model.span import Span, Via
 from qoslint.model.spelling import excerpted
-from qoslint.sources.kustomize.building import Builder, BuildError
-from qoslint.sources.kustomize.graph import Closure, Config
-from qoslint.sources.kustomize.kustomization import Role, child, items, span_of, text_of
+from qoslint.sources.kustomize.building import BuildError, Kustomize
+from qoslint.sources.kustomize.graph import BuildFile, Closure
+from qoslint.sources.kustomize.kustomization import ReferenceKind, child, items, span_of, text_of
 from qoslint.sources.kustomize.markers import QUANTITY_HOLDERS, Markers, Origin
 from qoslint.syntax.documents import Skip, documents
 from qoslint.syntax.scalars import is_null
@@ -27,7 +27,7 @@ class _Place(NamedTuple):
 
 
 def trace(
-    root: Config, builder: Builder, stand_ins: dict[str, bytes], output: str, output_path: str, skip: Skip
+    root: BuildFile, builder: Kustomize, stand_ins: dict[str, bytes], output: str, output_path: str, skip: Skip
 ) -> Trace:
     closure = builder.graph.closure(root)
     markers = Markers(closure, builder.graph, skip)
@@ -41,7 +41,9 @@ def trace(
 
 
 class _Tracer:
-    def __init__(self, root: Config, closure: Closure, markers: Markers, real: list[Node], marked: list[Node]) -> None:
+    def __init__(
+        self, root: BuildFile, closure: Closure, markers: Markers, real: list[Node], marked: list[Node]
+    ) -> None:
         self.root, self.closure, self.markers, self.real = root, closure, markers, real
         self.starts = [node.line for node in real]
         self.twins = {_identity(node): node for node in marked}
@@ -122,7 +124,7 @@ class _Tracer:
 
     def _outside(self) -> Span:
         """For an object from a chart or a remote base, and for everything when the marked files do not build."""
-        sources = [each for each in self.closure.references if each.is_remote or each.role is Role.CHART_HOME]
+        sources = [each for each in self.closure.references if each.is_remote or each.role is ReferenceKind.CHART_HOME]
         if len(sources) == 1 and (self.twins or not self.markers.files):
             return sources[0].span._replace(via=Via("the object comes from here; a patch can change it"))
         note = "this kustomization builds the object, but no line of its files could be tied to this place"
