@@ -66,7 +66,7 @@ def coverage(repository: Path) -> str:
     traced = []
     for part, trace in zip(parts, in_parallel(lambda part: part.trace and part.trace(), parts, "Tracing"), strict=True):
         containers = (each for manifest in part.contents.manifests for each in manifest.pod.containers)
-        traced += [bool((via := trace.move(each.resources_span).via) and via.key) for each in containers]
+        traced += [bool(trace.move(each.resources_span).values_key) for each in containers]
     checked = sum(part.contents.objects > 0 for part in parts)
     return f"{checked} of {len(parts)} charts checked; {sum(traced)} of {len(traced)} containers have a values key"
 

@@ -18,7 +18,7 @@ def numbered(findings: Iterable[Finding]) -> list[Finding]:
     """In reading order, with those of one identity told apart."""
     seen: Counter[tuple[str, ...]] = Counter()
     ordered = []
-    for finding in sorted(findings, key=lambda each: (each.span.place, each.rule, each.scope)):
+    for finding in sorted(findings, key=lambda each: (each.span.place, each.rule, str(each.scope))):
         identity = finding.portable_identity
         ordered.append(finding._replace(occurrence=seen[identity]) if identity in seen else finding)
         seen[identity] += 1

@@ -7,6 +7,7 @@ from qoslint.check.catalogue import Hook, Rule
 from qoslint.model.finding import Finding, Problem
 from qoslint.model.objects import Declaration, Refusal, Suppression
 from qoslint.model.scope import Scope
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
 from qoslint.rule import Context
 
@@ -28,7 +29,7 @@ def run_rules(scope: Scope, rules: Mapping[str, Rule]) -> list[Raised]:
     for rule, hook, context in runner.hooks("scope"):
         for problem in hook(scope, context):
             subject = problem.workload.manifest.declaration if problem.workload else None
-            raised.append(as_raised(rule, problem, scope.name, subject, problem.workload))
+            raised.append(as_raised(rule, problem, scope.id, subject, problem.workload))
     return raised
 
 
@@ -38,7 +39,7 @@ def run_change_rules(
     """`pairs` are the scope's workloads, each after its earlier self."""
     hooks = list(_Runner(scope, rules).hooks("change"))
     return [
-        as_raised(rule, problem, scope.name, after.manifest.declaration, after)
+        as_raised(rule, problem, scope.id, after.manifest.declaration, after)
         for before, after in pairs
         if before.admitted and after.admitted
         for rule, hook, context in hooks
@@ -73,14 +74,14 @@ class _Runner:
             return []
         replaced = {(other, problem.container) for rule, problem in found for other in rule.replaces}
         return [
-            as_raised(rule, problem, self._scope.name, declaration, workload)
+            as_raised(rule, problem, self._scope.id, declaration, workload)
             for rule, problem in found
             if (rule.id, None) not in replaced and (rule.id, problem.container) not in replaced
         ]
 
 
 def as_raised(
-    rule: Rule, problem: Problem, scope: str, declaration: Declaration | None, workload: Workload | None
+    rule: Rule, problem: Problem, scope: ScopeId, declaration: Declaration | None, workload: Workload | None
 ) -> Raised:
     is_admitted = workload is not None and workload.admitted
     finding = Finding(

@@ -10,6 +10,7 @@ from qoslint.config.settings import Ignore
 from qoslint.model.finding import Finding
 from qoslint.model.objects import Declaration, Suppression
 from qoslint.model.scope import Scope
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span
 from qoslint.rule import Unused
 
@@ -26,7 +27,7 @@ class Suppressor:
     ) -> None:
         self._rules, self._ignores, self._path_matches = rules, ignores, path_matches
         self._comments: dict[tuple[str, int], list[Suppression]] = defaultdict(list)
-        self._written: dict[_Entry, tuple[Span, str, Declaration | None]] = {}
+        self._written: dict[_Entry, tuple[Span, ScopeId, Declaration | None]] = {}
         self._judged: set[_Entry] = set()  # its rule had the chance to fire there
         self._used: set[_Entry] = set()
         self._applicable: set[str] = set()
@@ -46,7 +47,7 @@ class Suppressor:
         for suppression, declaration, is_judged in written:
             for rule_id in suppression.rules or ("",):
                 entry = suppression.span.place, rule_id
-                self._written.setdefault(entry, (suppression.span, scope.name, declaration))
+                self._written.setdefault(entry, (suppression.span, scope.id, declaration))
                 if is_judged and rule_id in applicable:
                     self._judged.add(entry)
 
@@ -80,7 +81,7 @@ class Suppressor:
         if rule is None or hook is None:
             return
         for (rule_id, span), *_ in self._ignores:
-            self._written[span.place, rule_id] = span, "", None
+            self._written[span.place, rule_id] = span, ScopeId(), None
             if config_is_covered and rule_id in self._applicable:
                 self._judged.add((span.place, rule_id))
         known = frozenset(all_rules())

@@ -10,12 +10,12 @@ from qoslint.kube.names import is_dns_label
 from qoslint.model.inventory import BY_NAMESPACE, CLUSTER_KINDS, Inventory, plural
 from qoslint.model.policy import Quota
 from qoslint.model.result import RunError
-from qoslint.model.scope import Cluster, Contents, Gap
+from qoslint.model.scope import Cluster, Contents, Gap, GapKind
 from qoslint.model.span import Span, Stated
 from qoslint.model.spelling import excerpted, listed
 from qoslint.read import manifests
 from qoslint.read.inputs import InputFile, find_inputs
-from qoslint.read.objects import TEMPLATE, ReadOptions
+from qoslint.read.objects import ReadOptions
 from qoslint.read.snapshots import is_snapshot, read_headers
 from qoslint.system.files import UnreadableError, read_bytes
 
@@ -112,7 +112,7 @@ def _where(entry: Gap) -> str:
 def _require_whole(path: str, contents: Contents) -> None:
     """A policy that is missed would change every result, so anything unread here stops the run."""
     for entry in contents.unchecked:
-        if entry.fatal or entry.reason == TEMPLATE:
+        if entry.fatal or entry.kind is GapKind.TEMPLATE:
             raise RunError(f"{_where(entry)}: {entry.reason}")
     for declaration in contents.others + [defined.declaration for defined in contents.policies]:
         for refusal in declaration.refusals:

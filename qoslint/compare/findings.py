@@ -34,14 +34,14 @@ def remembered(findings: Iterable[Finding], workloads: Iterable[Workload]) -> li
 def carried_over(findings: Iterable[Known], changes: Iterable[Change], renames: Renames) -> list[Known]:
     """Earlier findings, under the names that their workloads and files have now."""
     pairs = [(before, after) for before, after in changes if before and after]
-    by_object = {(before.scope, before.ref): after for before, after in pairs}
-    by_file = {(before.scope, before.ref, before.span.path): after for before, after in pairs}
+    by_object = {(str(before.scope), before.ref): after for before, after in pairs}
+    by_file = {(str(before.scope), before.ref, before.span.path): after for before, after in pairs}
     carried = []
     for known in findings:
         home = known.subject and by_file.get((known.scope, known.subject, known.path))
         now = home or (known.subject and by_object.get((known.scope, known.subject)))
         known = known._replace(path=home.span.path if home else renames.path(known.path))
-        carried.append(known._replace(scope=now.scope, subject=now.ref) if now else known)
+        carried.append(known._replace(scope=str(now.scope), subject=now.ref) if now else known)
     return carried
 
 

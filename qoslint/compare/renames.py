@@ -4,7 +4,7 @@ import posixpath
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 
-from qoslint.model.scope_names import ScopeName
+from qoslint.model.scope_id import ScopeId
 
 
 class Renames:
@@ -25,9 +25,8 @@ class Renames:
     def path(self, old: str) -> str:
         return self.files.get(old) or self.folders.get(old) or old
 
-    def scope(self, old: str) -> str:
-        name = ScopeName.parsed(old)
-        return str(name._replace(folder=self.path(name.folder)))
+    def scope(self, old: ScopeId) -> ScopeId:
+        return old._replace(path=self.path(old.path))
 
 
 def _moved_folders(old: str, new: str) -> Iterator[tuple[str, str]]:

@@ -7,7 +7,6 @@ from qoslint.compare.renames import Renames
 from qoslint.kube.names import QOS_RESOURCES
 from qoslint.kube.totals import ceiling
 from qoslint.model.change import Change
-from qoslint.model.scope_names import ScopeName
 from qoslint.model.workload import Role, Workload
 
 # The file that each of some rendered workloads comes from.
@@ -33,7 +32,7 @@ def paired(
         lambda each: (each.scope, each.ref, each.span.path),
     )
     by(_in_scope)
-    by(lambda each: (ScopeName.parsed(each.scope).portable, each.ref))
+    by(lambda each: (each.scope.portable, each.ref))
     pairing.by(_with_outline(in_renamed_scope), _with_outline(_in_scope))
     pairing.by(_with_outline(lambda each: each.ref))
     pairing.by(in_renamed_scope, _in_scope)
@@ -52,7 +51,7 @@ def visible(changes: Iterable[Change]) -> tuple[Change, ...]:
         for before, after in changes
         if not (before and after) or before.ref.namespace != after.ref.namespace or _outline(before) != _outline(after)
     )
-    return tuple(sorted(differing, key=lambda each: (not _is_worse(each), each.latest.ref[1:], each.latest.scope)))
+    return tuple(sorted(differing, key=lambda each: (not _is_worse(each), each.latest.ref[1:], str(each.latest.scope))))
 
 
 def _is_worse(change: Change) -> bool:
@@ -79,7 +78,9 @@ def _in_scope(workload: Workload) -> Hashable:
 
 def _by_source(pairing: Pairing[Workload], renames: Renames, sources: tuple[Sources, Sources]) -> None:
     """A template may put a version, a time or a random word in a name, and what it renders is still one workload."""
-    before, after = ([each for each in side.values() if each.scope] for side in (pairing.before, pairing.after))
+    before, after = (
+        [each for each in side.values() if each.scope.is_rendered] for side in (pairing.before, pairing.after)
+    )
     shared = set(map(_likeness, before)) & set(map(_likeness, after))
     if not shared:
         return
@@ -95,4 +96,4 @@ def _by_source(pairing: Pairing[Workload], renames: Renames, sources: tuple[Sour
 
 def _likeness(workload: Workload) -> Hashable:
     first = next((each.name for each in workload.containers if each.role is Role.REGULAR), "")
-    return ScopeName.parsed(workload.scope).portable, workload.ref.kind, workload.ref.part, first
+    return workload.scope.portable, workload.ref.kind, workload.ref.part, first

@@ -10,6 +10,7 @@ from qoslint.fix.drafts import Drafts, Place
 from qoslint.model.finding import Edit, Finding, Severity
 from qoslint.model.objects import Fault, ObjectRef
 from qoslint.model.scope import Gap
+from qoslint.model.scope_id import ScopeId
 
 _DUPLICATE = "duplicate-key"  # only a warning, but a rename that brings one loses a value
 # These rules blame the value itself. The others judge a pod, and say nothing while it is refused.
@@ -21,9 +22,9 @@ class Survey(NamedTuple):
 
     findings: Sequence[Finding]
     raised: Sequence[Finding]  # with those that follow from a unit mistake
-    refused: frozenset[tuple[str, ObjectRef | None]]  # by scope
+    refused: frozenset[tuple[ScopeId, ObjectRef | None]]  # by scope
     failures: frozenset[Gap]
-    outputs: Mapping[str, str]  # of helm and kustomize, by scope
+    outputs: Mapping[ScopeId, str]  # of helm and kustomize, by scope
 
 
 class Candidate(NamedTuple):
@@ -48,7 +49,7 @@ class Trial:
         self.after = survey(self.drafts)
         self._again = cache(lambda: survey(drafts))
         self._at: dict[Place, list[int]] = {}  # by the new place of each edited value
-        self._of: dict[tuple[str, ObjectRef | None], list[int]] = {}
+        self._of: dict[tuple[ScopeId, ObjectRef | None], list[int]] = {}
         for number, (edits, findings) in enumerate(tried):
             for edit in edits:
                 if not edit.is_key:
@@ -62,9 +63,10 @@ class Trial:
 
     def _failures(self) -> Iterator[Objection]:
         known = {(each.path, each.scope) for each in self._before.failures}
-        for path, reason, _, _, scope in sorted(self.after.failures):
-            if (path, scope) not in known:
-                yield Objection((path, scope), f"with it, {' '.join(reason.split())}", self._in_scope(scope))
+        for gap in sorted(self.after.failures, key=Gap.reading_order):
+            if (gap.path, gap.scope) not in known:
+                reason = f"with it, {' '.join(gap.reason.split())}"
+                yield Objection((gap.path, gap.scope), reason, self._in_scope(gap.scope or ScopeId()))
 
     def _errors(self) -> Iterator[Objection]:
         known = Counter(_subject(each) for each in self._before.raised if _is_harm(each))
@@ -84,7 +86,7 @@ class Trial:
             return [number for number in near if self._tried[number].edits[0].is_key]
         return [number for number in near if not self._was_refused(self._tried[number], error.scope)]
 
-    def _was_refused(self, candidate: Candidate, scope: str) -> bool:
+    def _was_refused(self, candidate: Candidate, scope: ScopeId) -> bool:
         """Then nothing was said of its pods, and what is said now was there all along."""
         own = [each for each in candidate.findings if each.scope == scope] or candidate.findings
         return all(each.qos is None and (each.scope, each.object) in self._before.refused for each in own)
@@ -106,12 +108,12 @@ class Trial:
                 if stray.where not in (unstable or ()):
                     yield Objection((scope, stray.reason), stray.reason, self._making(stray.edits, scope))
 
-    def _making(self, edits: Sequence[Edit], scope: str) -> list[int]:
+    def _making(self, edits: Sequence[Edit], scope: ScopeId) -> list[int]:
         numbers = [number for number, each in enumerate(self._tried) if any(edit in edits for edit in each.edits)]
         own = set(self._in_scope(scope))
         return [number for number in numbers if number in own] or numbers or sorted(own)
 
-    def _in_scope(self, scope: str) -> list[int]:
+    def _in_scope(self, scope: ScopeId) -> list[int]:
         own = {number for (its, _), numbers in self._of.items() if its == scope for number in numbers}
         return sorted(own) or list(range(len(self._tried)))
 

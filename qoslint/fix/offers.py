@@ -69,7 +69,7 @@ class _Vetting:
     def _shared(self, edit: Edit, routes: list[uses.Route]) -> str | None:
         if len(routes) < 2:
             return None
-        is_values = edit.span.via is not None and bool(edit.span.via.key)
+        is_values = bool(edit.span.values_key)
         if _only_defines(routes[0], edit, is_values=is_values):
             routes = routes[1:]
         if is_values and edit.source is None:  # a part of the chart that is switched off has no findings to ask
@@ -87,7 +87,7 @@ def _out_of_reach(span: Span) -> str | None:
         return "a cluster's objects are never edited"
     if span.path.endswith((".tgz", ".tar.gz")):
         return "a packaged chart is never edited"
-    if not span.line or (span.via is not None and not span.via.exact):
+    if not span.line or not span.is_exact:
         return "no line of a file is known for certain to hold the value"
     # /dev/stdin is a link to whatever file the shell opened.
     if not os.path.isfile(span.path) or os.path.abspath(span.path).startswith(("/dev/stdin", "/dev/fd/", "/proc/")):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from qoslint.fix import uses
 from qoslint.fix.source import received
 from qoslint.model.finding import Edit, Finding
+from qoslint.model.scope_id import ScopeId
 from qoslint.syntax.documents import documents
 from qoslint.syntax.splitting import split
 
@@ -45,7 +46,7 @@ def _scalars(text: str) -> dict[uses.Route, str]:
     }
 
 
-def strays(before: str, after: str, findings: Sequence[Finding], scope: str) -> Iterator[Stray]:
+def strays(before: str, after: str, findings: Sequence[Finding], scope: ScopeId) -> Iterator[Stray]:
     """The findings are all those being fixed, in any scope."""
     edits: dict[tuple[str | None, str | None], list[Edit]] = {}
     for edit in dict.fromkeys(edit for finding in findings if finding.fix for edit in finding.fix.edits):

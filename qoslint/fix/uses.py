@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from qoslint.model.finding import Edit, Finding
 from qoslint.model.quantity import QuantityError, parse
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import excerpted
 from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Node
@@ -96,13 +97,13 @@ def is_meaningful(edit: Edit) -> bool:
     return not edit.is_key
 
 
-def asked(findings: Iterable[Finding], edit: Edit) -> Counter[str]:
+def asked(findings: Iterable[Finding], edit: Edit) -> Counter[ScopeId]:
     """By scope, for how many uses these findings ask for the same change. Two rules may ask for one use."""
-    by_object: dict[tuple[str, object], Counter[str]] = {}
+    by_object: dict[tuple[ScopeId, object], Counter[str]] = {}
     for finding in findings:
         times = sum(each[1:3] == edit[1:3] for each in finding.fix.edits) if finding.fix else 0
         by_object.setdefault((finding.scope, finding.object), Counter())[finding.rule] += times
-    totals: Counter[str] = Counter()
+    totals: Counter[ScopeId] = Counter()
     for (scope, _), by_rule in by_object.items():
         totals[scope] += max(by_rule.values())
     return totals

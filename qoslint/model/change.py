@@ -5,6 +5,7 @@ from typing import NamedTuple
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.objects import ObjectRef
 from qoslint.model.quantity import Amounts
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
 
 
@@ -25,7 +26,7 @@ class NetChange(NamedTuple):
     """In the cpu and memory that a namespace requests, replicas included."""
 
     namespace: str
-    scope: str  # only for one that shares objects with another, as overlays do: their sum would mean nothing
+    scope: ScopeId  # only for one that shares objects with another, as overlays do: their sum would mean nothing
     requests: Amounts
     per_node: Amounts  # of DaemonSets, when the nodes are unknown
 
@@ -42,7 +43,7 @@ class Known(NamedTuple):
 
     rule: str
     severity: Severity
-    scope: str
+    scope: str  # as a baseline stores it
     subject: ObjectRef | None
     container: str
     field: str
@@ -57,7 +58,7 @@ class Known(NamedTuple):
         return cls(
             finding.rule,
             finding.severity,
-            finding.scope,
+            str(finding.scope),
             subject,
             finding.container or "",
             finding.portable_field,

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
 from qoslint.model.quantity import Resolved
-from qoslint.model.scope_names import ScopeName
+from qoslint.model.scope_id import PLAIN_FILES, ScopeId
 from qoslint.model.span import Label, Span
 from qoslint.model.workload import QoS, Workload
 
@@ -64,7 +64,7 @@ class Finding(NamedTuple):
     at: Label
     related: tuple[Label, ...] = ()
     notes: tuple[str, ...] = ()
-    scope: str = ""
+    scope: ScopeId = PLAIN_FILES
     object: ObjectRef | None = None
     container: str | None = None
     field: str = ""
@@ -85,14 +85,13 @@ class Finding(NamedTuple):
     def identity(self) -> tuple[str, ...]:
         """What stays the same when files are edited or reordered."""
         subject = self.about or self.object or ObjectRef("", "", self.span.path)
-        return (self.rule, self.scope, *subject, self.container or "", self.field)
+        return (self.rule, str(self.scope), *subject, self.container or "", self.field)
 
     @property
     def portable_identity(self) -> tuple[str, ...]:
         """What also stays the same when files and folders move. Stored baselines rest on it."""
         subject = self.about or self.object or ObjectRef("", "", "")
-        scope = self.scope and ScopeName.parsed(self.scope).portable
-        return (self.rule, scope, *subject, self.container or "", self.portable_field)
+        return (self.rule, self.scope.fingerprint_text, *subject, self.container or "", self.portable_field)
 
     @property
     def portable_field(self) -> str:

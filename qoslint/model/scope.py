@@ -1,11 +1,13 @@
 """Sets of objects: what a file holds, what a cluster has, and what is judged together."""
 
 from collections.abc import Callable, Iterable
+from enum import Enum, auto
 from typing import TYPE_CHECKING, NamedTuple
 
 from qoslint.model.objects import Declaration, ObjectRef, Shadowed, Suppression
 from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import Manifest, QoS, Scale, Workload
 
@@ -13,14 +15,29 @@ if TYPE_CHECKING:
     from qoslint.model.inventory import Coverage
 
 
+class GapKind(Enum):
+    """Why something was not checked, as far as the code needs to tell the reasons apart."""
+
+    OTHER = auto()
+    TEMPLATE = auto()  # a file that something else must render first
+    PODS_ELSEWHERE = auto()  # the object was read, and an operator or a release makes its pods
+    NO_OBJECT = auto()  # a chart renders nothing with these values
+    NO_PROGRAM = auto()  # helm or kustomize is not installed
+    DEPENDENCY = auto()  # a chart was rendered without one of its dependencies
+
+
 class Gap(NamedTuple):
-    """Something that may create pods and was not judged."""
+    """Something that may create pods and was not checked."""
 
     path: str
     reason: str
     line: int = 0
     fatal: bool = False  # the run cannot be trusted, with or without --strict
-    scope: str = ""  # set when a whole scope is missing, as when a chart does not render
+    scope: ScopeId | None = None  # set when a whole scope is missing, as when a chart does not render
+    kind: GapKind = GapKind.OTHER
+
+    def reading_order(self) -> tuple[str, int, str, bool, str]:
+        return self.path, self.line, self.reason, self.fatal, str(self.scope or "")
 
 
 class Defined(NamedTuple):
@@ -83,11 +100,21 @@ class Trace(NamedTuple):
     move: Callable[[Span], Span]  # leaves alone a span that is not in this output
     comments: tuple[Suppression, ...] = ()  # in those files
 
+    def then(self, outer: "Trace") -> "Trace":
+        """Follows this trace and then the outer one, for a render whose input was itself rendered."""
+
+        def move(span: Span) -> Span:
+            inner = self.move(span)
+            moved = outer.move(inner._replace(hops=()))
+            return moved._replace(hops=inner.hops + moved.hops)
+
+        return Trace(move=move, comments=self.comments + outer.comments)
+
 
 class Part(NamedTuple):
     """A scope as it was read: the plain files of a run, a chart with one set of values, or a Kustomize root."""
 
-    name: str  # empty for the plain files
+    id: ScopeId
     contents: Contents
     chart_defaults: bool = False  # a chart, with no values but its own
     remarks: tuple[str, ...] = ()
@@ -117,7 +144,7 @@ class Cluster(NamedTuple):
 class Scope(NamedTuple):
     """Objects that are applied together, resolved."""
 
-    name: str
+    id: ScopeId
     workloads: tuple[Workload, ...]
     declarations: tuple[Declaration, ...]  # every other object that is linted
     policies: tuple[Policy, ...]  # those in force, the cluster's included

@@ -6,12 +6,11 @@ from typing import Any, Generic, NamedTuple, TypeVar, cast
 T = TypeVar("T")
 
 
-class Via(NamedTuple):
-    """How a place in rendered output was traced back to a file that the user can edit."""
+class Hop(NamedTuple):
+    """One step on the way from a place in rendered output back to a file that the user can edit."""
 
     note: str  # a sentence for the diagnostic, such as which values key this is
-    # The span holds the very text that was rendered, so editing it changes that value.
-    exact: bool = False
+    exact: bool = False  # the place holds the very text that was rendered, so editing it changes that value
     key: str = ""  # the dotted values key, if it is one
 
 
@@ -22,7 +21,23 @@ class Span(NamedTuple):
     line: int = 0
     column: int = 0
     length: int = 0  # 0 runs to the end of the line
-    via: Via | None = None
+    hops: tuple[Hop, ...] = ()  # how it was traced here, starting from the output
+
+    def via(self, note: str = "", *, exact: bool = False, key: str = "") -> "Span":
+        """Returns the span with one more hop."""
+        return self._replace(hops=(*self.hops, Hop(note=note, exact=exact, key=key)))
+
+    @property
+    def notes(self) -> list[str]:
+        return [hop.note for hop in self.hops if hop.note]
+
+    @property
+    def is_exact(self) -> bool:
+        return all(hop.exact for hop in self.hops)
+
+    @property
+    def values_key(self) -> str:
+        return next((hop.key for hop in self.hops if hop.key), "")
 
     def labelled(self, text: str) -> "Label":
         return Label(self, text)

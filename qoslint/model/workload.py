@@ -7,6 +7,7 @@ from qoslint.model.objects import Block, Declaration, ObjectRef, Refusal
 from qoslint.model.placement import Placement, Portion, Selector
 from qoslint.model.policy import Autoscaler, PriorityClass, Quota
 from qoslint.model.quantity import Amounts, Resolved, Values
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span, Stated
 
 
@@ -133,7 +134,7 @@ class Admission(NamedTuple):
 
 class Workload(NamedTuple):
     ref: ObjectRef
-    scope: str
+    scope: ScopeId
     manifest: Manifest
     pod: Admission
     scores: dict[str, int]  # oom_score_adj by container name

@@ -11,7 +11,6 @@ from qoslint.model.finding import Finding, Severity
 from qoslint.model.placement import Node
 from qoslint.model.policy import Autoscaler, Namespace, Policy, PriorityClass, RuntimeClass
 from qoslint.model.scope import Gap
-from qoslint.model.scope_names import ScopeName, scope_name
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
 from qoslint.system.files import shown
@@ -21,7 +20,7 @@ class Affected:
     def __init__(self, resolutions: Sequence[Resolution], settings: Settings) -> None:
         self._views = [_View(each, _focus_of(each, settings)) for each in resolutions]
         self._focuses = [target.focus or Focus(everything=True) for target in settings.targets]
-        self._by_scope = {view.resolution.scope.name: view for view in self._views}
+        self._by_scope = {view.resolution.scope.id: view for view in self._views}
 
     def findings(self, findings: list[Finding], raised: Sequence[Finding], rules: Mapping[str, Rule]) -> list[Finding]:
         """`raised` still has what follows from a unit mistake. That mistake is kept in its place, wherever it is."""
@@ -51,9 +50,7 @@ class _View:
 
     def __init__(self, resolution: Resolution, focus: Focus) -> None:
         self.resolution, self.focus = resolution, focus
-        name = resolution.part.name
-        # A chart's part has the name of its values file after its own.
-        self.is_whole = focus.everything or not focus.reached.isdisjoint((name, name.rpartition(" (")[0]))
+        self.is_whole = focus.everything or resolution.part.id.path in focus.reached
         self.workloads = tuple(each for each in resolution.scope.workloads if self.is_whole or self._reaches(each))
         # Two files may define one object, and then only the changed one is meant.
         self._by_policy = {each.ref for each in self.workloads if each.span.path not in focus.files}
@@ -90,11 +87,11 @@ class _View:
         return Resolution(part._replace(contents=contents, trace=trace), scope)
 
     def _has_unchanged_values(self) -> bool:
-        _, folder, values_file = ScopeName.parsed(self.resolution.part.name)
+        folder, values_file = self.resolution.part.id.path, self.resolution.part.id.variant
         return shown(os.path.join(folder, values_file)) in self.focus.unchanged_values
 
     def _is_at_stake(self, entry: Gap) -> bool:
-        if self.resolution.part.name:  # what does not render may well be in the namespace of a changed policy
+        if self.resolution.part.id.is_rendered:  # what does not render may well be in the namespace of a changed policy
             return bool(self.focus.policies and (entry.scope or entry.fatal))
         return entry.path in self.focus.files or entry.path.startswith("<")  # as <cluster> does
 
@@ -116,6 +113,5 @@ def _governs(policy: Policy, workload: Workload) -> bool:
 
 
 def _focus_of(resolution: Resolution, settings: Settings) -> Focus:
-    part, scope = resolution
-    focuses = (target.focus for target in settings.targets if scope_name(target.name, part.name) == scope.name)
+    focuses = (target.focus for target in settings.targets if target.name == resolution.scope.id.target)
     return next(focuses, None) or Focus(everything=True)

@@ -1,6 +1,7 @@
 """Leaves of a run's findings only those that are new, against an earlier revision or a baseline."""
 
 import os
+import re
 from collections.abc import Iterable, Mapping
 
 from qoslint.check.catalogue import Rule, all_rules
@@ -10,12 +11,12 @@ from qoslint.config.settings import Settings
 from qoslint.model.change import BaselineUse, Known
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result, RunError
-from qoslint.model.scope_names import ScopeName
 from qoslint.model.spelling import counted
 from qoslint.pipeline.judging import judge
 from qoslint.pipeline.outcome import outcome
 from qoslint.pipeline.resolving import resolve_run
 
+_VARIANT = r" \([^()]*\.(?:ya?ml|json)\)$"  # as a baseline writes it after the path
 _REGRESSION = "qos-regression"
 
 
@@ -75,8 +76,8 @@ def _as_earlier(baseline: list[Known], settings: Settings) -> Earlier:
 
     def is_gone(name: str) -> bool:
         """A scope that this run merely leaves out has not moved, and its entries excuse nothing elsewhere."""
-        target, folder, _ = ScopeName.parsed(name)
-        return name not in targets and not (target in targets and os.path.exists(folder))
+        folders = (name.removeprefix(f"{target}: ") for target in targets)
+        return name not in targets and not any(os.path.exists(re.sub(_VARIANT, "", each)) for each in folders)
 
     return Earlier(baseline, frozenset(each.scope for each in baseline), is_gone)
 

@@ -13,6 +13,7 @@ from qoslint.config.settings import Settings
 from qoslint.model.finding import Finding
 from qoslint.model.objects import Declaration, Suppression
 from qoslint.model.scope import Trace
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
 from qoslint.pipeline.outcome import trace_all
@@ -31,14 +32,14 @@ def judge(
     resolutions: Sequence[Resolution],
     rules: Mapping[str, Rule],
     settings: Settings,
-    pairs: Mapping[str, Sequence[tuple[Workload, Workload]]] | None = None,
+    pairs: Mapping[ScopeId, Sequence[tuple[Workload, Workload]]] | None = None,
 ) -> Verdict:
     """Under --since, `pairs` has each scope's workloads as they were and as they are."""
     suppressor = Suppressor(rules, settings.config.ignore, _path_matcher(settings.config.folder))
     raised = [run_rules(resolution.scope, rules) for resolution in resolutions]
     if pairs:
         for (_, scope), found in zip(resolutions, raised, strict=True):
-            found += run_change_rules(scope, pairs.get(scope.name, ()), rules)
+            found += run_change_rules(scope, pairs.get(scope.id, ()), rules)
     traces = _traces(resolutions, raised)
     for resolution, trace in zip(resolutions, traces, strict=True):
         _register(suppressor, resolution, trace, compares=pairs is not None)

@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap
-from qoslint.model.scope_names import scope_name
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
 from qoslint.pipeline.oversights import idle_expectations, knows_policies, unused_targets
@@ -19,10 +18,10 @@ def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: b
 
         resolutions = Affected(resolutions, settings).resolutions()
     contents = [resolution.part.contents for resolution in resolutions]
-    unchecked = [entry for resolution in resolutions for entry in _unchecked(resolution)]
+    unchecked = [entry for resolution in resolutions for entry in resolution.part.contents.unchecked]
     objects = sum(each.objects for each in contents)
     # A render that gave nothing is listed, but must not pass by itself.
-    is_explained = bool(unchecked) and not any(part.name and part.trace for part, _ in resolutions)
+    is_explained = bool(unchecked) and not any(part.id.is_rendered and part.trace for part, _ in resolutions)
     is_empty = not objects and not is_explained and not any(each.others for each in contents)
     if is_empty and not settings.triggered:
         paths = dict.fromkeys(path for target in settings.targets for path in target.paths)
@@ -34,7 +33,7 @@ def outcome(resolutions: Sequence[Resolution], settings: Settings, *, located: b
     return Result(
         (),
         tuple(workload for resolution in resolutions for workload in _workloads(resolution, located=located)),
-        tuple(sorted(set(unchecked), key=lambda entry: (entry.path, entry.line, entry))),
+        tuple(sorted(set(unchecked), key=Gap.reading_order)),
         tuple(dict.fromkeys((*remarks, *unused_targets(settings)))),
         {path: text for each in contents for path, text in each.texts.items()},
         sum(each.files for each in contents),
@@ -56,15 +55,6 @@ def trace_all(resolutions: Sequence[Resolution]) -> None:
         from qoslint.system.process import in_parallel
 
         in_parallel(lambda trace: trace(), traces, "Finding the lines to edit")
-
-
-def _unchecked(resolution: Resolution) -> list[Gap]:
-    part, scope = resolution
-    target = scope.name.removesuffix(part.name).removesuffix(": ")
-    return [
-        entry._replace(scope=scope_name(target, entry.scope)) if entry.scope else entry
-        for entry in part.contents.unchecked
-    ]
 
 
 def _unparsed(resolution: Resolution) -> Iterator[Gap]:

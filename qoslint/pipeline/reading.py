@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from qoslint.config.settings import Settings, Target
 from qoslint.model.scope import Part, Trace
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import listed
 from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile, find_inputs, may_have_charts
 from qoslint.read.objects import ReadOptions
@@ -40,7 +41,10 @@ def read_target(target: Target, context: ReadOptions, settings: Settings) -> lis
         lend_templates(contents)
     if plain.named_in_vain and (plain.objects or rendered):
         remarks += (f"no Kubernetes object is in {listed(plain.named_in_vain, 'or')}{hint}",)
-    return [Part("", plain, remarks=remarks, trace=_helm_sources(plain.texts, settings)), *rendered]
+    return [
+        Part(ScopeId(target=target.name), plain, remarks=remarks, trace=_helm_sources(plain.texts, settings)),
+        *rendered,
+    ]
 
 
 def _helm_sources(texts: dict[str, str], settings: Settings) -> Callable[[], Trace] | None:

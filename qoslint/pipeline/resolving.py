@@ -41,7 +41,6 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
     focus = target.focus or Focus()
     cluster, parts = surroundings.around([*parts, *focus.borrowed], context)
     setup = ResolveOptions(
-        target.name,
         cluster,
         context.kube_minor,
         target.nodes,
@@ -49,6 +48,6 @@ def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterato
         settings.config.expect,
         one_destination=bool(target.name or target.namespace),
         version_is_assumed=not (target.kube_minor or cluster.kube_minor),
-        unread=focus.skipped.difference(part.name for part in focus.borrowed),
+        unread=focus.skipped.difference(part.id.path for part in focus.borrowed),
     )
     return map(Resolution, parts, resolve_scopes(parts, setup))

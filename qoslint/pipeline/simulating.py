@@ -34,7 +34,7 @@ def simulation(settings: Settings, question: Question, usage_path: str | None = 
     try:
         answer = simulate(world, usage, question)
     except TooManyPodsError as error:
-        trace = next(each.part.trace for each in resolutions if each.scope.name == error.scope)
+        trace = next(each.part.trace for each in resolutions if each.scope.id == error.scope)
         raise RunError(f"{trace().move(error.span) if trace else error.span}: {error.reason}") from None
     return answer._replace(
         remarks=(*answer.remarks, *_live_remarks(settings)), unchecked=tuple(unchecked), strict=settings.strict

@@ -37,12 +37,12 @@ def survey(settings: Settings, drafts: Drafts) -> Survey:
 
         # A comparison has rules of its own.
         findings = compared(settings.options.since, settings, rules, located=False).findings
-    refused = [(scope.name, each.ref) for scope in scopes for each in scope.declarations if each.refusals]
-    refused += [(scope.name, each.ref) for scope in scopes for each in scope.workloads if not each.admitted]
+    refused = [(scope.id, each.ref) for scope in scopes for each in scope.declarations if each.refusals]
+    refused += [(scope.id, each.ref) for scope in scopes for each in scope.workloads if not each.admitted]
     return Survey(
         findings,
         raised,
         frozenset(refused),
         frozenset(entry for entry in outcome(resolutions, settings, located=False).unchecked if entry.fatal),
-        {scope.name: part.contents.output for part, scope in resolutions if part.contents.output},
+        {scope.id: part.contents.output for part, scope in resolutions if part.contents.output},
     )

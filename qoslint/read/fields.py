@@ -36,10 +36,10 @@ class Fields:
             return Span(self.path, line, column)
         if not text and plain:
             return Span(self.path, key_line, key_column)
-        return _new(Span, (self.path, line, column, len(text) if plain else len(text) + 2, None))
+        return _new(Span, (self.path, line, column, len(text) if plain else len(text) + 2, ()))
 
     def key_span(self, node: Node, key: str) -> Span:
-        return _new(Span, (self.path, node.key_line, node.key_column, len(key), None))
+        return _new(Span, (self.path, node.key_line, node.key_column, len(key), ()))
 
     def refuse(self, reason: str, at: Label, remedy: str, field: str, fault: Fault = Fault.YAML) -> None:
         self.refusals.append(Refusal(fault, reason, at, remedy, self.container, field))

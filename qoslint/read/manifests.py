@@ -3,7 +3,7 @@
 import re
 
 from qoslint.model.objects import Declaration, Fault, Refusal
-from qoslint.model.scope import Contents, Gap
+from qoslint.model.scope import Contents, Gap, GapKind
 from qoslint.model.span import Span
 from qoslint.model.spelling import OWN_LIMIT
 from qoslint.read.comments import read_comments
@@ -79,7 +79,8 @@ class _FileReader:
         message, line, column = document.error
         if not self.context.rendered and breaks_on_placeholder(document):
             if not self._lists_template():
-                self.contents.unchecked.append(Gap(self.path, TEMPLATE, line, fatal=self.context.named))
+                gap = Gap(self.path, TEMPLATE, line, fatal=self.context.named, kind=GapKind.TEMPLATE)
+                self.contents.unchecked.append(gap)
         else:
             remedy = "split it, or exclude the file" if OWN_LIMIT in message else _MEND
             span = Span(self.path, line, column, 1)
@@ -87,7 +88,7 @@ class _FileReader:
 
     def _lists_template(self) -> bool:
         """A file is listed as a template once, however many documents it has."""
-        return any(entry[:2] == (self.path, TEMPLATE) for entry in self.contents.unchecked[-1:])
+        return any(gap.path == self.path and gap.kind is GapKind.TEMPLATE for gap in self.contents.unchecked[-1:])
 
     def _read_root(self, root: Node, document: Document) -> None:
         duplicates = list(document.duplicates)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from qoslint.kube import versions
 from qoslint.model.extensions import CustomKind
 from qoslint.model.objects import Block, Declaration, Fault, Refusal, Shadowed
-from qoslint.model.scope import Contents, Defined, Gap
+from qoslint.model.scope import Contents, Defined, Gap, GapKind
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.read import partials
@@ -48,8 +48,9 @@ def read_object(source: ParsedObject, context: ReadOptions, contents: Contents) 
     try:
         _ObjectReader(source, context, contents, fields).read()
     except UnrenderedError as error:
+        kind = GapKind.OTHER if context.rendered else GapKind.TEMPLATE
         reason = "a placeholder is left in the rendered output" if context.rendered else TEMPLATE
-        contents.unchecked.append(Gap(fields.path, reason, error.line, fatal=context.named))
+        contents.unchecked.append(Gap(fields.path, reason, error.line, fatal=context.named, kind=kind))
     for span, reason in dict.fromkeys(fields.unusable) if fields.unusable else ():
         contents.unchecked.append(Gap(span.path, reason, span.line, fatal=True))
 
@@ -90,8 +91,8 @@ class _ObjectReader(NamedTuple):
         suppressions = read_suppressions(header.annotations)
         return Declaration(header.ref, header.span, blocks, self.fields.found(), self._shadowed(), suppressions)
 
-    def _not_checked(self, reason: str, *, fatal: bool = False) -> None:
-        self.contents.unchecked.append(Gap(self.fields.path, reason, self.source.start.line, fatal))
+    def _not_checked(self, reason: str, *, fatal: bool = False, kind: GapKind = GapKind.OTHER) -> None:
+        self.contents.unchecked.append(Gap(self.fields.path, reason, self.source.start.line, fatal=fatal, kind=kind))
 
     def _add_workload(self, reading: Reading) -> None:
         manifest, gaps = reading
@@ -150,9 +151,8 @@ class _ObjectReader(NamedTuple):
             self._not_checked(f"{header.ref} may create pods, but its kind is unknown; the config's `kinds` can add it")
             return True
         checked = "; its quantities were checked" if blocks else ""
-        if use is Use.RELEASE:
-            self._not_checked(f"{header.ref} installs manifests that are kept elsewhere{checked}")
-        else:
-            self._not_checked(f"{header.ref} leaves its pods to an operator, so their class is not known{checked}")
+        why = "leaves its pods to an operator, so their class is not known"
+        why = "installs manifests that are kept elsewhere" if use is Use.RELEASE else why
+        self._not_checked(f"{header.ref} {why}{checked}", kind=GapKind.PODS_ELSEWHERE)
         self.contents.others.append(self._declaration(header, blocks))
         return True

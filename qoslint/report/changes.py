@@ -139,7 +139,7 @@ def comparison_document(comparison: Comparison, workload: Callable[[Workload], d
         "namespaces": [
             {
                 "namespace": net.namespace,
-                "scope": net.scope,
+                "scope": str(net.scope),
                 "requests": {resource: show(resource, milli) for resource, milli in net.requests.items()},
                 "per_node": {resource: show(resource, milli) for resource, milli in net.per_node.items()},
             }

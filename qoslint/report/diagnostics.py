@@ -18,7 +18,7 @@ def subject(finding: Finding) -> str:
     """The object, with what its pod will be."""
     facts = [str(finding.object)] if finding.object else []
     if finding.scope:
-        facts = [f"{facts[0]} in {finding.scope}" if facts else finding.scope]
+        facts = [f"{facts[0]} in {finding.scope}" if facts else str(finding.scope)]
     if finding.qos:
         facts += [str(finding.qos), f"oom_score_adj {finding.oom_score_adj}"]
     return ", ".join(facts)
@@ -26,7 +26,7 @@ def subject(finding: Finding) -> str:
 
 def notes_of(finding: Finding) -> list[str]:
     """All that a finding says besides its message and its help."""
-    notes = [*finding.notes, *([finding.span.via.note] if finding.span.via and finding.span.via.note else [])]
+    notes = [*finding.notes, *finding.span.notes]
     others = list(dict.fromkeys(filter(None, (_difference(other, finding) for other in finding.also))))
     if len(others) > _MOST_NAMED:
         others[_MOST_NAMED - 1 :] = [f"{len(others) - _MOST_NAMED + 1:,} more"]
@@ -36,7 +36,7 @@ def notes_of(finding: Finding) -> list[str]:
 def _difference(other: Finding, first: Finding) -> str:
     parts = [f"container {other.container!r}"] if other.container and other.container != first.container else []
     parts += [str(other.object)] if other.object != first.object else []
-    parts += [other.scope] if other.scope and other.scope != first.scope else []
+    parts += [str(other.scope)] if other.scope and other.scope != first.scope else []
     return " in ".join(parts)
 
 

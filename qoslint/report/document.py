@@ -72,13 +72,12 @@ def amounts(totals: Amounts) -> dict[str, str]:
 
 
 def _finding(finding: Finding) -> Json:
-    via = finding.span.via
     return {
         "rule": finding.rule,
         "severity": str(finding.severity),
         "message": finding.message,
         "help": finding.help,
-        "notes": [*finding.notes, *([via.note] if via and via.note else [])],
+        "notes": [*finding.notes, *finding.span.notes],
         "location": location(finding.span),
         "related": [{**location(span), "message": text} for span, text in finding.related],
         **_subject(finding),
@@ -91,7 +90,7 @@ def _subject(finding: Finding) -> Json:
     return {
         "object": finding.object and reference(finding.object),
         "container": finding.container,
-        "scope": finding.scope,
+        "scope": str(finding.scope),
         "fingerprint": finding.fingerprint,
     }
 
@@ -100,7 +99,7 @@ def _workload(workload: Workload) -> Json:
     pod, is_known = workload.pod, workload.qos is not None
     return {
         **reference(workload.ref),
-        "scope": workload.scope,
+        "scope": str(workload.scope),
         "location": location(workload.span),
         "replicas": workload.replicas,
         "max_replicas": workload.max_replicas,

@@ -23,7 +23,7 @@ def in_kill_order(workloads: Sequence[Workload]) -> list[Workload]:
 def table_report(result: Result, pen: Pen) -> str:
     workloads = in_kill_order(result.workloads)
     has_scopes = any(workload.scope for workload in workloads)
-    rows = [(*_row(workload), *[workload.scope] * has_scopes) for workload in workloads]
+    rows = [(*_row(workload), *[str(workload.scope)] * has_scopes) for workload in workloads]
     lines = [*pen.table((*_HEADS, *["FROM"] * has_scopes), rows), ""] if rows else []
     for workload in workloads:
         lines += _refusals(workload, pen, f"{workload.ref}: ")

@@ -47,7 +47,7 @@ def spoiling(result: Result) -> list[Gap]:
 
 def headline(finding: Finding) -> str:
     """One line that can stand without an excerpt."""
-    subject = " in ".join(filter(None, (str(finding.object or ""), finding.scope)))
+    subject = " in ".join(filter(None, (str(finding.object or ""), str(finding.scope))))
     return printable(f"{subject}: {finding.message}" if subject else finding.message)
 
 

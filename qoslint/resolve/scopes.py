@@ -11,7 +11,6 @@ from qoslint.model.objects import Block, Declaration
 from qoslint.model.placement import Node
 from qoslint.model.quantity import Cause
 from qoslint.model.scope import Cluster, Part, Scope
-from qoslint.model.scope_names import scope_name
 from qoslint.model.span import Stated
 from qoslint.model.workload import Admission, Manifest, QoS, Role, Workload
 from qoslint.resolve import workloads
@@ -31,7 +30,6 @@ _POD_LEVEL = (
 class ResolveOptions(NamedTuple):
     """What resolving needs besides the objects."""
 
-    name: str  # of the target
     cluster: Cluster
     kube_minor: int
     nodes: tuple[Node, ...] = ()
@@ -45,16 +43,16 @@ class ResolveOptions(NamedTuple):
 
 def resolve_scopes(parts: Sequence[Part], setup: ResolveOptions) -> Iterator[Scope]:
     """One scope for each part. Every scope sees the policies of the plain files."""
-    defined = [each for part in parts if not part.name for each in part.contents.policies]
+    defined = [each for part in parts if not part.id.is_rendered for each in part.contents.policies]
     has_local = not setup.one_destination and any(is_local(each.policy) for each in defined)
     inhabited = _inhabited(parts, setup.unread) if has_local else None
     plain = store(defined, existing(setup.cluster.policies), Tier.PLAIN, inhabited)
     for part in parts:
-        yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED) if part.name else plain, setup)
+        yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED) if part.id.is_rendered else plain, setup)
 
 
 def _home(part: Part, manifest: Manifest) -> Folder:
-    return folder_of(f"{part.name}/" if part.name else manifest.declaration.span.path)
+    return folder_of(f"{part.id.path}/" if part.id.is_rendered else manifest.declaration.span.path)
 
 
 def _inhabited(parts: Sequence[Part], unread: frozenset[str]) -> set[Folder]:
@@ -64,7 +62,7 @@ def _inhabited(parts: Sequence[Part], unread: frozenset[str]) -> set[Folder]:
 
 
 def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
-    name, manifests = scope_name(setup.name, part.name), part.contents.manifests
+    manifests = part.contents.manifests
     stored = stored._replace(policies=with_use(stored.policies, setup.cluster, manifests))
     policies = tuple({placed.ref: placed.policy for placed in stored.policies}.values())
     # A Node with no capacity is a manifest that labels one, and says nothing of its size.
@@ -82,7 +80,7 @@ def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
         resolved.append(
             Workload(
                 manifest.ref,
-                name,
+                part.id,
                 _with_annotated_blocks(manifest, pod),
                 pod,
                 scores,
@@ -100,7 +98,7 @@ def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
         remarks.append(_POD_LEVEL)
     declarations = (*stored.declarations, *map(_with_value_faults, part.contents.others))
     return Scope(
-        name,
+        part.id,
         tuple(resolved),
         declarations,
         policies,

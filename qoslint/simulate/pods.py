@@ -9,6 +9,7 @@ from qoslint.kube.quota import charge
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
 from qoslint.model.result import RunError
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span
 from qoslint.model.workload import Admission, Workload
 from qoslint.simulate.templates import Pod, Template
@@ -21,7 +22,7 @@ _MADE_BY = {"ReplicaSet": ("Deployment", "Rollout"), "Job": ("CronJob",)}
 class TooManyPodsError(RunError):
     """Keeps its parts, since a place in rendered output has yet to be traced to the user's file."""
 
-    def __init__(self, scope: str, span: Span, reason: str) -> None:
+    def __init__(self, scope: ScopeId, span: Span, reason: str) -> None:
         super().__init__(f"{span}: {reason}")
         self.scope, self.span, self.reason = scope, span, reason
 

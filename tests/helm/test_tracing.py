@@ -27,7 +27,7 @@ def test_the_last_file_that_sets_each_value_is_named():
     write("a.yaml", "resources:\n  limits: {memory: 500m}\n")
     write("b.yaml", "a: 1\nresources:\n  limits: {cpu: 1}\n")
     block, limit = traced(values=("a.yaml", "b.yaml"))
-    assert (str(block), str(limit), limit.via.key) == ("b.yaml:2:1", "a.yaml:2:20", "resources.limits.memory")
+    assert (str(block), str(limit), limit.values_key) == ("b.yaml:2:1", "a.yaml:2:20", "resources.limits.memory")
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_a_value_from_a_flag_names_the_flag(flag, key):
     chart(containers=EXTRA)
     write("mine.yaml", "extra: [{name: a, image: a}]")
     _, limit = traced(values=("mine.yaml",), sets=(flag,))
-    assert (limit.path, limit.line, limit.via.exact) == (f"--set {key}", 0, False)
+    assert (limit.path, limit.line, limit.is_exact) == (f"--set {key}", 0, False)
 
 
 @pytest.mark.parametrize("empty", ["{}", "", "null", "[]", "{limits: {}, requests: {}}"])
@@ -63,7 +63,7 @@ def test_windows_line_ends(here):
     for path in (here / "shop").rglob("*.yaml"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     _, limit = traced()
-    assert (str(limit), limit.via.exact) == ("shop/values.yaml:3:13", True)
+    assert (str(limit), limit.is_exact) == ("shop/values.yaml:3:13", True)
 
 
 def test_a_comment_in_a_template_covers_its_output_and_is_judged_once():
@@ -79,14 +79,14 @@ def test_a_comment_in_a_template_covers_its_output_and_is_judged_once():
 def test_a_key_that_only_the_template_knows_is_to_be_added():
     chart(values="a: 1\nserver:\n  port: 80\n", containers=with_resources("{{ toJson .Values.server.resources }}"))
     block, _ = traced()
-    assert (str(block), block.via.key) == ("shop/values.yaml:2:1", "server.resources")
+    assert (str(block), block.values_key) == ("shop/values.yaml:2:1", "server.resources")
 
 
 def test_a_subcharts_empty_block_is_filled_from_the_parent():
     chart(values="a: 1\nstore:\n  replicas: 2\n", containers="", more=needs("db", alias="store"))
     chart("db")
     block, _ = traced()
-    assert (str(block), block.via.key) == ("shop/values.yaml:2:1", "store.resources")
+    assert (str(block), block.values_key) == ("shop/values.yaml:2:1", "store.resources")
 
 
 def test_a_number_is_traced_past_an_empty_block_that_would_override_it():
@@ -102,8 +102,8 @@ def test_a_preset_is_named_at_the_key_that_replaces_it():
         containers=with_resources(f"{{{{ toJson (.Values.resources | default {preset}) }}}}"),
     )
     _, limit = traced()
-    assert (str(limit), limit.via.exact) == ("shop/values.yaml:2:1", False)
-    assert "'nano'" in limit.via.note
+    assert (str(limit), limit.is_exact) == ("shop/values.yaml:2:1", False)
+    assert "'nano'" in limit.notes[0]
 
 
 @pytest.mark.parametrize(
@@ -125,14 +125,14 @@ def test_a_preset_is_named_at_the_key_that_replaces_it():
 def test_only_the_very_text_is_exact(values, resources, place, exact):
     chart(values=values, containers=with_resources(resources))
     _, span = traced()
-    assert (str(span), span.via.exact) == (f"shop/values.yaml:{place}", exact)
+    assert (str(span), span.is_exact) == (f"shop/values.yaml:{place}", exact)
 
 
 def test_a_misspelt_key_in_two_files_is_not_exact():
     chart(values=MISTAKE.replace("limits", "limit"))
     write("mine.yaml", "resources:\n  limit: {cpu: 1}\n")
     _, span = traced(values=("mine.yaml",))
-    assert (str(span), span.via.exact) == ("mine.yaml:2:3", False)
+    assert (str(span), span.is_exact) == ("mine.yaml:2:3", False)
 
 
 @pytest.mark.parametrize(

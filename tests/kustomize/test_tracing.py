@@ -56,7 +56,7 @@ def test_editing_the_reported_text_mends_a_patched_value(orders, patch, path):
     transformer = "apiVersion: builtin\nkind: PatchTransformer\nmetadata: {name: t}\npath: patch.yaml\n"
     overlay(orders, patch=patch, transformer=transformer)
     span = only_span()
-    assert (span.path, span.via.exact) == (path, True)
+    assert (span.path, span.is_exact) == (path, True)
     lines = Path(path).read_text().split("\n")
     line, start = lines[span.line - 1], span.column - 1
     assert line[start : start + span.length] == "400m"
@@ -113,7 +113,7 @@ def test_a_replacement_is_not_taken_for_the_value_that_it_overwrites():
         f"    targets:\n      - select: {{kind: Deployment}}\n        fieldPaths:\n          - {field}\n"
     )
     assert found(check()) == [("memory-unit", "prod/kustomization.yaml", field)]
-    assert not only_span().via.exact
+    assert not only_span().is_exact
 
 
 def test_a_quoted_patch_is_shown_but_is_not_exact():
@@ -121,7 +121,7 @@ def test_a_quoted_patch_is_shown_but_is_not_exact():
     patch = f"""'[{{"op": "replace", "path": "{MEMORY}", "value": "400m"}}]'"""
     overlay(f"patches:\n  - target: {{kind: Deployment}}\n    patch: {patch}\n")
     assert found(check()) == [("memory-unit", "prod/kustomization.yaml", patch)]
-    assert not only_span().via.exact
+    assert not only_span().is_exact
 
 
 @pytest.mark.parametrize("where", ["base", "patch", "inline"])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from qoslint.kube import versions
 from qoslint.model.scope import Cluster, Contents, Part
+from qoslint.model.scope_id import ScopeId
 from qoslint.read.kinds import Kinds
 from qoslint.read.manifests import read_text
 from qoslint.read.objects import ReadOptions
@@ -61,7 +62,7 @@ def as_text(objects):
 def world_of(objects):
     contents = Contents()
     read_text(as_text(objects), "objects.json", ReadOptions(Kinds(scheduling=True)), contents)
-    scopes = resolve_scopes([Part("", contents)], ResolveOptions("", Cluster(), versions.DEFAULT))
+    scopes = resolve_scopes([Part(ScopeId(), contents)], ResolveOptions(Cluster(), versions.DEFAULT))
     return join(list(scopes), "default")
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from qoslint.cluster.live.client import Json
 from qoslint.model.scope import Contents
 from qoslint.model.span import Span
-from qoslint.read.objects import ReadOptions, Source, read_object
+from qoslint.read.objects import ParsedObject, ReadOptions, read_object
 from qoslint.syntax.tree import Node
 
 CLUSTER = "<cluster>"
@@ -19,7 +19,7 @@ def read_objects(objects: Iterable[Json], context: ReadOptions) -> Contents:
         steps = (CLUSTER, metadata.get("namespace"), item["kind"], metadata.get("name"))
         start = Span("/".join(str(step) for step in steps if step))
         tree = {key: _node(value) for key, value in item.items()}
-        read_object(Source(tree, item["apiVersion"], item["kind"], start, []), context, contents)
+        read_object(ParsedObject(tree, item["apiVersion"], item["kind"], start, []), context, contents)
         contents.objects += 1
     return contents
 

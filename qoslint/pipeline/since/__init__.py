@@ -16,6 +16,7 @@ from qoslint.config.settings import Settings
 from qoslint.model.change import Change, Comparison
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result, RunError
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
 from qoslint.pipeline.judging import judge
 from qoslint.pipeline.outcome import outcome, trace_all
@@ -69,20 +70,20 @@ def _judged(
     before, after = (_workloads(side) for side in (base.resolutions, head))
     sources = partial(_sources, base.resolutions, export.entered), partial(_sources, head, nullcontext)
     changes = paired(before, after, renames, sources)
-    by_scope: dict[str, list[tuple[Workload, Workload]]] = defaultdict(list)
+    by_scope: dict[ScopeId, list[tuple[Workload, Workload]]] = defaultdict(list)
     for old, new in changes:
         if old and new:
             by_scope[new.scope].append((old, new))
     findings, suppressed, _ = judge(head, rules, settings, by_scope)
     known = remembered(_earlier_findings(base, export, findings, rules), before)
-    scopes = {each.scope.name for each in head}
+    scopes = {str(each.scope.id) for each in head}
     places = scopes | {each.span.path for each in after}
 
     def is_gone(name: str) -> bool:
         return name not in places and not os.path.isfile(name)
 
     earlier = Earlier(
-        carried_over(known, changes, renames), frozenset(each.scope.name for each in base.resolutions), is_gone
+        carried_over(known, changes, renames), frozenset(str(each.scope.id) for each in base.resolutions), is_gone
     )
     result = outcome(head, settings, located=located)
     losses = list(gaps.losses(changes, base, head, renames))
@@ -101,7 +102,7 @@ def _earlier_findings(base: Base, export: Export, findings: list[Finding], rules
     needed = {each.scope for each in findings}
     resolutions = [
         each._replace(part=each.part._replace(trace=None))
-        if each.scope.name in base.borrowed and each.scope.name not in needed
+        if each.scope.id in base.borrowed and each.scope.id not in needed
         else each
         for each in base.resolutions
     ]
@@ -117,8 +118,8 @@ def _sources(
     resolutions: Sequence[Resolution], side: Callable[[], AbstractContextManager[None]], workloads: Sequence[Workload]
 ) -> list[str]:
     scopes = {workload.scope for workload in workloads}
-    wanted = [each for each in resolutions if each.scope.name in scopes]
+    wanted = [each for each in resolutions if each.scope.id in scopes]
     with side():
         trace_all(wanted)
-        moves = {each.scope.name: each.part.trace().move for each in wanted if each.part.trace}
+        moves = {each.scope.id: each.part.trace().move for each in wanted if each.part.trace}
         return [moves[each.scope](each.span).path if each.scope in moves else "" for each in workloads]

@@ -10,7 +10,7 @@ from qoslint.compare.renames import Renames
 from qoslint.config.settings import Focus, Settings, Target
 from qoslint.model.result import RunError
 from qoslint.model.scope import Part
-from qoslint.model.scope_names import ScopeName, scope_name
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import counted
 from qoslint.pipeline.resolving import Resolution, resolve_run
 from qoslint.pipeline.since.paths import content, earlier_paths, key_of, relative
@@ -23,8 +23,8 @@ from qoslint.system.history import Repository
 class Base(NamedTuple):
     settings: Settings
     resolutions: list[Resolution]
-    borrowed: set[str]  # scopes whose render is the working tree's
-    lost: set[str]  # scopes of the working tree whose target could not be resolved at the base
+    borrowed: set[ScopeId]  # scopes whose render is the working tree's
+    lost: set[ScopeId]  # scopes of the working tree whose target could not be resolved at the base
     remarks: list[str]
 
 
@@ -33,12 +33,12 @@ def resolve_base(export: Export, repository: Repository, head: Sequence[Resoluti
     maker.account_for_submodules(head)
     maker.account_for_config()
     for target in settings.targets:
-        maker.add(target, [each for each in head if each.scope.name == scope_name(target.name, each.part.name)])
+        maker.add(target, [each for each in head if each.scope.id.target == target.name])
     return maker.base()
 
 
 def _folder_of(part: Part) -> str:
-    return str(ScopeName.parsed(part.name)._replace(values_file=""))
+    return part.id.path
 
 
 class _Maker:
@@ -61,7 +61,7 @@ class _Maker:
     def add(self, target: Target, head: Sequence[Resolution]) -> None:
         earlier = self._earlier(relative(target, self._top))
         settings = self._base.settings._replace(targets=(earlier,))
-        borrowed = self._borrow(target, earlier, [each.part for each in head if each.part.name])
+        borrowed = self._borrow(target, earlier, [each.part for each in head if each.part.id.is_rendered])
         if borrowed:
             focus = earlier.focus or Focus(everything=True)
             focus = focus._replace(skipped=focus.skipped.union(map(_folder_of, borrowed)), borrowed=borrowed)
@@ -70,15 +70,17 @@ class _Maker:
             with self._export.entered():
                 self._base.resolutions.extend(resolve_run(settings))
         except RunError as error:
-            self._base.lost.update(each.scope.name for each in head)
+            self._base.lost.update(each.scope.id for each in head)
             self._base.remarks.append(f"the base cannot be resolved, so all findings count as new: {error}")
-        self._base.borrowed.update(scope_name(target.name, part.name) for part in borrowed)
+        self._base.borrowed.update(part.id for part in borrowed)
         targets = (*self._base.settings.targets, earlier)
         self._base = self._base._replace(settings=settings._replace(targets=targets))
 
     def account_for_submodules(self, head: Sequence[Resolution]) -> None:
-        read = {each.part.name for each in head if each.part.name}
-        read |= {workload.span.path for each in head if not each.part.name for workload in each.scope.workloads}
+        read = {each.part.id.path for each in head if each.part.id.is_rendered}
+        read |= {
+            workload.span.path for each in head if not each.part.id.is_rendered for workload in each.scope.workloads
+        }
         read |= {policy.span.path for each in head for policy in each.scope.policies}
         for folder, commit in self._export.missing_submodules.items():
             if any(is_within(path, folder) for path in read):

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from qoslint.compare.renames import Renames
 from qoslint.model.change import Change
-from qoslint.model.scope import Gap
+from qoslint.model.scope import Gap, GapKind
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import Resolution
 from qoslint.pipeline.since.base import Base
@@ -15,6 +16,7 @@ from qoslint.read.manifests import likely_object
 from qoslint.system.files import UnreadableError, read_bytes
 
 _MOST_CHARACTERS = 300
+Place = str | ScopeId  # a plain file, or a render
 
 
 class Loss(NamedTuple):
@@ -25,15 +27,16 @@ class Loss(NamedTuple):
 
 
 def losses(changes: Iterable[Change], base: Base, head: Sequence[Resolution], renames: Renames) -> Iterator[Loss]:
-    missing: dict[str, list[Workload]] = defaultdict(list)
+    missing: dict[Place, list[Workload]] = defaultdict(list)
     for before, after in changes:
         if before and not after:
-            for place in (*_today({before.scope}, renames), renames.path(before.span.path)):
+            places: set[Place] = {*_today({before.scope}, renames), renames.path(before.span.path)}
+            for place in places:
                 missing[place].append(before)
     known = Counter(
         (name, entry.reason)
         for place, entry in _gaps(base.resolutions)
-        for name in {place, renames.path(place), renames.scope(place)}
+        for name in {place, renames.path(place) if isinstance(place, str) else renames.scope(place)}
     )
     gaps = list(_gaps(head))
     new = Counter((place, entry.reason) for place, entry in gaps) - known
@@ -43,11 +46,13 @@ def losses(changes: Iterable[Change], base: Base, head: Sequence[Resolution], re
             yield Loss(entry, written[place] or missing[place])
 
 
-def _still_written(missing: list[Workload], path: str, head: Sequence[Resolution]) -> list[Workload]:
+def _still_written(missing: list[Workload], path: Place, head: Sequence[Resolution]) -> list[Workload]:
     """An entry may look old and be about another document now, and one stands for all the templates in a file."""
+    if not isinstance(path, str):
+        return []
     try:
         text = read_bytes(path).decode(errors="replace")
-    except UnreadableError:  # a render has no file
+    except UnreadableError:
         return []
     read = {(each.span.line, each.ref) for _, scope in head for each in scope.workloads if each.span.path == path}
     unread = Counter(map(likely_object, re.split(r"(?m)^---", text)))
@@ -64,43 +69,36 @@ def charged(unchecked: Iterable[Gap], lost: Sequence[Loss]) -> Iterator[Gap]:
         yield entry
 
 
-def _gaps(resolutions: Sequence[Resolution]) -> Iterator[tuple[str, Gap]]:
+def _gaps(resolutions: Sequence[Resolution]) -> Iterator[tuple[Place, Gap]]:
     """Each with its plain file or its render. To switch a chart off, or hand pods to an operator, is no accident."""
     for part, scope in resolutions:
-        understood = tuple(f"{each.ref} " for each in part.contents.others if each.ref)
         for entry in part.contents.unchecked:
-            if not entry.reason.startswith(understood) and not (part.name and _is_switched_off(entry)):
-                yield scope.name if part.name else entry.path, entry
-
-
-def _is_switched_off(entry: Gap) -> bool:
-    from qoslint.sources.helm.rendering import NO_OBJECT
-
-    return entry.reason == NO_OBJECT
+            if entry.kind not in (GapKind.PODS_ELSEWHERE, GapKind.NO_OBJECT):
+                yield scope.id if part.id.is_rendered else entry.path, entry
 
 
 def excused(unchecked: Iterable[Gap], base: Base, renames: Renames) -> Iterator[Gap]:
     """What did not render at the base either is still listed, and does not spoil the run."""
     failed = _today(_failed(base.resolutions), renames)
     for entry in unchecked:
-        if entry.fatal and entry.scope in failed and not _lacks_helm(entry):
+        if entry.fatal and entry.scope in failed and entry.kind is not GapKind.NO_PROGRAM:
             entry = entry._replace(fatal=False, reason=f"{entry.reason} (it did not render at the base either)")
         yield entry
 
 
 def remarks(base: Base, head: Sequence[Resolution], renames: Renames) -> Iterator[str]:
     """On what the working tree renders and the base does not, whose findings will look new."""
-    today = {each.scope.name: each.part.contents.unchecked for each in head}
+    today = {each.scope.id: each.part.contents.unchecked for each in head}
     failed = _failed(head)
     for part, scope in base.resolutions:
-        name = scope.name if scope.name in today else renames.scope(scope.name)
-        if part.name and name in today and name not in failed:
+        name = scope.id if scope.id in today else renames.scope(scope.id)
+        if part.id.is_rendered and name in today and name not in failed:
             reasons = {entry.reason for entry in today[name]}
             for entry in part.contents.unchecked:
-                if entry.reason not in reasons and (entry.scope or entry.reason.startswith("dependency ")):
+                if entry.reason not in reasons and (entry.scope or entry.kind is GapKind.DEPENDENCY):
                     reason = entry.reason.partition("\n")[0][:_MOST_CHARACTERS]
                     what = "its findings count" if entry.scope else "what it lacked counts"
-                    yield f"{scope.name} was not checked in full at the base, so {what} as new: {reason}"
+                    yield f"{scope.id} was not checked in full at the base, so {what} as new: {reason}"
 
 
 def certain(
@@ -108,8 +106,8 @@ def certain(
 ) -> list[Change]:
     """A workload is neither added nor removed just because one side did not render, or could not be read."""
     then, now = Counter(map(renames.path, _unread(base.resolutions))), Counter(_unread(head))
-    no_before = _today(_failed(base.resolutions), renames).union(base.lost, then - now)
-    no_after = _failed(head).union(now - then)
+    no_before = {*_today(_failed(base.resolutions), renames), *base.lost, *(then - now)}
+    no_after = {*_failed(head), *(now - then)}
     unread = {id(workload) for loss in lost for workload in loss.workloads}
     return [
         Change(before, after)
@@ -123,23 +121,16 @@ def certain(
 
 def _unread(resolutions: Sequence[Resolution]) -> Iterator[str]:
     """A plain file's path, for each document in it that may be a workload."""
-    for part in (each.part for each in resolutions if not each.part.name):
+    for part in (each.part for each in resolutions if not each.part.id.is_rendered):
         yield from (entry.path for entry in part.contents.unchecked)
         yield from (each.span.path for each in part.contents.others if each.ref is None)
 
 
-def _failed(resolutions: Sequence[Resolution]) -> set[str]:
+def _failed(resolutions: Sequence[Resolution]) -> set[ScopeId]:
     return {
-        scope.name for part, scope in resolutions if any(each.scope and each.fatal for each in part.contents.unchecked)
+        scope.id for part, scope in resolutions if any(each.scope and each.fatal for each in part.contents.unchecked)
     }
 
 
-def _today(scopes: set[str], renames: Renames) -> set[str]:
+def _today(scopes: set[ScopeId], renames: Renames) -> set[ScopeId]:
     return scopes.union(map(renames.scope, scopes))
-
-
-def _lacks_helm(entry: Gap) -> bool:
-    """Then every chart fails on both sides, and a gate that passed would have read none."""
-    from qoslint.sources.helm.program import MISSING
-
-    return entry.reason.endswith(MISSING)

@@ -8,7 +8,8 @@ from functools import partial
 
 from qoslint.config.settings import Settings, Target
 from qoslint.model.result import RunError
-from qoslint.model.scope import Contents, Part
+from qoslint.model.scope import Contents, GapKind, Part
+from qoslint.model.scope_id import ScopeId
 from qoslint.read.inputs import InputFile, is_chart
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm import program
@@ -39,9 +40,11 @@ def load(
     supplied = tuple(_values_file(STDIN if path == "-" else shown(path or "."), catalog) for path in target.values)
     helm, named = _helm(target, context, settings), frozenset(found.values_file for found in charts)
     setup = Setup(helm, context, supplied, target.sets, settings.options.allow_network, named)
-    jobs = [job for found in charts for job in _Chart(found, catalog, setup).jobs(settings.options.ci_values)]
+    jobs = [
+        job for found in charts for job in _Chart(found, catalog, setup, target.name).jobs(settings.options.ci_values)
+    ]
     renders = list(filter(None, in_parallel(lambda job: job(), jobs, "Rendering charts")))
-    parts = _without_shared_values(list({each.part.name: each for each in renders}.values()), supplied, is_whole)
+    parts = _without_shared_values(list({each.part.id: each for each in renders}.values()), supplied, is_whole)
     for part in parts[:1]:
         # For excerpts: a values file may be a pipe, or not yet written.
         unsaved = (*supplied, *(File(data, path) for path, data in settings.pending.items()))
@@ -82,7 +85,8 @@ def _without_shared_values(renders: list[Rendered], supplied: tuple[File, ...], 
 class _Chart:
     """The renders of one chart. The first to start puts it together for all."""
 
-    def __init__(self, found: Found, catalog: Catalog, setup: Setup) -> None:
+    def __init__(self, found: Found, catalog: Catalog, setup: Setup, target: str) -> None:
+        self._id = ScopeId(target=target, source="helm", path=found.path)
         self._found, self._catalog, self._setup = found, catalog, setup
         self._is_folder = is_chart(found.path)
         self._lock = threading.Lock()
@@ -91,13 +95,13 @@ class _Chart:
     def jobs(self, with_ci_values: bool) -> list[Callable[[], Rendered | None]]:
         path, _, values_file = self._found
         if self._is_folder and self._catalog.chart(path).is_library:
-            return [partial(_library, path)]
+            return [partial(_library, self._id)]
         examples = ci_files(path) if with_ci_values and self._is_folder and not values_file else []
         return [partial(self._render, each) for each in (values_file, *examples)]
 
     def _render(self, values_file: str) -> Rendered | None:
         path = self._found.path
-        name = f"{path} ({values_file.removeprefix(path + '/')})" if values_file else path
+        name = self._id._replace(variant=values_file.removeprefix(path + "/"))
         try:
             package = self._assembled()
         except ChartError as error:
@@ -106,9 +110,9 @@ class _Chart:
         if package is None:
             return failed(name, path, "not a packaged chart: it has no Chart.yaml") if self._found.named else None
         if package.chart.is_library:
-            return _library(path)
+            return _library(self._id)
         if shutil.which("helm") is None:
-            return failed(name, path, program.MISSING)
+            return failed(name, path, program.MISSING, kind=GapKind.NO_PROGRAM)
         if values_file:
             own = (_values_file(values_file, self._catalog),)
             return Renderer(name, package, self._setup, own, values_file in ci_files(path)).run()
@@ -131,5 +135,5 @@ def _archive(path: str) -> File:
         raise ChartError(str(error)) from None
 
 
-def _library(path: str) -> Rendered:
-    return Rendered(Part(path, Contents(), remarks=(f"{path} is a library chart, and was passed over",)))
+def _library(scope: ScopeId) -> Rendered:
+    return Rendered(Part(scope, Contents(), remarks=(f"{scope.path} is a library chart, and was passed over",)))

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from qoslint.model.objects import Declaration, Fault, Suppression
 from qoslint.model.scope import Contents, Trace
-from qoslint.model.span import Span, Stated, Via
+from qoslint.model.span import Span, Stated
 from qoslint.model.spelling import listed
 from qoslint.read.comments import read_comments
 from qoslint.sources.helm import places
@@ -68,7 +68,7 @@ class Marking:
         if misspelt := misspelt_as(ignored, self._named):
             note = f"a template reads .Values.{misspelt.dotted_in(layer)}, which nothing sets"
         span = places.key_span(ignored, self._rendering.package)
-        return Stated(key, span._replace(via=Via(note, key=ignored.dotted)))
+        return Stated(key, span.via(note, key=ignored.dotted))
 
     @lazy
     def _wanted(self) -> dict[Span, str]:

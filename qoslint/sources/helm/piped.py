@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from qoslint.model.scope import Trace
-from qoslint.model.span import Span, Via
+from qoslint.model.span import Span
 from qoslint.sources.helm.output import cut
 
 
@@ -13,6 +13,6 @@ def trace_sources(texts: Mapping[str, str]) -> Trace:
 
     def move(span: Span) -> Span:
         section = outputs[span.path].section_at(span.line) if span.path in outputs else None
-        return span if section is None else span._replace(via=Via(f"rendered from the template {section.source}"))
+        return span if section is None else span.via(f"rendered from the template {section.source}")
 
     return Trace(move)

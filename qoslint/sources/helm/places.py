@@ -2,7 +2,7 @@
 
 import re
 
-from qoslint.model.span import Span, Via
+from qoslint.model.span import Span
 from qoslint.read.fields import Fields
 from qoslint.sources.helm.markers import Marker
 from qoslint.sources.helm.packages import Package
@@ -20,7 +20,7 @@ def value_span(values: Values, package: Package, *, is_rendered: bool = False) -
     text = values.text or ""
     written = _text_at(layer.text, span)  # an anchor stands before the value, and --fix looks at its other uses
     exact = is_rendered and bool(text) and (written in (text, f'"{text}"', f"'{text}'") or written.startswith("&"))
-    return span._replace(via=Via(f"from the values key {values.dotted}", exact, values.dotted))
+    return span.via(f"from the values key {values.dotted}", exact=exact, key=values.dotted)
 
 
 def key_span(values: Values, package: Package, *, is_rendered: bool = False) -> Span:
@@ -30,7 +30,7 @@ def key_span(values: Values, package: Package, *, is_rendered: bool = False) -> 
     span = _key_of(values, setting)
     # Renaming a key that two files set would leave it in one of them.
     exact = is_rendered and len(values.settings) == 1 and _text_at(setting.layer.text, span) == values.key
-    return span._replace(via=Via(f"from the values key {values.dotted}", exact, values.dotted))
+    return span.via(f"from the values key {values.dotted}", exact=exact, key=values.dotted)
 
 
 def in_text_span(marker: Marker, package: Package) -> Span:
@@ -59,24 +59,24 @@ def block_span(block: Values, package: Package) -> Span:
     # A subchart's defaults are for all its users, so they are filled in from the parent, where that can be done.
     if not layer.is_editable or (layer.depth and block.is_empty and _list_above(block) is None):
         return _elsewhere(block, package, note)
-    return _key_of(block, block.settings[-1])._replace(via=Via(note, key=block.dotted))
+    return _key_of(block, block.settings[-1]).via(note, key=block.dotted)
 
 
 def template_span(line: Line, why: str) -> Span:
     file, source = line.template.file, line.template.source
     if file.packaged:
-        return Span(file.path, via=Via(f"{why}; it is rendered from the template {source}"))
+        return Span(file.path).via(f"{why}; it is rendered from the template {source}")
     column = len(line.text) - len(line.text.lstrip(" -")) + 1
-    return Span(file.path, line.number, column, via=Via(f"{why}, so this points at the template"))
+    return Span(file.path, line.number, column).via(f"{why}, so this points at the template")
 
 
 def _elsewhere(values: Values, package: Package, note: str = "") -> Span:
     """For a key with no line of its own to edit: the nearest key above it in a file that the user owns."""
     if values.settings and values.settings[-1].layer.is_flag:
-        return Span(f"{FLAG} {values.dotted}", via=Via(f"from {FLAG} {values.dotted}", key=values.dotted))
+        return Span(f"{FLAG} {values.dotted}").via(f"from {FLAG} {values.dotted}", key=values.dotted)
 
     def advised(span: Span, advice: str, key: str = values.dotted) -> Span:
-        return span._replace(via=Via(f"{note.replace(values.dotted, key)}; {advice}", key=values.dotted))
+        return span.via(f"{note.replace(values.dotted, key)}; {advice}", key=values.dotted)
 
     note = note or f"from the values key {values.dotted}"
     whole = _list_above(values)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from qoslint.model.scope import Contents, Gap, Part
+from qoslint.model.scope import Contents, Gap, GapKind, Part
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import excerpted, listed
 from qoslint.read import manifests
 from qoslint.read.objects import ReadOptions
@@ -45,14 +46,14 @@ class Rendered(NamedTuple):
     used_keys: frozenset[str] = frozenset()  # of supplied resources, with the keys above them
 
 
-def failed(name: str, path: str, reason: str, *, fatal: bool = True) -> Rendered:
+def failed(name: ScopeId, path: str, reason: str, *, fatal: bool = True, kind: GapKind = GapKind.OTHER) -> Rendered:
     contents = Contents()
-    contents.unchecked.append(Gap(path, reason, fatal=fatal, scope=name))
+    contents.unchecked.append(Gap(path, reason, fatal=fatal, scope=name, kind=kind))
     return Rendered(Part(name, contents))
 
 
 class Renderer(NamedTuple):
-    name: str
+    name: ScopeId
     package: Package
     setup: Setup
     own_values: tuple[File, ...] = ()  # one of the chart's files, laid under the supplied ones
@@ -93,13 +94,13 @@ class Renderer(NamedTuple):
         return merged_values(self.package, [*self.own_values, *self.setup.values], self.setup.sets)
 
     def _read(self, text: str) -> Rendered:
-        contents, path = Contents(), f"{self.name} (rendered)"
+        contents, path = Contents(), f"{self.name._replace(target='')} (rendered)"
         manifests.read_text(text, path, self.setup.context._replace(rendered=True, named=False), contents)
         templates, output = Templates(self.package), cut(text)
         contents.foreign_files = 0
         contents.unchecked = [self._placed(entry, output, templates) for entry in contents.unchecked]
         if not contents.objects and not contents.others:
-            contents.unchecked.append(Gap(self.package.path, NO_OBJECT))
+            contents.unchecked.append(Gap(self.package.path, NO_OBJECT, kind=GapKind.NO_OBJECT))
         remarks = (*self._account_for_gaps(contents), *self._unused_values_files())
         output = _forgetting_unread(output, contents)
         contents.comments = [comment for comment in contents.comments if output.section_at(comment.span.line)]
@@ -150,7 +151,8 @@ class Renderer(NamedTuple):
             reason = f"could not be fetched: {failure}" if failure else left_out
             file = member.files[member.chart.listed_in]
             line = 0 if file.packaged else dependency.node.line
-            contents.unchecked.append(Gap(file.path, f"{wanted} {reason}", line, fatal=bool(failure)))
+            gap = Gap(file.path, f"{wanted} {reason}", line, fatal=bool(failure), kind=GapKind.DEPENDENCY)
+            contents.unchecked.append(gap)
         return tuple(dict.fromkeys(remarks))
 
 

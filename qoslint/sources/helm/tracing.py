@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from qoslint.model.span import Span, Via
+from qoslint.model.span import Span
 from qoslint.sources.helm import places
 from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole
 from qoslint.sources.helm.output import Output, Place, Route, Section, scalars_in
@@ -128,7 +128,7 @@ class Tracer:
             why = "no values key could be traced, as the chart does not render with changed values"
         line = self._rendering.templates.line_for(section, place)
         if line is None:
-            return Span(self._package.path, via=Via(f"{why}; it is rendered from the template {section.source}"))
+            return Span(self._package.path).via(f"{why}; it is rendered from the template {section.source}")
         is_spelt_out = line.has_value and not place.is_key
         return places.template_span(line, "no values key sets this" if is_spelt_out else why)
 

@@ -5,7 +5,8 @@ from collections.abc import Callable, Sequence
 from functools import cache, partial
 
 from qoslint.config.settings import Settings, Target
-from qoslint.model.scope import Contents, Gap, Part, Trace
+from qoslint.model.scope import Contents, Gap, GapKind, Part, Trace
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span
 from qoslint.read import manifests
 from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile
@@ -31,13 +32,19 @@ def load_roots(
     if target.focus is not None:
         wanted = [(name, root) for name, root in wanted if name not in target.focus.skipped]
     idle = [
-        _idle_component(name, config, fatal=config.path in named and not settings.triggered)
+        _idle_component(
+            ScopeId(target.name, "kustomize", name), config, fatal=config.path in named and not settings.triggered
+        )
         for name, config in found.items()
         if config.is_component and config.path not in used and _can_change_pods(config)
     ]
     builder = Kustomize(find_command() or (), graph, target, settings.options.allow_network)
     context = context._replace(rendered=True, named=False)
-    parts = process.in_parallel(lambda entry: _load(*entry, builder, context), wanted, "Building kustomizations")
+    parts = process.in_parallel(
+        lambda entry: _load(ScopeId(target.name, "kustomize", entry[0]), entry[1], builder, context),
+        wanted,
+        "Building kustomizations",
+    )
     owned = {path for config in found.values() for path in graph.closure(config).files}
     return parts + idle, [file for file in files if graph.real(file.path) not in owned]
 
@@ -62,18 +69,18 @@ def _can_change_pods(component: BuildFile) -> bool:
     return bool(component.instructions.references or component.instructions.inline_patches)
 
 
-def _idle_component(name: str, config: BuildFile, *, fatal: bool) -> Part:
+def _idle_component(name: ScopeId, config: BuildFile, *, fatal: bool) -> Part:
     reason = "a Component is only checked in a kustomization that uses it, and none in this run does"
     return _not_built(name, Gap(shown(config.path), reason, fatal=fatal))
 
 
-def _not_built(name: str, entry: Gap) -> Part:
+def _not_built(name: ScopeId, entry: Gap) -> Part:
     contents = Contents()
     contents.unchecked.append(entry)
     return Part(name, contents)
 
 
-def _load(name: str, root: BuildFile, builder: Kustomize, context: ReadOptions) -> Part:
+def _load(name: ScopeId, root: BuildFile, builder: Kustomize, context: ReadOptions) -> Part:
     graph, path = builder.graph, shown(root.path)
     closure = graph.closure(root)
     entry = obstacle(name, closure, graph, allow_network=builder.allow_network)
@@ -82,12 +89,12 @@ def _load(name: str, root: BuildFile, builder: Kustomize, context: ReadOptions) 
         return _not_built(name, entry)
     if not builder.command:
         # With no scope, since it is no excuse that an earlier revision cannot be built either.
-        return _not_built(name, Gap(path, NO_TOOL, fatal=True))
+        return _not_built(name, Gap(path, NO_TOOL, fatal=True, kind=GapKind.NO_PROGRAM))
     try:
         output = builder.build(root, empty)
     except BuildError as error:
         return _not_built(name, entry or Gap(path, f"{subject(name)} does not build: {error}", 0, True, name))
-    output_path = f"{name} (kustomize build)"
+    output_path = f"{name.path} (kustomize build)"
     way_back = cache(partial(trace, root, builder, empty, output, output_path, context.kinds.may_skip))
     contents = _read(output, output_path, context, way_back)
     contents.texts = {shown(each): graph.text(each) for each in graph.pending if each in closure.files}

@@ -3,7 +3,8 @@
 import os
 import re
 
-from qoslint.model.scope import Gap
+from qoslint.model.scope import Gap, GapKind
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.read.inputs import is_manifest_name
@@ -40,19 +41,19 @@ _REWRITES = (
 )
 
 
-def obstacle(name: str, closure: Closure, graph: Graph, *, allow_network: bool) -> Gap | None:
+def obstacle(name: ScopeId, closure: Closure, graph: Graph, *, allow_network: bool) -> Gap | None:
     """Found before building, since kustomize goes to the network unasked, and does not say where a file is named."""
     for config in closure.configs:
         for document in config.documents:
             if document.error is not None:
                 where = Span(shown(config.path), document.error.line)
                 if breaks_on_placeholder(document):
-                    return Gap(where.path, TEMPLATE, where.line, scope=name)
+                    return Gap(where.path, TEMPLATE, where.line, scope=name, kind=GapKind.TEMPLATE)
                 return _entry(name, where, f"does not build: {document.error.message}", fatal=True)
     if missing := _missing(closure, graph):
         reference, fault = missing[0]
         if has_placeholder(reference.written):
-            return Gap(reference.span.path, TEMPLATE, reference.span.line, scope=name)
+            return Gap(reference.span.path, TEMPLATE, reference.span.line, scope=name, kind=GapKind.TEMPLATE)
         others = len({each.path for each, _ in missing}) - 1
         reason = f"does not build: {excerpted(reference.written, 200)} {fault}"
         return _entry(name, reference.span, reason + (f" (and {others} more)" if others else ""), fatal=True)
@@ -74,7 +75,7 @@ def stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[st
         for each in missing
     )
     is_read = all(document.error is None for config in closure.configs for document in config.documents)
-    if not is_leaf or not is_read or (_network("", closure) and not allow_network):
+    if not is_leaf or not is_read or (_network(ScopeId(), closure) and not allow_network):
         return {}
     return {graph.real(each.path): b"" for each in missing}
 
@@ -95,7 +96,7 @@ def _absence(reference: Reference, graph: Graph) -> str:
     return ""
 
 
-def _network(name: str, closure: Closure) -> Gap | None:
+def _network(name: ScopeId, closure: Closure) -> Gap | None:
     for reference in closure.references:
         if reference.is_remote:
             what = "base" if reference.role is ReferenceKind.RESOURCE else "file"
@@ -107,12 +108,12 @@ def _network(name: str, closure: Closure) -> Gap | None:
     return None
 
 
-def _entry(name: str, at: Span, reason: str, *, fatal: bool = False) -> Gap:
+def _entry(name: ScopeId, at: Span, reason: str, *, fatal: bool = False) -> Gap:
     return Gap(at.path, f"{subject(name)} {reason}", at.line, fatal, name)
 
 
-def subject(name: str) -> str:
-    return "the kustomization" if name == "." else f"the kustomization {name}"
+def subject(name: ScopeId) -> str:
+    return "the kustomization" if name.path == "." else f"the kustomization {name.path}"
 
 
 def reason_from(stderr: str, copy: str | None) -> str:

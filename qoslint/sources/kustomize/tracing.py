@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from qoslint.model.scope import Trace
-from qoslint.model.span import Span, Via
+from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.sources.kustomize.building import BuildError, Kustomize
 from qoslint.sources.kustomize.graph import BuildFile, Closure
@@ -67,17 +67,17 @@ class _Tracer:
         origin = self._origin(route, twin)
         if origin is None:
             return None
-        return origin.key._replace(via=Via("", origin.is_placed and origin.key_is_written))
+        return origin.key.via(exact=origin.is_placed and origin.key_is_written)
 
     def _value(self, place: _Place, whole: Node, twin: Node) -> Span | None:
         route, node, _ = place
         marked = _dig(twin, route)
         if marked is not None and (origin := self.markers.of_value(marked)):
             note = "a Kustomize patch sets this value" if origin.in_patch else ""
-            return origin.value._replace(via=Via(note, origin.is_placed and origin.text == node.value))
+            return origin.value.via(note, exact=origin.is_placed and origin.text == node.value)
         origin = self._origin(route, twin)
         if route[:1] == ("metadata",) and route[1:] in (("name",), ("namespace",)):
-            return origin.value._replace(via=Via("")) if origin else None
+            return origin.value.via() if origin else None
         if setter := self._setter(route, text_of(node), whole):
             return setter
         if origin is None:
@@ -86,7 +86,7 @@ class _Tracer:
         is_quantity = len(route) > 1 and route[-2] in QUANTITY_HOLDERS and not is_null(node)
         kept = not is_quantity and (origin.text == node.value or is_null(node))
         note = "" if kept else f"Kustomize makes this value {excerpted(str(node.value))}"
-        return origin.value._replace(via=Via(note))
+        return origin.value.via(note)
 
     def _origin(self, route: Route, twin: Node) -> Origin | None:
         parent, key = _dig(twin, route[:-1]), route[-1]
@@ -102,14 +102,14 @@ class _Tracer:
             for entry in items(root, "replicas") if route == ("spec", "replicas") else ():
                 count = child(entry, "count")
                 if count and text_of(count) == text and text_of(child(entry, "name")) in _identity(whole)[-1]:
-                    return Span(path, count.line, count.column, len(text), Via(""))
+                    return Span(path, count.line, count.column, len(text)).via()
             for replacement in items(root, "replacements"):
                 for target in items(replacement, "targets"):
                     if text_of(child(child(target, "select"), "kind")) not in ("", _identity(whole)[1]):
                         continue
                     for field in items(target, "fieldPaths"):
                         if f".{text_of(field)}".endswith(ending):
-                            return span_of(field, path)._replace(via=Via(f"a replacement puts {excerpted(text)} here"))
+                            return span_of(field, path).via(f"a replacement puts {excerpted(text)} here")
         return None
 
     def _enclosing(self, route: Route, twin: Node) -> Span | None:
@@ -119,16 +119,16 @@ class _Tracer:
             key = ("kind",) if not around else (*around, "name") if isinstance(around[-1], int) else around
             if origin := self._origin(key, twin):
                 field = ".".join(map(str, route[end:]))
-                return origin.key._replace(via=Via(f"Kustomize adds {excerpted(field)} here"))
+                return origin.key.via(f"Kustomize adds {excerpted(field)} here")
         return None
 
     def _outside(self) -> Span:
         """For an object from a chart or a remote base, and for everything when the marked files do not build."""
         sources = [each for each in self.closure.references if each.is_remote or each.role is ReferenceKind.CHART_HOME]
         if len(sources) == 1 and (self.twins or not self.markers.files):
-            return sources[0].span._replace(via=Via("the object comes from here; a patch can change it"))
+            return sources[0].span.via("the object comes from here; a patch can change it")
         note = "this kustomization builds the object, but no line of its files could be tied to this place"
-        return Span(shown(self.root.path), 1, 1, 0, Via(note))
+        return Span(shown(self.root.path), 1, 1, 0).via(note)
 
 
 def _objects(text: str, skip: Skip) -> list[Node]:
