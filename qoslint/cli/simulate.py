@@ -1,4 +1,4 @@
-"""`qoslint simulate`."""
+"""The `qoslint simulate` command."""
 
 import re
 import sys
@@ -64,12 +64,12 @@ def _question(arguments: dict[str, Any], *, stepped: bool) -> Question:
     if sweep and sweep.parameter is Parameter.LOAD and load is not None:
         raise RunError("give either --load or --sweep load=")
     return Question(
-        Strategy(arguments["strategy"]),
-        tuple(dict.fromkeys(split_lists(arguments["drain"]))),
-        Fraction(1) if load is None else _factor("--load", load),
-        arguments["at_limits"],
-        sweep,
-        stepped,
+        strategy=Strategy(arguments["strategy"]),
+        drained=tuple(dict.fromkeys(split_lists(arguments["drain"]))),
+        load=Fraction(1) if load is None else _factor("--load", load),
+        at_limits=arguments["at_limits"],
+        sweep=sweep,
+        stepped=stepped,
     )
 
 
@@ -88,7 +88,7 @@ def _sweep(texts: tuple[str, ...]) -> Sweep | None:
 
 
 def _factor(flag: str, text: str) -> Fraction:
-    """Exact, so that 1.1 times 5 is a half to round up."""
+    """Parses a factor exactly, so that 1.1 times 5 is 5.5 and rounds up."""
     if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{0,18})?|\.[0-9]{1,18}", text) or Fraction(text) > MAX_FACTOR:
         raise RunError(f"{flag}: {excerpted(text)} is not a number from 0 to {MAX_FACTOR}, such as 1.25")
     return Fraction(text)

@@ -1,4 +1,4 @@
-"""Nodes given by size alone, with --node or the config's `nodes`."""
+"""Reads the nodes that are described with --node or the config's `nodes`."""
 
 from collections.abc import Mapping
 
@@ -12,7 +12,8 @@ from qoslint.model.spelling import closest, listed
 
 MAX_NODES = 10_000  # twice what Kubernetes supports
 DEFAULT_MAX_PODS = 110
-_KEYS = ("cpu", "memory", "ephemeral-storage", "count", "pods", "reserved-cpu", "reserved-memory", "provider")
+_SETTINGS = ("count", "pods", "reserved-cpu", "reserved-memory", "provider")
+_KEYS = ("cpu", "memory", "ephemeral-storage", *_SETTINGS)
 
 
 def node_from_flag(text: str, index: int) -> Node:
@@ -25,22 +26,21 @@ def node_from_flag(text: str, index: int) -> Node:
 
 def sketch(fields: Mapping[str, str], index: int, span: Span) -> Node:
     try:
-        capacity = {key: _amount(key, text) for key, text in fields.items() if key in _KEYS[:3] or key not in _KEYS}
+        capacity = {key: _read_amount(key, text) for key, text in fields.items() if key not in _SETTINGS}
         if not capacity:
             raise ValueError("give at least one resource, such as cpu or memory")
-        capacity["pods"] = (_whole(fields, "pods", 100_000) or DEFAULT_MAX_PODS) * ONE
-        copies = _whole(fields, "count", MAX_NODES)
-        return Node(f"pool{index + 1}", span, capacity, _allocatable(capacity, fields), {}, (), True, copies)
+        capacity["pods"] = (_read_count(fields, "pods", 100_000) or DEFAULT_MAX_PODS) * ONE
+        copies, allocatable = _read_count(fields, "count", MAX_NODES), _allocatable(capacity, fields)
+        return Node(f"pool{index + 1}", span, capacity, allocatable, labels={}, sketched=True, copies=copies)
     except ValueError as error:
         raise RunError(f"{span}: {error}") from None
 
 
-def _amount(key: str, text: str) -> int:
+def _read_amount(key: str, text: str) -> int:
     if key not in _KEYS and not is_container_resource(key):
         guess = closest(key, _KEYS)
-        raise ValueError(
-            f"unknown key {key!r}; " + (f"did you mean {guess!r}?" if guess else f"use {listed(_KEYS, 'or')}")
-        )
+        advice = f"did you mean {guess!r}?" if guess else f"use {listed(_KEYS, 'or')}"
+        raise ValueError(f"unknown key {key!r}; {advice}")
     try:
         milli = parse(text)
     except QuantityError as error:
@@ -52,7 +52,7 @@ def _amount(key: str, text: str) -> int:
     return milli
 
 
-def _whole(fields: Mapping[str, str], key: str, limit: int) -> int | None:
+def _read_count(fields: Mapping[str, str], key: str, limit: int) -> int | None:
     text = fields.get(key)
     if text is not None and not (text.isascii() and text.isdigit() and len(text) < 10 and 1 <= int(text) <= limit):
         raise ValueError(f"{key} must be a whole number from 1 to the limit of {limit:,}")
@@ -70,15 +70,15 @@ def _allocatable(capacity: Amounts, fields: Mapping[str, str]) -> Amounts:
             if stated is not None:
                 raise ValueError(f"reserved-{resource} needs {resource}")
         elif stated is not None or provider:
-            allocatable[resource] -= _reserved(resource, capacity, stated, provider or "")
+            allocatable[resource] -= _reservation(resource, capacity, stated, provider or "")
             if allocatable[resource] <= 0:
                 raise ValueError(f"the reservation leaves no {resource} for pods")
     return allocatable
 
 
-def _reserved(resource: str, capacity: Amounts, stated: str | None, provider: str) -> int:
+def _reservation(resource: str, capacity: Amounts, stated: str | None, provider: str) -> int:
     if stated is not None:
-        return _amount(f"reserved-{resource}", stated)
+        return _read_amount(f"reserved-{resource}", stated)
     if resource == "cpu":
         return providers.reserved_cpu(provider, capacity["cpu"])
     return providers.reserved_memory(provider, capacity["memory"], capacity["pods"] // ONE)

@@ -15,7 +15,7 @@ MAX_FACTOR = 100  # of a load, or of a value in a sweep
 
 
 def approximate(resource: str, milli: int) -> str:
-    """For people. Amounts that are read side by side get one unit: millicores, or MiB."""
+    """Formats an amount for people, in millicores or MiB, so that amounts side by side have one unit."""
     if resource == "cpu":
         return f"{milli}m" if milli else "0"
     if milli < MI:
@@ -24,7 +24,7 @@ def approximate(resource: str, milli: int) -> str:
 
 
 def decimal(value: Fraction) -> int | float:
-    """A load or a factor as it was typed."""
+    """Returns a load or a factor as the number that was typed."""
     return int(value) if value.denominator == 1 else float(value)
 
 
@@ -51,7 +51,7 @@ class Question(NamedTuple):
     load: Fraction = Fraction(1)
     at_limits: bool = False
     sweep: Sweep | None = None
-    stepped: bool = False  # answer for a whole range of loads too
+    stepped: bool = False  # also answer for each load on the page's slider
 
 
 class Sample(NamedTuple):
@@ -129,10 +129,10 @@ class OomRank(NamedTuple):
 
 
 class NodeOutcome(NamedTuple):
-    """Before any eviction. Pods are given by their index in the outcome."""
+    """A node before any eviction. Pods are given by their index in the outcome."""
 
     name: str
-    allocatable: Amounts  # without the resources that a sketch leaves out
+    allocatable: Amounts  # without the resources that --node leaves out
     cpu: Meter
     memory: Meter
     pods: tuple[int, ...]
@@ -141,7 +141,7 @@ class NodeOutcome(NamedTuple):
     first_eviction: Fraction | None  # the least load that evicts, in hundredths
 
 
-class Totals(NamedTuple):
+class LoadTotals(NamedTuple):
     placed: int
     unplaced: int
     spare_cpu: int
@@ -155,19 +155,19 @@ class Totals(NamedTuple):
     rejected: int
 
 
-class Outcome(NamedTuple):
+class LoadOutcome(NamedTuple):
     load: Fraction
     nodes: tuple[NodeOutcome, ...]
     pods: tuple[PodOutcome, ...]
-    totals: Totals
+    totals: LoadTotals
 
 
 class Simulation(NamedTuple):
     question: Question
     usage: str  # where it came from, in words
-    outcome: Outcome
-    steps: tuple[Outcome, ...]  # by rising load
-    rows: tuple[Totals, ...]  # one for each value of the sweep
+    outcome: LoadOutcome
+    steps: tuple[LoadOutcome, ...]  # by rising load
+    rows: tuple[LoadTotals, ...]  # one for each value of the sweep
     remarks: tuple[str, ...]  # what was assumed
     unchecked: tuple[Gap, ...]
     unmatched: tuple[Gap, ...]  # usage that belongs to no pod

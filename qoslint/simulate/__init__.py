@@ -1,1 +1,1 @@
-"""Where pods land, and who suffers as usage grows. Does no I/O."""
+"""Simulates which node each pod gets, and what happens to the pods as their usage grows. Does no I/O."""

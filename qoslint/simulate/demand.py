@@ -1,81 +1,82 @@
-"""What a pod wants of a resource, and what its limits let it have."""
+"""Works out how much CPU or memory a pod wants, and how much its limits let it have."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 from qoslint.model.objects import Block
 from qoslint.model.workload import Admission, Container, Role
-from qoslint.simulate.matching import Reading
-from qoslint.simulate.templates import Template
+from qoslint.simulate.scaling import Scaler
+from qoslint.simulate.templates import PodTemplate
+from qoslint.simulate.usage import PodUsage
 
 _LEAST_CPU_LIMIT = 10  # the kernel's shortest quota
 
 
-class Draw(NamedTuple):
+class Want(NamedTuple):
     container: str  # empty for the whole pod
     amount: int
     limit: int | None
 
+    def used(self, scale: Scaler) -> int:
+        return scale(self.amount) if self.limit is None else min(scale(self.amount), self.limit)
+
 
 class Demand(NamedTuple):
-    """At load 1."""
+    """What one pod wants of one resource at load 1."""
 
-    draws: tuple[Draw, ...]
+    wants: tuple[Want, ...]
     pod_limit: int | None  # a pod-level one
     ceiling: int | None  # the most that the pod can have; None is unbounded
 
-    def used(self, scale: Callable[[int], int]) -> int:
-        total = 0
-        for _, amount, limit in self.draws:
-            total += scale(amount) if limit is None else min(scale(amount), limit)
+    def used(self, scale: Scaler) -> int:
+        total = sum(want.used(scale) for want in self.wants)
         return total if self.pod_limit is None else min(total, self.pod_limit)
 
-    def wanted(self, scale: Callable[[int], int]) -> int:
-        return sum(scale(draw.amount) for draw in self.draws)
+    def wanted(self, scale: Scaler) -> int:
+        return sum(scale(want.amount) for want in self.wants)
 
-    def excess(self, scale: Callable[[int], int]) -> Draw | None:
-        """The first container that wants more than its limit, else the pod if it does."""
-        for container, amount, limit in self.draws:
-            if limit is not None and scale(amount) > limit:
-                return Draw(container, scale(amount), limit)
+    def excess(self, scale: Scaler) -> Want | None:
+        """Returns the first container that wants more than its limit, or else the whole pod if that does."""
+        for want in self.wants:
+            if want.used(scale) < scale(want.amount):
+                return want._replace(amount=scale(want.amount))
         if self.pod_limit is not None and (wanted := self.wanted(scale)) > self.pod_limit:
-            return Draw("", wanted, self.pod_limit)
+            return Want(container="", amount=wanted, limit=self.pod_limit)
         return None
 
 
-def demand_of(template: Template, resource: str, reading: Reading, *, at_limits: bool) -> Demand:
-    """What was not measured is assumed."""
-    limits = {each.name: _limit(each, resource) for each in running(template.pod)}
+def demand_of(template: PodTemplate, resource: str, reading: PodUsage, *, at_limits: bool) -> Demand:
+    """Returns the pod's demand. A container that was not measured is assumed to use its request, or its limit."""
+    limits = {each.name: _limit(each, resource) for each in running_containers(template.pod)}
     pod_limit = _limit(template.pod.resources, resource)
     summed = None if None in limits.values() else sum(filter(None, limits.values()))
     ceiling = min((each for each in (summed, pod_limit) if each is not None), default=None)
     amounts = {container: each[resource] for container, each in reading.items() if resource in each}
     if "" not in amounts:
         # A sweep asks how other requests would do under the same usage, so the written ones are assumed.
-        assumed = _assumed(template.pod if at_limits else template.workload.pod, resource, at_limits)
+        assumed = _assume_usage(template.pod if at_limits else template.workload.pod, resource, at_limits)
         if not amounts and "" in assumed:
             amounts = {"": min(assumed[""], ceiling or assumed[""]) if at_limits else assumed[""]}
         else:
             amounts = {name: amount for name, amount in assumed.items() if name} | amounts
-    draws = (Draw(name, amount, limits.get(name) if name else summed) for name, amount in amounts.items())
-    return Demand(tuple(draws), pod_limit, ceiling)
+    wants = (Want(name, amount, limits.get(name) if name else summed) for name, amount in amounts.items())
+    return Demand(wants=tuple(wants), pod_limit=pod_limit, ceiling=ceiling)
 
 
-def running(pod: Admission) -> list[Container]:
+def running_containers(pod: Admission) -> list[Container]:
     return [container for container in pod.containers if container.role is not Role.INIT]
 
 
-def _assumed(pod: Admission, resource: str, at_limits: bool) -> dict[str, int]:
-    """By container, and for the whole pod if its own block says more than they do."""
-    amounts = {container.name: _stated(container, resource, at_limits) for container in running(pod)}
+def _assume_usage(pod: Admission, resource: str, at_limits: bool) -> dict[str, int]:
+    """Returns each container's assumed usage, and the whole pod's if its pod-level resources say more."""
+    amounts = {container.name: _stated_amount(container, resource, at_limits) for container in running_containers(pod)}
     if pod.resources is not None:
-        whole = _stated(pod.resources, resource, at_limits)
+        whole = _stated_amount(pod.resources, resource, at_limits)
         if whole > sum(amounts.values()) or (at_limits and _limit(pod.resources, resource)):
             amounts[""] = whole
     return amounts
 
 
-def _stated(unit: Container | Block, resource: str, at_limits: bool) -> int:
+def _stated_amount(unit: Container | Block, resource: str, at_limits: bool) -> int:
     limit, request = unit.limits.get(resource), unit.requests.get(resource)
     if at_limits and limit and limit.milli:
         return limit.milli

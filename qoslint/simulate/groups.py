@@ -6,16 +6,16 @@ from collections.abc import Iterable, Sequence
 from qoslint.kube.selectors import matches
 from qoslint.model.placement import PodTerm, Requirement, Selector
 from qoslint.model.policy import Namespace, Policy
-from qoslint.simulate.templates import Template
+from qoslint.simulate.templates import PodTemplate
 
-Group = frozenset[Template]
+Group = frozenset[PodTemplate]
 NOBODY: Group = frozenset()
 
 
 class Groups:
-    def __init__(self, templates: Sequence[Template], policies: Iterable[Policy]) -> None:
-        self._by_namespace: dict[str, list[Template]] = defaultdict(list)
-        self._by_label: dict[tuple[str, str, str], list[Template]] = defaultdict(list)
+    def __init__(self, templates: Sequence[PodTemplate], policies: Iterable[Policy]) -> None:
+        self._by_namespace: dict[str, list[PodTemplate]] = defaultdict(list)
+        self._by_label: dict[tuple[str, str, str], list[PodTemplate]] = defaultdict(list)
         for template in templates:
             self._by_namespace[template.ref.namespace].append(template)
             for key, value in template.labels.items():
@@ -36,15 +36,15 @@ class Groups:
             self._found[namespaces, selector] = group
         return group
 
-    def of_term(self, term: PodTerm, holder: Template) -> Group:
-        selector = with_own_labels(term.selector, holder, term.match_label_keys)
-        selector = with_own_labels(selector, holder, term.mismatch_label_keys, "NotIn")
+    def of_term(self, term: PodTerm, holder: PodTemplate) -> Group:
+        selector = add_own_labels(term.selector, holder, term.match_label_keys)
+        selector = add_own_labels(selector, holder, term.mismatch_label_keys, "NotIn")
         if term.namespace_selector is None:
             return self.select(selector, *(term.namespaces or (holder.ref.namespace,)))
         picked = (name for name, labels in self._namespace_labels.items() if matches(term.namespace_selector, labels))
         return self.select(selector, *term.namespaces, *picked)
 
-    def _candidates(self, selector: Selector, namespace: str) -> list[Template]:
+    def _candidates(self, selector: Selector, namespace: str) -> list[PodTemplate]:
         shortest = self._by_namespace.get(namespace, [])
         for key, operator, values in selector:
             if operator == "In" and len(values) == 1:
@@ -52,10 +52,10 @@ class Groups:
         return shortest
 
 
-def with_own_labels(
-    selector: Selector | None, holder: Template, keys: Iterable[str], operator: str = "In"
+def add_own_labels(
+    selector: Selector | None, holder: PodTemplate, keys: Iterable[str], operator: str = "In"
 ) -> Selector | None:
-    """What matchLabelKeys and mismatchLabelKeys make of a selector."""
+    """Adds to a selector the pod's own labels that matchLabelKeys or mismatchLabelKeys name."""
     if selector is None:
         return None
     return selector + tuple(Requirement(key, operator, (holder.labels[key],)) for key in keys if key in holder.labels)

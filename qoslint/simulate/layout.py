@@ -9,7 +9,7 @@ from qoslint.model.result import RunError
 from qoslint.model.simulation import Question, Replacement, Strategy
 from qoslint.model.spelling import did_you_mean, excerpted, listed
 from qoslint.simulate.relations import Relations
-from qoslint.simulate.scheduler import Displacement, Schedule, Scheduler, Seat
+from qoslint.simulate.scheduler import Binding, Displacement, Schedule, Scheduler
 from qoslint.simulate.templates import Pod
 
 _MEMORY_PRESSURE = Taint("node.kubernetes.io/memory-pressure", "", "NoSchedule")
@@ -23,8 +23,8 @@ class Layout(NamedTuple):
     schedule: Schedule
 
     def scheduler(self) -> Scheduler:
-        """One that carries on from here."""
-        return Scheduler(self.nodes, _live(self.pods), self.schedule.seats, self.relations, self.strategy)
+        """Returns a scheduler that starts from this layout."""
+        return Scheduler(self.nodes, _live_pods(self.pods), self.schedule.seats, self.relations, self.strategy)
 
 
 def lay_out(nodes: Sequence[Node], pods: Sequence[Pod], policies: Sequence[Policy], question: Question) -> Layout:
@@ -35,33 +35,35 @@ def lay_out(nodes: Sequence[Node], pods: Sequence[Pod], policies: Sequence[Polic
             raise RunError(f"--drain: there is no node {excerpted(name)}{hint}")
     start = starting_layout(nodes, pods, policies, question.strategy)
     layout = start._replace(
-        schedule=start.scheduler().run(pod for pod in _live(pods) if pod not in start.schedule.seats)
+        schedule=start.scheduler().run(pod for pod in _live_pods(pods) if pod not in start.schedule.seats)
     )
-    return _without(layout, set(question.drained)) if question.drained else layout
+    return _drain(layout, set(question.drained)) if question.drained else layout
 
 
 def starting_layout(
     nodes: Sequence[Node], pods: Sequence[Pod], policies: Sequence[Policy], strategy: Strategy
 ) -> Layout:
-    """Only the pods that name their node are on it. One with no start time has just started."""
+    """Places only the pods that name their node. A pod with no start time is taken to have just started."""
     names = {node.name for node in nodes}
-    times = {pod: pod.template.workload.manifest.status.start_time for pod in _live(pods) if pod.is_bound}
+    times = {pod: pod.template.workload.manifest.status.start_time for pod in _live_pods(pods) if pod.is_bound}
     moments = {time: moment for moment, time in enumerate(sorted(set(times.values()) - {""}))}
-    seats = {pod: Seat(pod.node, moments.get(time, len(moments))) for pod, time in times.items() if pod.node in names}
+    seats = {
+        pod: Binding(pod.node, moments.get(time, len(moments))) for pod, time in times.items() if pod.node in names
+    }
     relations = Relations(list(dict.fromkeys(pod.template for pod in pods)), policies, nodes)
-    return Layout(nodes, pods, relations, strategy, Schedule(seats, {}, {}))
+    return Layout(nodes=nodes, pods=pods, relations=relations, strategy=strategy, schedule=Schedule(seats, {}, {}))
 
 
-def _live(pods: Sequence[Pod]) -> list[Pod]:
+def _live_pods(pods: Sequence[Pod]) -> list[Pod]:
     return [pod for pod in pods if not pod.refusal and not pod.template.workload.manifest.status.finished]
 
 
-def _without(layout: Layout, lost: set[str]) -> Layout:
-    """A node's DaemonSet pods and static pods go with it, and nobody misses them."""
+def _drain(layout: Layout, lost: set[str]) -> Layout:
+    """Removes nodes and places their pods again. DaemonSet pods and static pods disappear with their node."""
     before = layout.schedule
     pods = [pod for pod in layout.pods if not (pod.node in lost and (pod.template.is_daemon or pod.template.is_static))]
     homeless = {
-        pod: Displacement(seat.node, None) for pod in pods if (seat := before.seats.get(pod)) and seat.node in lost
+        pod: Displacement(seat.node, by=None) for pod in pods if (seat := before.seats.get(pod)) and seat.node in lost
     }
     rest = layout._replace(
         nodes=[node for node in layout.nodes if node.name not in lost],
@@ -74,7 +76,7 @@ def _without(layout: Layout, lost: set[str]) -> Layout:
 
 
 def replacements(layout: Layout, evicted: Collection[Pod]) -> dict[Pod, Replacement]:
-    """Where their successors would land, while the nodes that evicted them are tainted for it."""
+    """Finds where each evicted pod's replacement would land, while the evicting nodes have a memory-pressure taint."""
     queue = [pod for pod in evicted if pod.template.is_recreated]
     if not queue:
         return {}

@@ -1,4 +1,4 @@
-"""The nodes of a simulation, each with a name of its own."""
+"""Expands node pools into single nodes, each with a name of its own."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,7 +14,7 @@ ZONE = "topology.kubernetes.io/zone"
 
 
 def expand_nodes(known: Sequence[Node]) -> list[Node]:
-    """In order of name, which is how ties are broken."""
+    """Returns every node in order of name, which is how the scheduler's ties are broken."""
     total = 0
     for node in known:
         total += node.copies or 1
@@ -34,7 +34,7 @@ def _copies(node: Node) -> Iterator[Node]:
 
 
 def domain(node: Node, topology_key: str) -> str | None:
-    """The kubelet labels every node with its host name, whether or not our copy of the node says so."""
+    """Returns the node's value of a topology key. The kubelet gives every node a host name label, stated or not."""
     return node.labels.get(topology_key, node.name if topology_key == HOSTNAME else None)
 
 

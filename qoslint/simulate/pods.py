@@ -12,7 +12,7 @@ from qoslint.model.result import RunError
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span
 from qoslint.model.workload import Admission, Workload
-from qoslint.simulate.templates import Pod, Template
+from qoslint.simulate.templates import Pod, PodTemplate
 
 MAX_PODS = 150_000  # the most that Kubernetes supports
 # The controller in between is often left out of an export. Its name is its owner's and one more word.
@@ -20,7 +20,7 @@ _MADE_BY = {"ReplicaSet": ("Deployment", "Rollout"), "Job": ("CronJob",)}
 
 
 class TooManyPodsError(RunError):
-    """Keeps its parts, since a place in rendered output has yet to be traced to the user's file."""
+    """Raised above MAX_PODS. It keeps the span, which in rendered output has yet to be traced to the user's file."""
 
     def __init__(self, scope: ScopeId, span: Span, reason: str) -> None:
         super().__init__(f"{span}: {reason}")
@@ -30,7 +30,7 @@ class TooManyPodsError(RunError):
 def expand_pods(
     workloads: Sequence[Workload], nodes: Sequence[Node], resize: Callable[[Admission], Admission] | None = None
 ) -> list[Pod]:
-    """In input order. Where a controller's own pods are in the input, it adds only those that it lacks, at the end."""
+    """Returns the pods in input order. A controller whose pods are in the input adds only those it lacks, last."""
     existing = pods_by_controller(workloads)
     wanted = [each for each in workloads if (each.counted or each.ref.kind == "Pod") and not each.manifest.is_helm_test]
     wanted.sort(key=lambda workload: workload.ref in existing)
@@ -45,8 +45,9 @@ def expand_pods(
     quotas = _Quotas()
     pods: list[Pod] = []
     for workload in wanted:
-        template = Template(workload, resize(workload.pod) if resize else workload.pod, controllers.get(workload.ref))
-        for name, node in _planned(template, nodes, existing.get(workload.ref, []), MAX_PODS - len(pods)):
+        pod = resize(workload.pod) if resize else workload.pod
+        template = PodTemplate(workload, pod, controller=controllers.get(workload.ref))
+        for name, node in _plan_pods(template, nodes, existing.get(workload.ref, []), MAX_PODS - len(pods)):
             refusal = workload.pod.refusals[0].reason if workload.pod.refusals else quotas.admit(template)
             # Any sketched node may be the one that the pod names.
             pods.append(Pod(template, name, len(pods), "" if sketched and node not in names else node, refusal))
@@ -54,7 +55,7 @@ def expand_pods(
 
 
 def pods_by_controller(workloads: Sequence[Workload]) -> dict[ObjectRef, list[Workload]]:
-    """The unfinished Pods in the input, by the topmost of their controllers that is there too."""
+    """Groups the unfinished Pods in the input by the topmost of their controllers that is there too."""
     by_ref = {workload.ref: workload for workload in workloads}
     found = defaultdict(list)
     for workload in workloads:
@@ -75,10 +76,10 @@ def _top_controller(workload: Workload, by_ref: dict[ObjectRef, Workload]) -> Wo
     return workload
 
 
-def _planned(
-    template: Template, nodes: Sequence[Node], existing: list[Workload], room: int
+def _plan_pods(
+    template: PodTemplate, nodes: Sequence[Node], existing: list[Workload], room: int
 ) -> Iterator[tuple[str, str]]:
-    """The name of each pod, and the node that it is tied to."""
+    """Yields the name of each pod that the workload makes, and the node that it is tied to."""
     workload, ref, named = template.workload, template.ref, template.pod.placement.node_name
     stem = "-".join(filter(None, (ref.name.rstrip("-"), ref.part.lower())))
     if workload.manifest.scale.replicas is None:
@@ -105,12 +106,12 @@ def _require_room(workload: Workload, pods: int, room: int) -> None:
 
 
 class _Quotas:
-    """A quota that admits a workload's first pod may still refuse its later ones."""
+    """Charges pods to their quotas in turn, since a quota that admits a workload's first pod may refuse a later one."""
 
     def __init__(self) -> None:
         self._used: Counter[tuple[ObjectRef, str]] = Counter()
 
-    def admit(self, template: Template) -> str:
+    def admit(self, template: PodTemplate) -> str:
         """Charges one pod, or says why it is refused."""
         status = template.workload.manifest.status
         if status.finished or not template.pod.quotas:

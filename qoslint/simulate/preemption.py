@@ -1,38 +1,38 @@
-"""DefaultPreemption: whom a pod that fits nowhere would displace."""
+"""Finds the pods that a pod which fits nowhere would displace, as the DefaultPreemption plugin does."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
-from qoslint.simulate.cluster import Cluster
-from qoslint.simulate.filters import feasible, usable
+from qoslint.simulate.bindings import Bindings
+from qoslint.simulate.filters import feasible_nodes, usable_nodes
 from qoslint.simulate.relations import Budget
 from qoslint.simulate.templates import Pod
 
 
-class Candidate(NamedTuple):
+class NodeChoice(NamedTuple):
     node: int
-    victims: tuple[Pod, ...]  # the most important first
-    violations: int  # of budgets
+    victims: tuple[Pod, ...] = ()  # the most important first
+    violations: int = 0  # of disruption budgets
 
 
 class Preemption:
-    def __init__(self, cluster: Cluster, pods: Iterable[Pod], started: Mapping[Pod, int]) -> None:
+    def __init__(self, bindings: Bindings, pods: Iterable[Pod], started: Mapping[Pod, int]) -> None:
         """`pods` are all that should run, and `started` says when each placed one did."""
-        self._cluster = cluster
+        self._bindings = bindings
         self._started = started
         self._expected = Counter(pod.template for pod in pods)
         self._running_at_first = Counter(pod.template for pod in pods if pod.is_bound)
 
-    def best(self, pod: Pod) -> list[Candidate]:
-        """The candidates that tie for the least harm."""
+    def best(self, pod: Pod) -> list[NodeChoice]:
+        """Returns the choices of node and victims that tie for the least harm."""
         priority = pod.template.priority
-        anyone_below = any(count and other < priority for other, count in self._cluster.priorities.items())
+        anyone_below = any(count and other < priority for other, count in self._bindings.priorities.items())
         if not anyone_below or not pod.template.may_preempt:
             return []
         allowances: dict[ObjectRef, int] = {}
-        found = (self._candidate(pod, node, allowances) for node in usable(self._cluster, pod))
+        found = (self._candidate(pod, node, allowances) for node in usable_nodes(self._bindings, pod))
         ranked = [(self._harm(candidate), candidate) for candidate in found if candidate]
         least = min((harm for harm, _ in ranked), default=None)
         return [candidate for harm, candidate in ranked if harm == least]
@@ -40,37 +40,38 @@ class Preemption:
     def _importance(self, pod: Pod) -> tuple[int, int, int]:
         return -pod.template.priority, self._started[pod], pod.order
 
-    def _candidate(self, pod: Pod, node: int, allowances: dict[ObjectRef, int]) -> Candidate | None:
+    def _candidate(self, pod: Pod, node: int, allowances: dict[ObjectRef, int]) -> NodeChoice | None:
         """Mirrors SelectVictimsOnNode: takes all lesser pods off the node, and puts back each that can stay."""
-        cluster, priority = self._cluster, pod.template.priority
+        bindings, priority = self._bindings, pod.template.priority
         lesser = sorted(
-            (each for each in cluster.residents[node] if each.template.priority < priority), key=self._importance
+            (each for each in bindings.residents[node] if each.template.priority < priority), key=self._importance
         )
         if not lesser:
             return None
-        protected = self._protected(lesser, allowances)
+        protected = self._protected_pods(lesser, allowances)
         for other in lesser:
-            cluster.unbind(other)
+            bindings.unbind(other)
         victims = lesser
-        if can_fit := bool(feasible(cluster, pod, [node])):
+        if can_fit := bool(feasible_nodes(bindings, pod, [node])):
             victims = []
             for other in sorted(lesser, key=lambda each: each not in protected):
-                cluster.bind(other, node)
-                if not feasible(cluster, pod, [node]):
-                    cluster.unbind(other)
+                bindings.bind(other, node)
+                if not feasible_nodes(bindings, pod, [node]):
+                    bindings.unbind(other)
                     victims.append(other)
         for victim in victims:
-            cluster.bind(victim, node)
+            bindings.bind(victim, node)
         if not can_fit or not victims:
             return None
-        return Candidate(node, tuple(sorted(victims, key=self._importance)), len(protected.intersection(victims)))
+        victims.sort(key=self._importance)
+        return NodeChoice(node=node, victims=tuple(victims), violations=len(protected.intersection(victims)))
 
-    def _protected(self, pods: list[Pod], allowances: dict[ObjectRef, int]) -> set[Pod]:
+    def _protected_pods(self, pods: list[Pod], allowances: dict[ObjectRef, int]) -> set[Pod]:
         """Mirrors filterPodsWithPDBViolation: the pods that a budget could not spare if all of these went."""
         spent: Counter[ObjectRef] = Counter()
         protected = set()
         for pod in pods:
-            for budget in self._cluster.relations.budgets.get(pod.template, ()):
+            for budget in self._bindings.relations.budgets.get(pod.template, ()):
                 ref = budget.policy.ref
                 if ref not in allowances:
                     allowances[ref] = self._allowance(budget)
@@ -80,8 +81,8 @@ class Preemption:
         return protected
 
     def _allowance(self, budget: Budget) -> int:
-        """What the disruption controller would write into the budget's status now."""
-        policy, healthy = budget.policy, sum(self._cluster.tally(budget.group).values())
+        """Returns the disruptionsAllowed that the disruption controller would write into the budget's status now."""
+        policy, healthy = budget.policy, sum(self._bindings.tally(budget.group).values())
         if policy.disruptions_allowed is not None:
             lost = sum(self._running_at_first[template] for template in budget.group) - healthy
             return policy.disruptions_allowed - max(lost, 0)
@@ -90,7 +91,7 @@ class Preemption:
             return healthy - max(expected - policy.max_unavailable.of(expected), 0)
         return healthy - policy.min_available.of(expected) if policy.min_available is not None else 0
 
-    def _harm(self, candidate: Candidate) -> tuple[int, ...]:
+    def _harm(self, candidate: NodeChoice) -> tuple[int, ...]:
         """Mirrors pickOneNodeForPreemption."""
         victims = candidate.victims
         total = sum(victim.template.priority + 2**31 for victim in victims)

@@ -1,17 +1,17 @@
-"""Memory pressure on one node: whom the kubelet evicts, and whom the kernel would kill if it came first."""
+"""Works out which pods the kubelet evicts from a node short of memory, and which the kernel would kill first."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from qoslint.model.simulation import MAX_FACTOR, approximate
-from qoslint.simulate.demand import Demand, running
-from qoslint.simulate.scaling import scaler
-from qoslint.simulate.templates import Pod, Template
+from qoslint.simulate.demand import Demand, running_containers
+from qoslint.simulate.scaling import Scaler, scaler
+from qoslint.simulate.templates import Pod, PodTemplate
 
 
 def eviction_order(used: Mapping[Pod, int]) -> list[Pod]:
-    """Mirrors rankMemoryPressure. The class is no key."""
+    """Sorts pods in the order of eviction, as rankMemoryPressure does. The QoS class plays no part in it."""
 
     def key(pod: Pod) -> tuple[bool, int, int, int]:
         over = used[pod] - _request(pod)
@@ -21,7 +21,7 @@ def eviction_order(used: Mapping[Pod, int]) -> list[Pod]:
 
 
 def evictions(order: Sequence[Pod], used: Mapping[Pod, int], allocatable: int) -> Iterator[tuple[Pod, str]]:
-    """One pod at a time, until the rest fit. Each comes with the reason."""
+    """Yields each pod that is evicted until the rest fit, with the reason."""
     total = sum(used.values())
     for pod in order:
         if total <= allocatable:
@@ -38,7 +38,7 @@ def evictions(order: Sequence[Pod], used: Mapping[Pod, int], allocatable: int) -
 
 
 def first_eviction(demands: Sequence[Demand], allocatable: int) -> Fraction | None:
-    """Usage never falls as the load rises, so the least such load can be found by halving."""
+    """Returns the least load at which the node evicts. Usage never falls as the load rises, so bisection finds it."""
 
     def evicts(hundredths: int) -> bool:
         scale = scaler("memory", Fraction(hundredths, 100))
@@ -49,25 +49,24 @@ def first_eviction(demands: Sequence[Demand], allocatable: int) -> Fraction | No
 
 
 def oom_rank(
-    template: Template, demand: Demand, scale: Callable[[int], int], adjustments: Mapping[str, int], capacity: int
+    template: PodTemplate, demand: Demand, scale: Scaler, adjustments: Mapping[str, int], capacity: int
 ) -> tuple[int, str]:
-    """The score and the name of the pod's container that the kernel would kill first."""
-    if demand.draws and not demand.draws[0].container:
+    """Returns the score and the name of the pod's container that the kernel would kill first."""
+    if demand.wants and not demand.wants[0].container:
         used = _split(template, demand.used(scale))
     else:
-        used = {
-            name: scale(amount) if limit is None else min(scale(amount), limit) for name, amount, limit in demand.draws
-        }
+        used = {want.container: want.used(scale) for want in demand.wants}
     scores = (
         (1000 * amount // capacity + adjustments[name], name) for name, amount in used.items() if name in adjustments
     )
     return max(scores, key=lambda pair: pair[0], default=(0, ""))
 
 
-def _split(template: Template, total: int) -> dict[str, int]:
-    """A pod's usage is put down to its containers in proportion to their requests."""
+def _split(template: PodTemplate, total: int) -> dict[str, int]:
+    """Divides a pod's usage among its containers in proportion to their requests."""
     requests = {
-        each.name: each.requests["memory"].milli if "memory" in each.requests else 0 for each in running(template.pod)
+        each.name: each.requests["memory"].milli if "memory" in each.requests else 0
+        for each in running_containers(template.pod)
     }
     whole = sum(requests.values())
     return {name: total * request // whole if whole else total // len(requests) for name, request in requests.items()}

@@ -1,4 +1,4 @@
-"""What each pod has to do with other pods: affinity, spreading and budgets, with the selectors already evaluated."""
+"""Evaluates the selectors that relate pods to each other: in affinity, topology spread and disruption budgets."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -7,18 +7,18 @@ from typing import NamedTuple
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node, Spread
 from qoslint.model.policy import DisruptionBudget, Policy, Service
-from qoslint.simulate.groups import NOBODY, Group, Groups, with_own_labels
+from qoslint.simulate.groups import NOBODY, Group, Groups, add_own_labels
 from qoslint.simulate.nodes import HOSTNAME, ZONE, domain
-from qoslint.simulate.templates import Template
+from qoslint.simulate.templates import PodTemplate
 
-DEFAULT_SPREAD = (Spread((), HOSTNAME, 3, required=False), Spread((), ZONE, 5, required=False))
+DEFAULT_SPREAD = (Spread((), HOSTNAME, max_skew=3, required=False), Spread((), ZONE, max_skew=5, required=False))
 _HARD_AFFINITY_WEIGHT = 1
 # The scheduler spreads the pods of the first three. The others make their pods through one of those.
 _REPLICATED = ("ReplicaSet", "StatefulSet", "ReplicationController", "Deployment", "Rollout", "DeploymentConfig")
 
 
-class Tie(NamedTuple):
-    """To the pods of a group that share a node's value of the key."""
+class Term(NamedTuple):
+    """A pod affinity or anti-affinity term, with the pods that it selects and its topology key."""
 
     group: Group
     key: str
@@ -36,16 +36,16 @@ class Budget(NamedTuple):
 
 
 class Relations:
-    """Each table leaves out the templates that it has nothing to say about."""
+    """Holds the terms, constraints and budgets of each pod template. A table leaves out the templates with none."""
 
-    def __init__(self, templates: Sequence[Template], policies: Sequence[Policy], nodes: Sequence[Node]) -> None:
-        self.needs: dict[Template, list[Tie]] = defaultdict(list)
-        self.shuns: dict[Template, list[Tie]] = defaultdict(list)
-        self.shunned_by: dict[Template, list[Tie]] = defaultdict(list)
-        self.prefers: dict[Template, list[Tie]] = defaultdict(list)  # or is preferred by
-        self.must_spread: dict[Template, list[Constraint]] = defaultdict(list)
-        self.should_spread: dict[Template, list[Constraint]] = defaultdict(list)
-        self.budgets: dict[Template, list[Budget]] = defaultdict(list)
+    def __init__(self, templates: Sequence[PodTemplate], policies: Sequence[Policy], nodes: Sequence[Node]) -> None:
+        self.needs: dict[PodTemplate, list[Term]] = defaultdict(list)
+        self.avoids: dict[PodTemplate, list[Term]] = defaultdict(list)
+        self.avoided_by: dict[PodTemplate, list[Term]] = defaultdict(list)
+        self.prefers: dict[PodTemplate, list[Term]] = defaultdict(list)  # or is preferred by
+        self.must_spread: dict[PodTemplate, list[Constraint]] = defaultdict(list)
+        self.should_spread: dict[PodTemplate, list[Constraint]] = defaultdict(list)
+        self.budgets: dict[PodTemplate, list[Budget]] = defaultdict(list)
         self.unknown_keys = _unknown_keys(templates, nodes)
         self._groups = Groups(templates, policies)
         self._add_affinity(templates)
@@ -53,48 +53,48 @@ class Relations:
         self._add_default_spread(templates, policies)
         self._add_budgets(policies)
 
-    def _add_affinity(self, templates: Sequence[Template]) -> None:
-        """A term also acts on the pods that it selects, when they arrive later."""
-        holders: dict[Tie, list[Template]] = defaultdict(list)
+    def _add_affinity(self, templates: Sequence[PodTemplate]) -> None:
+        """Records each term for its own pod, and for the pods that it selects, since it acts on those too."""
+        holders: dict[Term, list[PodTemplate]] = defaultdict(list)
         for template in templates:
             if template.placement.affinity or template.placement.anti_affinity:
-                for tie in self._own_ties(template):
-                    holders[tie].append(template)
-        for tie, its_holders in holders.items():
-            back = tie._replace(group=frozenset(its_holders))
-            for template in tie.group:
-                (self.prefers if tie.weight else self.shunned_by)[template].append(back)
+                for term in self._add_own_terms(template):
+                    holders[term].append(template)
+        for term, its_holders in holders.items():
+            back = term._replace(group=frozenset(its_holders))
+            for template in term.group:
+                (self.prefers if term.weight else self.avoided_by)[template].append(back)
 
-    def _own_ties(self, template: Template) -> list[Tie]:
-        """Files the template's terms, and returns how they bear on others. Weight 0 is required anti-affinity."""
+    def _add_own_terms(self, template: PodTemplate) -> list[Term]:
+        """Records the template's terms, and returns how they act on other pods. Weight 0 is required anti-affinity."""
         needs, weights = [], Counter[tuple[Group, str]]()
         for sign, terms in ((1, template.placement.affinity), (-1, template.placement.anti_affinity)):
-            for term in (term for term in terms if term.topology_key not in self.unknown_keys):
-                tie = Tie(self._groups.of_term(term, template), term.topology_key, sign * term.weight)
+            for stated in (each for each in terms if each.topology_key not in self.unknown_keys):
+                term = Term(self._groups.of_term(stated, template), stated.topology_key, sign * stated.weight)
                 if term.weight:
-                    self.prefers[template].append(tie)
-                    weights[tie.group, tie.key] += tie.weight
+                    self.prefers[template].append(term)
+                    weights[term.group, term.key] += term.weight
                 elif sign > 0:
-                    needs.append(tie)
-                    weights[tie.group, tie.key] += _HARD_AFFINITY_WEIGHT
+                    needs.append(term)
+                    weights[term.group, term.key] += _HARD_AFFINITY_WEIGHT
                 else:
-                    self.shuns[template].append(tie)
+                    self.avoids[template].append(term)
         if needs:
             # Only a pod that matches every required term counts for any of them.
-            common = needs[0].group.intersection(*(tie.group for tie in needs))
-            self.needs[template] = [tie._replace(group=common) for tie in needs]
-        return [Tie(*where, weight) for where, weight in weights.items() if weight] + self.shuns.get(template, [])
+            common = needs[0].group.intersection(*(term.group for term in needs))
+            self.needs[template] = [term._replace(group=common) for term in needs]
+        return [Term(*where, weight) for where, weight in weights.items() if weight] + self.avoids.get(template, [])
 
-    def _add_spread(self, templates: Sequence[Template]) -> None:
+    def _add_spread(self, templates: Sequence[PodTemplate]) -> None:
         for template in templates:
             for spread in template.placement.spread:
                 if spread.topology_key not in self.unknown_keys:
                     # The scheduler counts no pods for an empty selector.
-                    selector = with_own_labels(spread.selector, template, spread.match_label_keys) or None
+                    selector = add_own_labels(spread.selector, template, spread.match_label_keys) or None
                     constraint = Constraint(self._groups.select(selector, template.ref.namespace), spread)
                     (self.must_spread if spread.required else self.should_spread)[template].append(constraint)
 
-    def _add_default_spread(self, templates: Sequence[Template], policies: Sequence[Policy]) -> None:
+    def _add_default_spread(self, templates: Sequence[PodTemplate], policies: Sequence[Policy]) -> None:
         """Mirrors DefaultSelector: a pod's peers are those that its controller and all of its Services select."""
         peers = dict(self._replica_groups(templates))
         for policy in policies:
@@ -106,8 +106,8 @@ class Relations:
             if not template.placement.spread:
                 self.should_spread[template] = [Constraint(group, spread) for spread in DEFAULT_SPREAD]
 
-    def _replica_groups(self, templates: Sequence[Template]) -> Iterator[tuple[Template, Group]]:
-        families: dict[ObjectRef, list[Template]] = defaultdict(list)
+    def _replica_groups(self, templates: Sequence[PodTemplate]) -> Iterator[tuple[PodTemplate, Group]]:
+        families: dict[ObjectRef, list[PodTemplate]] = defaultdict(list)
         for template in templates:
             owner = template.controller or template.workload.manifest.owner
             controller = owner if template.ref.kind == "Pod" else template.ref
@@ -133,15 +133,11 @@ class Relations:
                         self.budgets[template].append(budget)
 
 
-def topology_keys(template: Template) -> set[str]:
-    placement = template.placement
-    keys = {term.topology_key for term in placement.affinity + placement.anti_affinity}
-    return keys.union(spread.topology_key for spread in placement.spread)
-
-
-def _unknown_keys(templates: Sequence[Template], nodes: Sequence[Node]) -> set[str]:
-    """Sketched nodes may well have these labels, so their absence must keep no pod pending."""
+def _unknown_keys(templates: Sequence[PodTemplate], nodes: Sequence[Node]) -> set[str]:
+    """Returns the topology keys that no node states. Nodes given by size may have them, so they keep no pod pending."""
     if not any(node.sketched for node in nodes):
         return set()
-    keys = {key for template in templates for key in topology_keys(template)}
+    placements = [template.placement for template in templates]
+    keys = {term.topology_key for each in placements for term in each.affinity + each.anti_affinity}
+    keys.update(spread.topology_key for each in placements for spread in each.spread)
     return {key for key in keys if all(domain(node, key) is None for node in nodes)}

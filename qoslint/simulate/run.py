@@ -1,17 +1,17 @@
-"""Answers a question: place, then load, then sweep."""
+"""Runs a simulation: places the pods, puts them under load, and repeats that for each value of a sweep."""
 
 from collections.abc import Iterable
 from fractions import Fraction
 
 from qoslint.model.result import RunError
-from qoslint.model.simulation import Parameter, Question, Simulation, Totals, Usage
+from qoslint.model.simulation import LoadTotals, Parameter, Question, Simulation, Usage
+from qoslint.simulate.assumptions import placement_remarks, usage_in_words, usage_remarks
 from qoslint.simulate.layout import Layout, lay_out
-from qoslint.simulate.loading import Loaded
-from qoslint.simulate.matching import Matches, match_usage
 from qoslint.simulate.nodes import expand_nodes
+from qoslint.simulate.outcomes import LoadModel
 from qoslint.simulate.pods import expand_pods
-from qoslint.simulate.remarks import placement_remarks, usage_in_words, usage_remarks
 from qoslint.simulate.scaling import resizer
+from qoslint.simulate.usage import Matches, match_usage
 from qoslint.simulate.world import World
 
 MAX_STEPPED_PODS = 10_000
@@ -24,32 +24,32 @@ def simulate(world: World, usage: Usage | None, question: Question) -> Simulatio
     pods = expand_pods(world.workloads, nodes)
     if question.stepped and len(pods) > MAX_STEPPED_PODS:
         raise RunError(f"{len(pods):,} pods are above the limit of {MAX_STEPPED_PODS:,} for a page; use text or JSON")
-    matches = match_usage(usage, pods, world.namespace) if usage else Matches({}, 0, ())
+    matches = match_usage(usage, pods, world.namespace) if usage else Matches({}, averaged=0, unmatched=())
     readings = {pod.order: reading for pod, reading in matches.readings.items()}
 
-    def under_load(layout: Layout) -> Loaded:
-        return Loaded(layout, readings, world.kube_minor, at_limits=question.at_limits)
+    def under_load(layout: Layout) -> LoadModel:
+        return LoadModel(layout, readings, world.kube_minor, at_limits=question.at_limits)
 
-    def row(parameter: Parameter, value: Fraction) -> Totals:
+    def row(parameter: Parameter, value: Fraction) -> LoadTotals:
         if parameter is Parameter.LOAD:
-            return loaded.at(value).totals
+            return model.at(value).totals
         resized = expand_pods(world.workloads, nodes, resizer(parameter, value))
         return under_load(lay_out(nodes, resized, world.policies, question)).at(question.load).totals
 
     layout = lay_out(nodes, pods, world.policies, question)
-    loaded = under_load(layout)
-    outcome, sweep = loaded.at(question.load), question.sweep
-    loads = _loads(question.load, loaded.first_evictions.values(), len(pods)) if question.stepped else ()
+    model = under_load(layout)
+    outcome, sweep = model.at(question.load), question.sweep
+    loads = _slider_loads(question.load, model.first_evictions.values(), len(pods)) if question.stepped else ()
     remarks = (
         *world.remarks,
         *placement_remarks(world, layout, outcome),
         *usage_remarks(layout, usage, matches, question),
     )
     return Simulation(
-        question,
-        usage_in_words(usage, question),
-        outcome,
-        steps=tuple(map(loaded.at, loads)),
+        question=question,
+        usage=usage_in_words(usage, question),
+        outcome=outcome,
+        steps=tuple(map(model.at, loads)),
         rows=tuple(row(sweep.parameter, value) for value in sweep.values) if sweep else (),
         remarks=tuple(dict.fromkeys(remarks)),
         unchecked=(),
@@ -57,8 +57,8 @@ def simulate(world: World, usage: Usage | None, question: Question) -> Simulatio
     )
 
 
-def _loads(asked: Fraction, first_evictions: Iterable[Fraction | None], pods: int) -> list[Fraction]:
-    """Even steps that reach past the first eviction if they can, with the loads of special interest among them."""
+def _slider_loads(asked: Fraction, first_evictions: Iterable[Fraction | None], pods: int) -> list[Fraction]:
+    """Returns the loads of the page's slider: even steps past the first eviction, and the loads of special interest."""
     first = min((load for load in first_evictions if load is not None), default=asked)
     top = next((top for top in _TOP_LOADS if top > max(first, asked)), _TOP_LOADS[-1])
     steps = 60 if pods < _MANY_PODS else 12

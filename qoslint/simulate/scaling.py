@@ -11,13 +11,14 @@ from qoslint.model.quantity import MI, Values
 from qoslint.model.simulation import MEASURED, Parameter
 from qoslint.model.workload import Admission, Container
 
-Unit = TypeVar("Unit", Container, Block)
+Sized = TypeVar("Sized", Container, Block)
+Scaler = Callable[[int], int]
 
 _GRAIN = {"cpu": 1, "memory": MI}
 
 
-def scaler(resource: str, factor: Fraction) -> Callable[[int], int]:
-    """Rounds half up to a millicore or a MiB, but never across the amount itself: 1G at load 1 is not above 1G."""
+def scaler(resource: str, factor: Fraction) -> Scaler:
+    """Returns a function that multiplies, and rounds half up to a millicore or MiB but never past the amount given."""
     grain = _GRAIN[resource]
     twice, half = 2 * factor.numerator, factor.denominator * grain
     if factor == 1:
@@ -27,7 +28,7 @@ def scaler(resource: str, factor: Fraction) -> Callable[[int], int]:
 
 
 def resizer(parameter: Parameter, factor: Fraction) -> Callable[[Admission], Admission]:
-    """The pod after admission is changed, so LimitRanges do not see the new numbers."""
+    """Returns a function that resizes a pod for a sweep. It acts after admission, so no LimitRange sees the result."""
     scale = {resource: scaler(resource, factor) for resource in MEASURED}
 
     def scaled(values: Values) -> Values:
@@ -35,12 +36,12 @@ def resizer(parameter: Parameter, factor: Fraction) -> Callable[[Admission], Adm
             name: values[name]._replace(milli=scale[name](values[name].milli)) for name in MEASURED if name in values
         }
 
-    def resized(unit: Unit) -> Unit:
+    def resized(unit: Sized) -> Sized:
         if parameter is Parameter.LIMIT:
             limits = {name: value for name, value in scaled(unit.requests).items() if value.milli}
             return unit._replace(limits=unit.limits | limits)
         if not factor:
-            return unit._replace(requests=_others(unit.requests), limits=_others(unit.limits))
+            return unit._replace(requests=_other_resources(unit.requests), limits=_other_resources(unit.limits))
         return unit._replace(requests=unit.requests | scaled(unit.requests), limits=unit.limits | scaled(unit.limits))
 
     def resize(pod: Admission) -> Admission:
@@ -55,5 +56,5 @@ def resizer(parameter: Parameter, factor: Fraction) -> Callable[[Admission], Adm
     return resize
 
 
-def _others(values: Values) -> Values:
+def _other_resources(values: Values) -> Values:
     return {name: value for name, value in values.items() if name not in MEASURED}

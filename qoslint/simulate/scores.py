@@ -1,25 +1,25 @@
-"""kube-scheduler's scores, with the weights of its default profile."""
+"""Scores nodes for a pod as kube-scheduler does, with the weights of its default profile."""
 
 from math import floor
 
 from qoslint.kube.fit import term_matches, tolerates
 from qoslint.model.simulation import Strategy
-from qoslint.simulate.cluster import Cluster
+from qoslint.simulate.bindings import Bindings
 from qoslint.simulate.spread import spread_scores
-from qoslint.simulate.templates import Pod, Template
+from qoslint.simulate.templates import Pod, PodTemplate
 
 
-def best_nodes(cluster: Cluster, pod: Pod, nodes: list[int], strategy: Strategy) -> list[int]:
-    """Of some feasible nodes, those that tie for the top score."""
+def best_nodes(bindings: Bindings, pod: Pod, nodes: list[int], strategy: Strategy) -> list[int]:
+    """Returns those of the feasible nodes that tie for the top score."""
     if strategy is Strategy.FIRST_FIT or len(nodes) < 2:
         return nodes[:1]
-    totals = _resource_scores(cluster, pod.template, nodes, packs=strategy is Strategy.MOST_ALLOCATED)
+    totals = _resource_scores(bindings, pod.template, nodes, packs=strategy is Strategy.MOST_ALLOCATED)
     # A plugin that would give all nodes one score gives None.
     for weight, scores in (
-        (3, _taint_scores(cluster, pod.template, nodes)),
-        (2, _node_affinity_scores(cluster, pod.template, nodes)),
-        (2, _pod_affinity_scores(cluster, pod.template, nodes)),
-        (2, spread_scores(cluster, pod, nodes)),
+        (3, _taint_scores(bindings, pod.template, nodes)),
+        (2, _node_affinity_scores(bindings, pod.template, nodes)),
+        (2, _pod_affinity_scores(bindings, pod.template, nodes)),
+        (2, spread_scores(bindings, pod, nodes)),
     ):
         if scores:
             totals = [total + weight * score for total, score in zip(totals, scores, strict=True)]
@@ -27,13 +27,13 @@ def best_nodes(cluster: Cluster, pod: Pod, nodes: list[int], strategy: Strategy)
     return [node for node, total in zip(nodes, totals, strict=True) if total == top]
 
 
-def _resource_scores(cluster: Cluster, template: Template, nodes: list[int], *, packs: bool) -> list[int]:
-    """Least- or MostAllocated, plus BalancedAllocation. Written out, as it runs for every pod on every node."""
+def _resource_scores(bindings: Bindings, template: PodTemplate, nodes: list[int], *, packs: bool) -> list[int]:
+    """Adds BalancedAllocation to Least- or MostAllocated. It is written out, as it runs for every pod on every node."""
     (cpu, memory), (scored_cpu, scored_memory) = template.size, template.size_arriving
-    balances, books = bool(cpu or memory), cluster.books
+    balances, amounts = bool(cpu or memory), bindings.amounts
     scores = []
     for node in nodes:
-        all_cpu, all_memory, booked_cpu, booked_memory, cpu_left, memory_left = books[node]
+        all_cpu, all_memory, booked_cpu, booked_memory, cpu_left, memory_left = amounts[node]
         cpu_left -= scored_cpu
         memory_left -= scored_memory
         if cpu_left < 0:
@@ -57,43 +57,44 @@ def _resource_scores(cluster: Cluster, template: Template, nodes: list[int], *, 
     return scores
 
 
-def _taint_scores(cluster: Cluster, template: Template, nodes: list[int]) -> list[int] | None:
+def _taint_scores(bindings: Bindings, template: PodTemplate, nodes: list[int]) -> list[int] | None:
     tolerations = template.placement.tolerations
 
     def untolerated() -> dict[int, int]:
         counts = (
             sum(taint.effect == "PreferNoSchedule" and not tolerates(tolerations, taint) for taint in node.taints)
-            for node in cluster.nodes
+            for node in bindings.nodes
         )
         return {number: count for number, count in enumerate(counts) if count}
 
-    shares = _shares(cluster.remember(("soft taints", tolerations), untolerated), nodes)
+    shares = _normalize(bindings.remember(("soft taints", tolerations), untolerated), nodes)
     return shares and [100 - share for share in shares]
 
 
-def _node_affinity_scores(cluster: Cluster, template: Template, nodes: list[int]) -> list[int] | None:
+def _node_affinity_scores(bindings: Bindings, template: PodTemplate, nodes: list[int]) -> list[int] | None:
     terms = template.placement.preferred_nodes
     if not terms:
         return None
 
     def weights() -> dict[int, int]:
-        return dict(enumerate(sum(term.weight for term in terms if term_matches(term, node)) for node in cluster.nodes))
+        sums = (sum(term.weight for term in terms if term_matches(term, node)) for node in bindings.nodes)
+        return dict(enumerate(sums))
 
-    return _shares(cluster.remember(("preferred nodes", terms), weights), nodes)
+    return _normalize(bindings.remember(("preferred nodes", terms), weights), nodes)
 
 
-def _shares(by_node: dict[int, int], nodes: list[int]) -> list[int] | None:
-    """Mirrors DefaultNormalizeScore."""
+def _normalize(by_node: dict[int, int], nodes: list[int]) -> list[int] | None:
+    """Scales scores so that the highest is 100, as DefaultNormalizeScore does."""
     raw = [by_node.get(node, 0) for node in nodes] if by_node else []
     most = max(raw, default=0)
     return [100 * value // most for value in raw] if most else None
 
 
-def _pod_affinity_scores(cluster: Cluster, template: Template, nodes: list[int]) -> list[int] | None:
+def _pod_affinity_scores(bindings: Bindings, template: PodTemplate, nodes: list[int]) -> list[int] | None:
     raw: list[int] = []
-    for tie in cluster.relations.prefers.get(template, ()):
-        if counts := cluster.by_domain(tie.group, tie.key):
-            domains, weight = cluster.domains(tie.key), tie.weight
+    for term in bindings.relations.prefers.get(template, ()):
+        if counts := bindings.by_domain(term.group, term.key):
+            domains, weight = bindings.domains(term.key), term.weight
             before = zip(nodes, raw or [0] * len(nodes), strict=True)
             raw = [total + weight * counts.get(domains[node], 0) for node, total in before]
     least, most = min(raw, default=0), max(raw, default=0)

@@ -22,7 +22,7 @@ _ADDED_LABELS = {
 
 
 class Size(NamedTuple):
-    """In the scheduler's units: millicores and bytes."""
+    """CPU and memory in the scheduler's units: millicores and bytes."""
 
     cpu: int
     memory: int
@@ -32,7 +32,7 @@ class Size(NamedTuple):
         return cls(amounts.get("cpu", 0), whole_units(amounts.get("memory", 0)))
 
 
-class Template:
+class PodTemplate:
     """What all pods of a workload share. Never changed, and compared by identity."""
 
     def __init__(self, workload: Workload, pod: Admission, controller: ObjectRef | None = None) -> None:
@@ -58,7 +58,7 @@ class Template:
 
     @property
     def is_critical(self) -> bool:
-        """Mirrors IsCriticalPod."""
+        """Whether the kubelet never evicts it. Mirrors IsCriticalPod."""
         return self.is_static or self.priority >= CRITICAL_PRIORITY
 
     @property
@@ -69,11 +69,11 @@ class Template:
 
 
 class Pod:
-    """Never changed, and compared by identity: two workloads may give their pods one name."""
+    """One replica. Never changed, and compared by identity, since two workloads may give their pods one name."""
 
     __slots__ = ("name", "node", "order", "refusal", "template")
 
-    def __init__(self, template: Template, name: str, order: int, node: str = "", refusal: str = "") -> None:
+    def __init__(self, template: PodTemplate, name: str, order: int, node: str = "", refusal: str = "") -> None:
         self.template = template
         self.name = name
         self.order = order  # in the input
@@ -112,18 +112,18 @@ class Pod:
 
 
 def _scored_sizes(pod: Admission, size: Size) -> tuple[Size, Size]:
-    """What LeastAllocated counts for the pod as it arrives, when pod-level requests are ignored, and afterwards."""
+    """Returns what LeastAllocated counts for the pod as it arrives (ignoring pod-level requests), and afterwards."""
     if pod.resources is None and all(name in each.requests for each in pod.containers for name in MEASURED):
         return size, size
-    arriving = _padded(pod, _UNSTATED, pod_level=False)
+    arriving = _size_with_defaults(pod, _UNSTATED, pod_level=False)
     if pod.resources is None or not pod.resources.requests:
         return arriving, arriving
     unstated = {resource: milli for resource, milli in _UNSTATED.items() if resource not in pod.requests}
-    return arriving, _padded(pod, unstated, pod_level=True)
+    return arriving, _size_with_defaults(pod, unstated, pod_level=True)
 
 
-def _padded(pod: Admission, unstated: Amounts, *, pod_level: bool) -> Size:
-    """Mirrors PodRequests with NonMissingContainerRequests."""
+def _size_with_defaults(pod: Admission, unstated: Amounts, *, pod_level: bool) -> Size:
+    """Adds up the requests with defaults for missing ones, as PodRequests with NonMissingContainerRequests does."""
     containers = [
         each._replace(
             requests={name: Resolved(milli, "", each.span) for name, milli in unstated.items()} | each.requests

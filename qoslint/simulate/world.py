@@ -21,14 +21,14 @@ class World(NamedTuple):
 
 
 def join(scopes: Sequence[Scope], namespace: str) -> World:
-    """As when everything is applied in turn: an object keeps its first place in line and its last definition."""
+    """Merges scopes as if they were applied in turn: an object keeps its first place and its last definition."""
     everything = [workload for scope in scopes for workload in scope.workloads]
     workloads: dict[Hashable, Workload] = {
         index if workload.manifest.name_is_generated else workload.ref: workload
         for index, workload in enumerate(everything)
     }
     policies = {policy.ref: policy for scope in scopes for policy in scope.policies if not isinstance(policy, Node)}
-    remarks = (*(remark for scope in scopes for remark in scope.remarks), *_redefined(everything, workloads))
+    remarks = (*(remark for scope in scopes for remark in scope.remarks), *_redefinition_remarks(everything, workloads))
     kube_minor = min(scope.kube_minor for scope in scopes)
     return World(tuple(workloads.values()), tuple(policies.values()), _nodes(scopes), kube_minor, namespace, remarks)
 
@@ -46,7 +46,7 @@ def _shapes(scope: Scope) -> list[tuple[object, ...]]:
     return [(node.name, node.allocatable, node.copies) for node in scope.nodes]
 
 
-def _redefined(everything: Sequence[Workload], kept: dict[Hashable, Workload]) -> Iterator[str]:
+def _redefinition_remarks(everything: Sequence[Workload], kept: dict[Hashable, Workload]) -> Iterator[str]:
     lost = list(dict.fromkeys(each.ref for each in everything if kept.get(each.ref, each) is not each))
     if lost:
         last = kept[lost[0]]

@@ -1,14 +1,13 @@
-"""The JSON document, which schema.json describes."""
+"""Builds a simulation's JSON document, which schema.json describes."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from qoslint.model.quantity import show
 from qoslint.model.scope import Gap
-from qoslint.model.simulation import NodeOutcome, Outcome, PodOutcome, Simulation, decimal
+from qoslint.model.simulation import LoadOutcome, NodeOutcome, PodOutcome, Simulation, decimal
+from qoslint.report.document import Json
 
 VERSION = 1
-Json = dict[str, Any]
 
 
 def as_document(simulation: Simulation) -> Json:
@@ -35,8 +34,8 @@ def as_document(simulation: Simulation) -> Json:
     }
 
 
-def _node(node: NodeOutcome, outcome: Outcome) -> Json:
-    def named(index: int) -> Json:
+def _node(node: NodeOutcome, outcome: LoadOutcome) -> Json:
+    def identify(index: int) -> Json:
         return {"namespace": outcome.pods[index].workload.namespace, "name": outcome.pods[index].name}
 
     return {
@@ -45,9 +44,9 @@ def _node(node: NodeOutcome, outcome: Outcome) -> Json:
         "allocatable": _pair(node.allocatable.get("cpu"), node.allocatable.get("memory")),
         **_meters(node),
         "first_eviction_load": None if node.first_eviction is None else decimal(node.first_eviction),
-        "eviction_order": [named(index) for index in node.eviction_order],
+        "eviction_order": [identify(index) for index in node.eviction_order],
         "oom_order": [
-            {**named(pod), "container": container, "score": score} for pod, container, score in node.oom_order
+            {**identify(pod), "container": container, "score": score} for pod, container, score in node.oom_order
         ],
     }
 

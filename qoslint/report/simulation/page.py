@@ -1,18 +1,16 @@
-"""One self-contained page. Every figure and sentence is made here, for every step of the slider; page.js draws them."""
+"""Builds one self-contained page. The figures for every step of the slider are made here, and page.js draws them."""
 
 import base64
 import hashlib
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from importlib.resources import files
 from string import Template
-from typing import Any
 
 from qoslint.model.quantity import MI
-from qoslint.model.simulation import Meter, NodeOutcome, Outcome, PodOutcome, Simulation, State, approximate
+from qoslint.model.simulation import LoadOutcome, Meter, NodeOutcome, PodOutcome, Simulation, State, approximate
+from qoslint.report.document import Json
 from qoslint.report.simulation import words
-
-Json = dict[str, Any]
 
 
 def as_page(simulation: Simulation) -> str:
@@ -48,7 +46,7 @@ def _data(simulation: Simulation) -> Json:
     }
 
 
-def _pod(pod: PodOutcome, name: Callable[[PodOutcome], str]) -> Json:
+def _pod(pod: PodOutcome, name: words.Namer) -> Json:
     return {
         "name": name(pod),
         "label": pod.name,
@@ -74,7 +72,7 @@ def _node(node: NodeOutcome) -> Json:
     }
 
 
-def _step(step: Outcome, before: Outcome | None) -> Json:
+def _step(step: LoadOutcome, before: LoadOutcome | None) -> Json:
     totals = step.totals
     return {
         "load": words.figure(step.load),
@@ -92,7 +90,9 @@ def _step(step: Outcome, before: Outcome | None) -> Json:
             "OOM-killed": [int(pod.oom_killed) for pod in step.pods],
             "throttled": [int(pod.throttled) for pod in step.pods],
         },
-        "fates": {index: [fate, words.story(pod)] for index, pod in enumerate(step.pods) if (fate := words.fate(pod))},
+        "fates": {
+            index: [fate, words.explain_fate(pod)] for index, pod in enumerate(step.pods) if (fate := words.fate(pod))
+        },
         "nodes": [
             {
                 "cpu": node.cpu.used,
@@ -106,13 +106,13 @@ def _step(step: Outcome, before: Outcome | None) -> Json:
     }
 
 
-def _changes(step: Outcome, before: Outcome | None) -> Iterator[int]:
-    """The pods whose fate is not what it was a step lower."""
+def _changes(step: LoadOutcome, before: LoadOutcome | None) -> Iterator[int]:
+    """Yields the pods whose state differs from the one at the step below."""
     for index, pod in enumerate(step.pods):
         if words.fate(pod) != (words.fate(before.pods[index]) if before else ""):
             yield index
 
 
 def _number(resource: str, milli: int) -> int:
-    """Millicores, or MiB."""
+    """Returns an amount in millicores or MiB."""
     return milli if resource == "cpu" else (milli + MI // 2) // MI

@@ -1,10 +1,10 @@
-"""The terminal's view: a bar for each node, a table of casualties, and the totals."""
+"""Prints a simulation as text: bars for each node, a table of the pods that suffer, and the totals."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from qoslint.model.result import Result
-from qoslint.model.simulation import Meter, NodeOutcome, Outcome, PodOutcome, Simulation, approximate
+from qoslint.model.simulation import LoadOutcome, Meter, NodeOutcome, PodOutcome, Simulation, approximate
 from qoslint.model.spelling import counted
 from qoslint.report import summary
 from qoslint.report.simulation import words
@@ -16,8 +16,6 @@ _FIRST_TO_GO = 4
 _MOST_UNMATCHED = 10
 _MOST_ALIKE = 3
 _FATE_STYLES = {"throttled": "yellow", "moved": "cyan"}
-
-Namer = Callable[[PodOutcome], str]
 
 
 def as_text(simulation: Simulation, pen: Pen) -> str:
@@ -32,13 +30,13 @@ def as_text(simulation: Simulation, pen: Pen) -> str:
         name = words.namer(outcome)
         sections += [list(_node(node, outcome, name, pen)) for node in outcome.nodes]
         sections.append([pen("# used   - requested but idle   . free   | allocatable   ! beyond it", "dim")])
-        sections += [_casualties(outcome, name, pen), [*_notes(simulation, pen), *_totals(outcome, pen)]]
+        sections += [_suffering_table(outcome, name, pen), [*_notes(simulation, pen), *_totals(outcome, pen)]]
     if simulation.exit_code:
         sections[-1].append(pen("The run is incomplete.", "bold red"))
     return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
 
 
-def _node(node: NodeOutcome, outcome: Outcome, name: Namer, pen: Pen) -> Iterator[str]:
+def _node(node: NodeOutcome, outcome: LoadOutcome, name: words.Namer, pen: Pen) -> Iterator[str]:
     yield f"{pen(node.name, 'bold')}: {counted(len(node.pods), 'pod')}, {words.first_eviction(node)}"
     for resource, meter in (("cpu", node.cpu), ("memory", node.memory)):
         room = node.allocatable.get(resource)
@@ -71,8 +69,8 @@ def _bar(meter: Meter, room: int | None, pen: Pen) -> str:
     )
 
 
-def _casualties(outcome: Outcome, name: Namer, pen: Pen) -> list[str]:
-    """Many replicas that find no node for one reason share a row."""
+def _suffering_table(outcome: LoadOutcome, name: words.Namer, pen: Pen) -> list[str]:
+    """Returns the table of pods that suffer. Many replicas that find no node for one reason share a row."""
     alike: dict[object, list[PodOutcome]] = defaultdict(list)
     for index, pod in enumerate(outcome.pods):
         if words.fate(pod):
@@ -83,7 +81,7 @@ def _casualties(outcome: Outcome, name: Namer, pen: Pen) -> list[str]:
         for pod in pods[:1] if more else pods:
             fate = Styled(words.fate(pod), _FATE_STYLES.get(words.fate(pod), "bold red"))
             qos = Styled(pod.qos or "-", CLASS_STYLES[pod.qos])
-            rows.append((name(pod) + more, pod.node or "-", qos, fate, words.story(pod)))
+            rows.append((name(pod) + more, pod.node or "-", qos, fate, words.explain_fate(pod)))
     return pen.table(("POD", "NODE", "CLASS", "STATE", "WHY"), rows) if rows else []
 
 
@@ -97,7 +95,7 @@ def _notes(simulation: Simulation, pen: Pen) -> Iterator[str]:
     yield from summary.remark_lines(list(simulation.remarks), pen)
 
 
-def _totals(outcome: Outcome, pen: Pen) -> Iterator[str]:
+def _totals(outcome: LoadOutcome, pen: Pen) -> Iterator[str]:
     totals = outcome.totals
     harms = {
         "pending": totals.unplaced,

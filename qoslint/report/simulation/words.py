@@ -4,16 +4,18 @@ from collections.abc import Callable
 from fractions import Fraction
 
 from qoslint.model.scope import Gap
-from qoslint.model.simulation import NodeOutcome, Outcome, PodOutcome, Simulation, State, approximate, decimal
+from qoslint.model.simulation import LoadOutcome, NodeOutcome, PodOutcome, Simulation, State, approximate, decimal
 from qoslint.model.spelling import counted, listed
 from qoslint.report.summary import place_of
 
 SWEEP_LEGEND = "The last four are CPU, in millicores. All but evictions are counted before any eviction."
 _STATES = {State.OOM_KILLED: "OOM-killed", State.RUNNING: ""}
 
+Namer = Callable[[PodOutcome], str]
 
-def namer(outcome: Outcome) -> Callable[[PodOutcome], str]:
-    """The namespace is left out when all pods are in one."""
+
+def namer(outcome: LoadOutcome) -> Namer:
+    """Returns a function that names a pod, without its namespace when all pods are in one."""
     if len({pod.workload.namespace for pod in outcome.pods}) > 1:
         return lambda pod: pod.full_name
     return lambda pod: pod.name
@@ -27,14 +29,14 @@ def setting(simulation: Simulation) -> str:
 
 
 def fate(pod: PodOutcome) -> str:
-    """The worst that happens to it. Empty for a pod that nothing happens to."""
+    """Names the worst that happens to the pod, or returns empty text if nothing does."""
     if pod.state is State.FINISHED:
         return ""
     return _STATES.get(pod.state, pod.state) or ("throttled" if pod.throttled else "moved" if pod.previous_node else "")
 
 
-def story(pod: PodOutcome) -> str:
-    """The reason, and what follows."""
+def explain_fate(pod: PodOutcome) -> str:
+    """Says why the pod is in its state, and what happens next."""
     if pod.state is State.OOM_KILLED:
         return f"{pod.reason}; it restarts in place"
     if pod.state is not State.EVICTED or pod.node is None:
@@ -66,7 +68,7 @@ def located(entry: Gap) -> str:
 
 
 def sweep_table(simulation: Simulation) -> list[list[str]]:
-    """The headings, then a row for each value. Empty without a sweep."""
+    """Returns the headings and a row for each value of the sweep, if there is one."""
     sweep = simulation.question.sweep
     if sweep is None:
         return []

@@ -3,44 +3,34 @@
 from collections.abc import Iterator, Sequence
 
 from qoslint.kube.oom import LEAST_MEMORY_LIMIT
-from qoslint.model.simulation import MEASURED, Outcome, Question, Usage
+from qoslint.model.simulation import LoadOutcome, NodeOutcome, Question, Usage
 from qoslint.model.spelling import counted, listed
-from qoslint.simulate.demand import running
+from qoslint.simulate.demand import running_containers
 from qoslint.simulate.layout import Layout
-from qoslint.simulate.matching import Matches
 from qoslint.simulate.nodes import node_remarks
 from qoslint.simulate.templates import Pod
+from qoslint.simulate.usage import Matches
 from qoslint.simulate.world import World
 
 _NAMED = 3
 
 
-def placement_remarks(world: World, layout: Layout, outcome: Outcome) -> Iterator[str]:
+def placement_remarks(world: World, layout: Layout, outcome: LoadOutcome) -> Iterator[str]:
     yield from node_remarks(world.nodes)
     if tests := [str(each.ref) for each in world.workloads if each.manifest.is_helm_test]:
-        yield f"Helm tests are left out: {_some(tests)}"
+        yield f"Helm tests are left out: {_name_few(tests)}"
     if owned := [pod for pod in layout.pods if pod.template.controller]:
         yield f"Pods in the input stand for their controllers' replicas, as they are written: {_pods(owned)}"
     if any(node.sketched for node in world.nodes) and (choosy := [pod for pod in layout.pods if _chooses_nodes(pod)]):
         yield f"nodes given by size have no labels, so the choice of nodes was not checked for {_pods(choosy)}"
     if keys := sorted(layout.relations.unknown_keys):
-        yield f"nodes given by size have no labels, so affinity and spreading by {_some(keys)} were not checked"
-    if unknown := sorted(
-        {f"{kind} {name.value}" for each in world.workloads for kind, name in each.pod.unknown_classes}
-    ):
-        yield f"not known, and taken to add no priority or overhead: {_some(unknown)}"
+        yield f"nodes given by size have no labels, so affinity and spreading by {_name_few(keys)} were not checked"
+    if unknown := {f"{kind} {name.value}" for each in world.workloads for kind, name in each.pod.unknown_classes}:
+        yield f"not known, and taken to add no priority or overhead: {_name_few(sorted(unknown))}"
     if stunted := [pod for pod in layout.pods if _cannot_start(pod)]:
         yield f"a memory limit under 4Mi keeps {_pods(stunted)} from starting at all; see `qoslint check`"
-    overbooked = [
-        node.name
-        for node in outcome.nodes
-        if any(
-            meter.requested > node.allocatable.get(name, meter.requested)
-            for name, meter in zip(MEASURED, (node.cpu, node.memory), strict=True)
-        )
-    ]
-    if overbooked:
-        yield f"pods with a nodeName request more than there is on {_some(overbooked)}; a kubelet would refuse the last"
+    if full := [node.name for node in outcome.nodes if _is_overbooked(node)]:
+        yield f"pods with a nodeName request more than there is on {_name_few(full)}; a kubelet would refuse the last"
 
 
 def usage_remarks(layout: Layout, usage: Usage | None, matches: Matches, question: Question) -> Iterator[str]:
@@ -54,7 +44,9 @@ def usage_remarks(layout: Layout, usage: Usage | None, matches: Matches, questio
         yield f"the request stands in where there is no memory limit, as in {_pods(unbounded)}"
     if idle := [pod for pod in assumed if not pod.template.pod.requests.get("memory")]:
         yield f"with no memory request and no measurement, no memory use is assumed at any load for {_pods(idle)}"
-    if blurred := [pod for pod in placed if "" in matches.readings.get(pod, ()) and len(running(pod.template.pod)) > 1]:
+    if blurred := [
+        pod for pod in placed if "" in matches.readings.get(pod, ()) and len(running_containers(pod.template.pod)) > 1
+    ]:
         yield f"usage is not given by container, so only the sum of the limits is checked for {_pods(blurred)}"
 
 
@@ -71,6 +63,11 @@ def _chooses_nodes(pod: Pod) -> bool:
     return bool(placement.node_selector or placement.required_nodes or (placement.node_name and not pod.node))
 
 
+def _is_overbooked(node: NodeOutcome) -> bool:
+    requested = {"cpu": node.cpu.requested, "memory": node.memory.requested}
+    return any(requested[resource] > room for resource, room in node.allocatable.items())
+
+
 def _cannot_start(pod: Pod) -> bool:
     limits = (each.limits["memory"] for each in pod.template.pod.containers if "memory" in each.limits)
     return any(0 < limit.milli < LEAST_MEMORY_LIMIT for limit in limits)
@@ -80,12 +77,12 @@ def _is_unbounded(pod: Pod) -> bool:
     admitted = pod.template.pod
     if admitted.resources and "memory" in admitted.resources.limits:
         return False
-    return any("memory" not in container.limits for container in running(admitted))
+    return any("memory" not in container.limits for container in running_containers(admitted))
 
 
 def _pods(pods: Sequence[Pod]) -> str:
-    return _some([str(pod) for pod in pods])
+    return _name_few([str(pod) for pod in pods])
 
 
-def _some(names: Sequence[str]) -> str:
+def _name_few(names: Sequence[str]) -> str:
     return listed(names if len(names) <= _NAMED + 1 else [*names[:_NAMED], f"{len(names) - _NAMED:,} more"])

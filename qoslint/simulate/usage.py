@@ -1,4 +1,4 @@
-"""Gives each pod its usage. A real pod's name leads to its workload, whose replicas take the rows in turn."""
+"""Matches rows of usage to pods. A real pod's name leads to its workload, whose replicas take the rows in turn."""
 
 import re
 from collections import defaultdict
@@ -10,9 +10,9 @@ from qoslint.model.result import RunError
 from qoslint.model.scope import Gap
 from qoslint.model.simulation import Sample, Usage
 from qoslint.model.spelling import counted, listed
-from qoslint.simulate.templates import Pod, Template
+from qoslint.simulate.templates import Pod, PodTemplate
 
-Reading = dict[str, Amounts]  # by container, or under "" for the whole pod
+PodUsage = dict[str, Amounts]  # by container, or under "" for the whole pod
 
 # What each controller adds to its own name. A hash has no vowels, or at least has a digit.
 _RANDOM = r"-[a-z0-9]{5}"
@@ -30,13 +30,13 @@ _LONGEST_STEM = 58  # of a generated name; the server cuts a longer one
 
 
 class Matches(NamedTuple):
-    readings: dict[Pod, Reading]
+    readings: dict[Pod, PodUsage]
     averaged: int  # replicas with no row, which were given the mean of their workload's
     unmatched: tuple[Gap, ...]
 
 
 def match_usage(usage: Usage, pods: Sequence[Pod], namespace: str) -> Matches:
-    """`namespace` decides between pods of one name, for a row that has none."""
+    """Gives each pod its usage. For a row without a namespace, `namespace` decides between pods of one name."""
     matcher = _Matcher(pods, namespace)
     if usage.by_workload:
         return matcher.by_workload(usage.samples)
@@ -53,36 +53,36 @@ class _Matcher:
     def __init__(self, pods: Sequence[Pod], namespace: str) -> None:
         self._namespace = namespace
         self._pods: dict[str, list[Pod]] = defaultdict(list)
-        self._replicas: dict[Template, list[Pod]] = defaultdict(list)
+        self._replicas: dict[PodTemplate, list[Pod]] = defaultdict(list)
         for pod in pods:
             self._pods[pod.name].append(pod)
             self._replicas[pod.template].append(pod)
-        self._templates: dict[str, list[Template]] = defaultdict(list)
+        self._templates: dict[str, list[PodTemplate]] = defaultdict(list)
         for template in self._replicas:
             self._templates[template.ref.name.rstrip("-")].append(template)
-        self._readings: dict[Pod, Reading] = {}
+        self._readings: dict[Pod, PodUsage] = {}
         self._unmatched: list[Gap] = []
 
     def by_workload(self, samples: Iterable[Sample]) -> Matches:
-        """A name without a namespace stands for every workload of that name. A row with one overrides it."""
-        owned: dict[str, list[Template]] = defaultdict(list)
+        """Matches rows that name workloads. A row without a namespace applies in all; a row with one overrides it."""
+        owned: dict[str, list[PodTemplate]] = defaultdict(list)
         for template in self._replicas:
             if template.controller:
                 owned[template.controller.name].append(template)
-        for rows in sorted(_grouped(samples), key=lambda rows: bool(rows[0].namespace)):
+        for rows in sorted(_group_by_name(samples), key=lambda rows: bool(rows[0].namespace)):
             named = self._templates.get(rows[0].name, []) + owned[rows[0].name]
             templates = [each for each in named if rows[0].namespace in ("", each.ref.namespace)]
             if not templates:
                 self._report(rows, "no workload with pods has this name")
             for template in templates:
                 self._readings.update(dict.fromkeys(self._replicas[template], self._reading(rows, template)))
-        return Matches(self._readings, 0, self._reported())
+        return Matches(self._readings, averaged=0, unmatched=self._unmatched_rows())
 
     def by_pod(self, samples: Iterable[Sample]) -> Matches:
-        generated = [rows for rows in _grouped(samples) if not self._give_by_name(rows)]
+        generated = [rows for rows in _group_by_name(samples) if not self._give_by_name(rows)]
         free = {template: iter(pods) for template, pods in self._replicas.items()}
         for rows in generated:
-            templates = self._within(rows[0], self._makers(rows[0].name))
+            templates = self._within(rows[0], self._possible_owners(rows[0].name))
             if not templates:
                 self._report(rows, "no pod or workload has this name")
             elif len(namespaces := sorted({each.ref.namespace for each in templates})) > 1:
@@ -91,7 +91,7 @@ class _Matcher:
                 self._readings[pod] = self._reading(rows, templates[0])
             else:
                 self._report(rows, f"{templates[0].ref} has only {counted(len(self._replicas[templates[0]]), 'pod')}")
-        return Matches(self._readings, self._fill_with_means(), self._reported())
+        return Matches(self._readings, averaged=self._fill_with_means(), unmatched=self._unmatched_rows())
 
     def _give_by_name(self, rows: list[Sample]) -> bool:
         pods = {pod.template: pod for pod in self._pods.get(rows[0].name, ())}
@@ -103,13 +103,13 @@ class _Matcher:
         self._readings[pods[template]] = self._reading(rows, template)
         return True
 
-    def _within(self, row: Sample, templates: Iterable[Template]) -> list[Template]:
+    def _within(self, row: Sample, templates: Iterable[PodTemplate]) -> list[PodTemplate]:
         templates = list(templates)
         near = [each for each in templates if each.ref.namespace == (row.namespace or self._namespace)]
         return near if near or row.namespace else templates
 
-    def _makers(self, name: str) -> Iterator[Template]:
-        """The workloads that may have made a pod of this name, the longest named first."""
+    def _possible_owners(self, name: str) -> Iterator[PodTemplate]:
+        """Yields the workloads that may have made a pod of this name, the longest named first."""
         yield from (pod.template for pod in self._pods.get(name, ()))
         for cut in reversed([index for index, letter in enumerate(name) if letter == "-"]):
             for template in self._templates.get(name[:cut], ()):
@@ -123,7 +123,7 @@ class _Matcher:
             stem = name[:_LONGEST_STEM]
             yield from (each for key, same in self._templates.items() if key.startswith(stem) for each in same)
 
-    def _reading(self, rows: list[Sample], template: Template) -> Reading:
+    def _reading(self, rows: list[Sample], template: PodTemplate) -> PodUsage:
         known = {"", *(container.name for container in template.pod.containers)}
         for row in rows:
             if row.container not in known and any(row.amounts.values()):
@@ -145,18 +145,18 @@ class _Matcher:
             container = f" (container {row.container})" if row.container else ""
             self._unmatched.append(Gap(row.span.path, f"{row}{container}: {why}", row.span.line))
 
-    def _reported(self) -> tuple[Gap, ...]:
+    def _unmatched_rows(self) -> tuple[Gap, ...]:
         return tuple(sorted(dict.fromkeys(self._unmatched), key=lambda entry: entry.line))
 
 
-def _grouped(samples: Iterable[Sample]) -> Iterable[list[Sample]]:
+def _group_by_name(samples: Iterable[Sample]) -> Iterable[list[Sample]]:
     groups: dict[tuple[str, str], list[Sample]] = defaultdict(list)
     for sample in samples:
         groups[sample.namespace, sample.name].append(sample)
     return groups.values()
 
 
-def _mean(readings: list[Reading]) -> Reading:
+def _mean(readings: list[PodUsage]) -> PodUsage:
     seen: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
     for reading in readings:
         for container, amounts in reading.items():

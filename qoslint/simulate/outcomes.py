@@ -1,56 +1,56 @@
 """Puts placed pods under a load, and says what becomes of each pod and node."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
+from functools import cache
 
 from qoslint.kube.oom import ASSUMED_NODE_MEMORY, oom_scores
 from qoslint.model.placement import Node
 from qoslint.model.quantity import ONE
 from qoslint.model.simulation import (
     MEASURED,
+    LoadOutcome,
+    LoadTotals,
     Meter,
     NodeOutcome,
     OomRank,
-    Outcome,
     PodOutcome,
     State,
-    Totals,
     approximate,
 )
 from qoslint.simulate import pressure
-from qoslint.simulate.demand import Demand, Draw, demand_of
+from qoslint.simulate.demand import Demand, Want, demand_of
 from qoslint.simulate.layout import Layout, replacements
-from qoslint.simulate.matching import Reading
-from qoslint.simulate.scaling import scaler
-from qoslint.simulate.templates import Pod, Template
+from qoslint.simulate.scaling import Scaler, scaler
+from qoslint.simulate.templates import Pod, PodTemplate
+from qoslint.simulate.usage import PodUsage
 
-Scale = Callable[[int], int]
-_NOTHING = Demand((), None, None)
+_NOTHING = Demand(wants=(), pod_limit=None, ceiling=None)
 
 
-class Loaded:
-    """Holds what no load changes, so that many loads can be tried."""
+class LoadModel:
+    """Gives the outcome of one layout at any load. What no load changes is worked out once."""
 
-    def __init__(self, layout: Layout, readings: Mapping[int, Reading], kube_minor: int, *, at_limits: bool) -> None:
-        """`readings` goes by the pods' order."""
-        self._layout, self._kube_minor = layout, kube_minor
+    def __init__(self, layout: Layout, readings: Mapping[int, PodUsage], kube_minor: int, *, at_limits: bool) -> None:
+        """The keys of `readings` are the pods' `order`."""
+        self._layout = layout
         self._index = {pod: index for index, pod in enumerate(layout.pods)}
         self._residents: dict[str, list[Pod]] = {node.name: [] for node in layout.nodes}
         self._cpu: dict[Pod, Demand] = {}
         self._memory: dict[Pod, Demand] = {}
-        self._adjustments: dict[tuple[Template, int], dict[str, int]] = {}
+        self._adjustments = cache(lambda template, capacity: oom_scores(template.pod, capacity, kube_minor))
         for pod in layout.pods:
+            reading = readings.get(pod.order, {})
             if seat := layout.schedule.seats.get(pod):
                 self._residents[seat.node].append(pod)
-            for resource, demands in (("cpu", self._cpu), ("memory", self._memory)):
-                reading = readings.get(pod.order, {})
-                demands[pod] = (
-                    _NOTHING if pod.refusal else demand_of(pod.template, resource, reading, at_limits=at_limits)
-                )
+            self._cpu[pod], self._memory[pod] = (
+                _NOTHING if pod.refusal else demand_of(pod.template, resource, reading, at_limits=at_limits)
+                for resource in MEASURED
+            )
         self.first_evictions = {node.name: self._first_eviction(node) for node in layout.nodes}
 
-    def at(self, load: Fraction) -> Outcome:
+    def at(self, load: Fraction) -> LoadOutcome:
         cpu, memory = scaler("cpu", load), scaler("memory", load)
         pods = [self._pod(pod, cpu, memory) for pod in self._layout.pods]
         evicted: dict[Pod, str] = {}
@@ -59,7 +59,7 @@ class Loaded:
         for pod, reason in evicted.items():
             index = self._index[pod]
             pods[index] = pods[index]._replace(state=State.EVICTED, reason=reason, replacement=successors.get(pod))
-        return Outcome(load, tuple(nodes), tuple(pods), _totals(nodes, pods))
+        return LoadOutcome(load=load, nodes=tuple(nodes), pods=tuple(pods), totals=_totals(nodes, pods))
 
     def _first_eviction(self, node: Node) -> Fraction | None:
         pods = self._residents[node.name]
@@ -67,7 +67,7 @@ class Loaded:
             return None
         return pressure.first_eviction([self._memory[pod] for pod in pods], node.allocatable["memory"])
 
-    def _pod(self, pod: Pod, scale_cpu: Scale, scale_memory: Scale) -> PodOutcome:
+    def _pod(self, pod: Pod, scale_cpu: Scaler, scale_memory: Scaler) -> PodOutcome:
         template, schedule = pod.template, self._layout.schedule
         seat, moved = schedule.seats.get(pod), schedule.displaced.get(pod)
         cpu = _meter(template, "cpu", self._cpu[pod], scale_cpu if seat else None)
@@ -81,19 +81,19 @@ class Loaded:
             reason,
         ]
         return PodOutcome(
-            pod.name,
-            template.ref,
-            None if pod.refusal else template.pod.qos,
-            template.priority,
-            cpu,
-            memory,
-            seat.node if seat else None,
-            state,
-            "; ".join(filter(None, reasons)),
-            throttled,
-            killed,
-            moved.node if moved else None,
-            str(moved.by) if moved and moved.by else None,
+            name=pod.name,
+            workload=template.ref,
+            qos=None if pod.refusal else template.pod.qos,
+            priority=template.priority,
+            cpu=cpu,
+            memory=memory,
+            node=seat.node if seat else None,
+            state=state,
+            reason="; ".join(filter(None, reasons)),
+            throttled=throttled,
+            oom_killed=killed,
+            previous_node=moved.node if moved else None,
+            preempted_by=str(moved.by) if moved and moved.by else None,
         )
 
     def _without_node(self, pod: Pod) -> tuple[State, str]:
@@ -106,58 +106,56 @@ class Loaded:
             return State.PENDING, schedule.pending[pod]
         return State.PREEMPTED if schedule.displaced[pod].by else State.EVICTED, "no controller recreates it"
 
-    def _node(self, node: Node, outcomes: Sequence[PodOutcome], scale: Scale, evicted: dict[Pod, str]) -> NodeOutcome:
-        """Adds the pods that the node evicts to `evicted`."""
+    def _node(self, node: Node, outcomes: Sequence[PodOutcome], scale: Scaler, evicted: dict[Pod, str]) -> NodeOutcome:
+        """Returns the node's outcome, and adds the pods that it evicts to `evicted`."""
         pods = {pod: outcomes[self._index[pod]] for pod in self._residents[node.name]}
         used = {pod: outcome.memory.used for pod, outcome in pods.items()}
         order = pressure.eviction_order(used)
         if "memory" in node.allocatable:
             evicted.update(pressure.evictions(order, used, node.allocatable["memory"]))
         return NodeOutcome(
-            node.name,
-            {resource: node.allocatable[resource] for resource in MEASURED if resource in node.allocatable},
-            _sum(outcome.cpu for outcome in pods.values()),
-            _sum(outcome.memory for outcome in pods.values()),
-            tuple(self._index[pod] for pod in pods),
-            tuple(self._index[pod] for pod in order),
-            tuple(sorted((self._oom_rank(pod, node, scale) for pod in pods), key=lambda rank: -rank.score)),
-            self.first_evictions[node.name],
+            name=node.name,
+            allocatable={resource: node.allocatable[resource] for resource in MEASURED if resource in node.allocatable},
+            cpu=_sum(outcome.cpu for outcome in pods.values()),
+            memory=_sum(outcome.memory for outcome in pods.values()),
+            pods=tuple(self._index[pod] for pod in pods),
+            eviction_order=tuple(self._index[pod] for pod in order),
+            oom_order=tuple(sorted((self._oom_rank(pod, node, scale) for pod in pods), key=lambda rank: -rank.score)),
+            first_eviction=self.first_evictions[node.name],
         )
 
-    def _oom_rank(self, pod: Pod, node: Node, scale: Scale) -> OomRank:
+    def _oom_rank(self, pod: Pod, node: Node, scale: Scaler) -> OomRank:
         template, capacity = pod.template, max(node.capacity.get("memory") or ASSUMED_NODE_MEMORY, ONE)
-        if (template, capacity) not in self._adjustments:
-            self._adjustments[template, capacity] = oom_scores(template.pod, capacity, self._kube_minor)
-        score, container = pressure.oom_rank(
-            template, self._memory[pod], scale, self._adjustments[template, capacity], capacity
-        )
-        return OomRank(self._index[pod], container, score)
+        adjustments = self._adjustments(template, capacity)
+        score, container = pressure.oom_rank(template, self._memory[pod], scale, adjustments, capacity)
+        return OomRank(pod=self._index[pod], container=container, score=score)
 
 
-def _meter(template: Template, resource: str, demand: Demand, scale: Scale | None) -> Meter:
-    """A pod that has no node uses nothing."""
+def _meter(template: PodTemplate, resource: str, demand: Demand, scale: Scaler | None) -> Meter:
+    """Returns a pod's use of one resource. `scale` is None for a pod with no node, which uses nothing."""
     wanted, used = (demand.wanted(scale), demand.used(scale)) if scale else (0, 0)
-    return Meter(template.pod.requests.get(resource, 0), demand.ceiling, wanted, used)
+    return Meter(requested=template.pod.requests.get(resource, 0), limit=demand.ceiling, wanted=wanted, used=used)
 
 
-def _over_limit(resource: str, draw: Draw | None) -> str:
-    assert draw is not None
-    assert draw.limit is not None
-    who, noun = f"container {draw.container} " if draw.container else "", "CPU" if resource == "cpu" else resource
-    wanted, limit = approximate(resource, draw.amount), approximate(resource, draw.limit)
+def _over_limit(resource: str, want: Want | None) -> str:
+    assert want is not None
+    assert want.limit is not None
+    who, noun = f"container {want.container} " if want.container else "", "CPU" if resource == "cpu" else resource
+    wanted, limit = approximate(resource, want.amount), approximate(resource, want.limit)
     return f"{who}wants {wanted}, above its {noun} limit of {limit}"
 
 
 def _sum(meters: Iterable[Meter]) -> Meter:
     requested, limits, wanted, used = zip(Meter(0, 0, 0, 0), *meters, strict=True)
-    return Meter(sum(requested), None if None in limits else sum(limits), sum(wanted), sum(used))
+    limit = None if None in limits else sum(limits)
+    return Meter(requested=sum(requested), limit=limit, wanted=sum(wanted), used=sum(used))
 
 
-def _totals(nodes: Sequence[NodeOutcome], pods: Sequence[PodOutcome]) -> Totals:
+def _totals(nodes: Sequence[NodeOutcome], pods: Sequence[PodOutcome]) -> LoadTotals:
     placed = [pod for pod in pods if pod.node is not None]
     sized = [(node.cpu, node.allocatable["cpu"]) for node in nodes if "cpu" in node.allocatable]
     states = Counter(pod.state for pod in pods)
-    return Totals(
+    return LoadTotals(
         placed=len(placed),
         unplaced=states[State.PENDING],
         spare_cpu=sum(max(room - cpu.requested, 0) for cpu, room in sized),

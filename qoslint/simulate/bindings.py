@@ -1,4 +1,4 @@
-"""The scheduler's books: which pod is on which node. Nodes go by their index, and each fact has a column."""
+"""Tracks which pod is bound to which node. A node is known by its index, and each fact is a list over the nodes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
@@ -9,15 +9,15 @@ from qoslint.model.placement import HostPort, Node
 from qoslint.simulate.groups import Group
 from qoslint.simulate.nodes import domain
 from qoslint.simulate.relations import Relations
-from qoslint.simulate.templates import Pod, Size, Template
+from qoslint.simulate.templates import Pod, PodTemplate, Size
 
 T = TypeVar("T")
-Tally = dict[int, int]  # pods by node, without zeros
+Tally = dict[int, int]  # the number of pods on each node that has any
 
-_PLENTY = 1 << 4000  # of a resource that a sketch leaves out: more than any pods can ask for
+_UNLIMITED = 1 << 4000  # stands for a resource that --node leaves out: more than any pods can ask for
 
 
-class Cluster:
+class Bindings:
     def __init__(self, nodes: Sequence[Node], relations: Relations, resources: Iterable[str]) -> None:
         self.nodes = nodes
         self.relations = relations
@@ -26,33 +26,35 @@ class Cluster:
         self.residents: list[dict[Pod, None]] = [{} for _ in nodes]
         self.ports: list[list[HostPort]] = [[] for _ in nodes]
         self.free = {resource: [_room(node, resource) for node in nodes] for resource in resources}
-        # CPU and memory, three times over: allocatable, requested, and left as scoring counts it.
-        self.books = [(cpu, memory, 0, 0, cpu, memory) for cpu, memory in (Size.of(node.allocatable) for node in nodes)]
+        # Plain tuples, for speed. Three pairs of CPU and memory: allocatable, requested, and free as scoring counts it.
+        self.amounts = [
+            (cpu, memory, 0, 0, cpu, memory) for cpu, memory in (Size.of(node.allocatable) for node in nodes)
+        ]
         self.priorities: Counter[int] = Counter()
-        self._own: dict[Template, Tally] = defaultdict(dict)
+        self._own: dict[PodTemplate, Tally] = defaultdict(dict)
         self._tallies: dict[Group, Tally] = {}
-        self._watchers: dict[Template, list[Tally]] = defaultdict(list)
-        self._columns: dict[Hashable, Any] = {}
+        self._watchers: dict[PodTemplate, list[Tally]] = defaultdict(list)
+        self._facts: dict[Hashable, Any] = {}
 
     def bind(self, pod: Pod, node: int) -> None:
         self.homes[pod] = node
         self.residents[node][pod] = None
         self.ports[node] += pod.template.placement.host_ports
-        self._book(pod.template, node, 1)
+        self._count(pod.template, node, 1)
 
     def unbind(self, pod: Pod) -> None:
         node = self.homes.pop(pod)
         del self.residents[node][pod]
         for port in pod.template.placement.host_ports:
             self.ports[node].remove(port)
-        self._book(pod.template, node, -1)
+        self._count(pod.template, node, -1)
 
-    def _book(self, template: Template, node: int, sign: int) -> None:
+    def _count(self, template: PodTemplate, node: int, sign: int) -> None:
         for resource, milli in template.needs.items():
             self.free[resource][node] -= sign * milli
-        all_cpu, all_memory, cpu, memory, cpu_left, memory_left = self.books[node]
+        all_cpu, all_memory, cpu, memory, cpu_left, memory_left = self.amounts[node]
         size, scored = template.size, template.size_resident
-        self.books[node] = (
+        self.amounts[node] = (
             all_cpu,
             all_memory,
             cpu + sign * size.cpu,
@@ -66,7 +68,7 @@ class Cluster:
                 tally[node] = pods
 
     def tally(self, group: Group) -> Tally:
-        """Where the group's pods are. Once asked for, it is kept up to date."""
+        """Counts the group's pods on each node. The result is kept up to date as pods are bound and unbound."""
         tally = self._tallies.get(group)
         if tally is None:
             tally = self._tallies[group] = {}
@@ -77,17 +79,17 @@ class Cluster:
         return tally
 
     def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """For facts about the nodes alone, which no binding changes."""
-        if key not in self._columns:
-            self._columns[key] = compute()
-        found: T = self._columns[key]
+        """Computes a fact about the nodes once. It must be a fact that no binding changes."""
+        if key not in self._facts:
+            self._facts[key] = compute()
+        found: T = self._facts[key]
         return found
 
     def domains(self, key: str) -> list[str | None]:
         return self.remember(("domains", key), lambda: [domain(node, key) for node in self.nodes])
 
     def by_domain(self, group: Group, key: str) -> dict[str | None, int]:
-        """How many of the group's pods each domain holds. A node without the key is in none."""
+        """Counts the group's pods in each topology domain. A node without the key is in no domain."""
         domains = self.domains(key)
         counts: dict[str | None, int] = {}
         for node, pods in self.tally(group).items():
@@ -98,4 +100,4 @@ class Cluster:
 
 def _room(node: Node, resource: str) -> int:
     available = allocatable(node, resource)
-    return _PLENTY if available is None else available
+    return _UNLIMITED if available is None else available
