@@ -1,4 +1,4 @@
-"""Reads a kustomization file for what it refers to. Judging the rest of it is left to kustomize."""
+"""Reads which files, patches and charts a kustomization refers to. kustomize itself checks the rest."""
 
 import os
 import re
@@ -36,7 +36,7 @@ class Reference(NamedTuple):
 
     @property
     def path(self) -> str:
-        """Absolute, with its links still in it."""
+        """The absolute path, with symbolic links not yet followed."""
         return os.path.normpath(os.path.join(self.folder, self.written))
 
 
@@ -53,7 +53,7 @@ def first_document(text: str) -> Document:
 
 
 def is_kustomization(root: Node | None) -> bool:
-    """Flux has a kind of the same name, and its users often give their file the same name too."""
+    """Whether this is kustomize's own kind. Flux has one of the same name, often in a file of the same name."""
     group = text_of(child(root, "apiVersion")).rpartition("/")[0]
     kind = text_of(child(root, "kind"))
     return group in ("", "kustomize.config.k8s.io") and kind in ("", "Kustomization", "Component")
@@ -72,7 +72,7 @@ def read_kustomization(root: Node | None, path: str, folder: str) -> Instruction
         reader.add_chart(chart, child(root, "helmGlobals") or chart)
     for plugin in items(root, "generators", "transformers", "validators"):
         if not _is_inline(plugin):
-            reader.refer(ReferenceKind.PLUGIN, plugin)
+            reader.add_reference(ReferenceKind.PLUGIN, plugin)
             continue
         for document in documents(text_of(plugin)):
             inner = read_plugin(document.root, path, folder)
@@ -83,7 +83,7 @@ def read_kustomization(root: Node | None, path: str, folder: str) -> Instruction
 
 
 def read_plugin(root: Node | None, path: str, folder: str) -> Instructions:
-    """Its paths start from the folder of the kustomization that uses it."""
+    """Reads a built-in plugin's config. Its paths start from the folder of the kustomization that uses it."""
     reader = _Reader(path, folder)
     kind = text_of(child(root, "kind")) if text_of(child(root, "apiVersion")) == "builtin" else ""
     if kind.startswith("Patch"):
@@ -109,13 +109,13 @@ class _Reader:
     def instructions(self) -> Instructions:
         return Instructions(tuple(self.references), tuple(self.inline_patches), tuple(self.charts))
 
-    def refer(self, role: ReferenceKind, node: Node, written: str = "") -> None:
+    def add_reference(self, role: ReferenceKind, node: Node, written: str = "") -> None:
         if (written := written or text_of(node)) and "\0" not in written:
             self.references.append(Reference(role, written, span_of(node, self.path), self.folder))
 
     def add(self, role: ReferenceKind, parent: Node | None, *keys: str) -> None:
         for node in items(parent, *keys):
-            self.refer(role, node)
+            self.add_reference(role, node)
 
     def add_patches(self, parent: Node | None, *keys: str) -> None:
         for node in items(parent, *keys):
@@ -124,19 +124,19 @@ class _Reader:
             elif _is_inline(node):
                 self.inline_patches.append(node)
             else:
-                self.refer(ReferenceKind.PATCH, node)
+                self.add_reference(ReferenceKind.PATCH, node)
 
     def add_generator(self, generator: Node | None) -> None:
         self.add(ReferenceKind.CONTENT, generator, "env", "envs")
         for node in items(generator, "files"):
             written = text_of(node)
-            self.refer(ReferenceKind.CONTENT, node, written.partition("=")[2] or written)
+            self.add_reference(ReferenceKind.CONTENT, node, written.partition("=")[2] or written)
 
     def add_chart(self, chart: Node, shared: Node) -> None:
         name = text_of(child(chart, "name") or child(chart, "chartName"))
         self.charts.append((name, span_of(chart, self.path)))
         self.add(ReferenceKind.DATA, chart, "valuesFile", "additionalValuesFiles", "values")
-        self.refer(ReferenceKind.CHART_HOME, chart, text_of(child(shared, "chartHome")) or "charts")
+        self.add_reference(ReferenceKind.CHART_HOME, chart, text_of(child(shared, "chartHome")) or "charts")
 
 
 def _is_inline(node: Node) -> bool:
@@ -145,7 +145,7 @@ def _is_inline(node: Node) -> bool:
 
 
 def child(parent: Node | None, key: str) -> Node | None:
-    """kustomize reads its own files with Go's JSON decoder, which ignores the case of a key."""
+    """Returns the value at a key in any case, as kustomize's JSON decoder does."""
     if parent is None or not isinstance(parent.value, dict):
         return None
     wanted = key.casefold()
@@ -153,7 +153,7 @@ def child(parent: Node | None, key: str) -> Node | None:
 
 
 def items(parent: Node | None, *keys: str) -> Iterator[Node]:
-    """The items of the lists at these keys. Anything that is not a list counts as one item."""
+    """Yields the items of the lists at these keys. Anything that is not a list counts as one item."""
     for key in keys:
         node = child(parent, key)
         if node is not None and not is_null(node):

@@ -35,7 +35,7 @@ def trace(
         marked = builder.build(root, stand_ins | markers.files) if markers.files else ""
     except BuildError:
         marked = ""  # the findings stand, at the kustomization
-    tracer = _Tracer(root, closure, markers, _objects(output, skip), _objects(marked, skip))
+    tracer = _Tracer(root, closure, markers, _parse_objects(output, skip), _parse_objects(marked, skip))
     move = cache(tracer.move)
     return Trace(lambda span: move(span) if span.path == output_path else span, tuple(markers.comments))
 
@@ -46,40 +46,39 @@ class _Tracer:
     ) -> None:
         self.root, self.closure, self.markers, self.real = root, closure, markers, real
         self.starts = [node.line for node in real]
-        self.twins = {_identity(node): node for node in marked}
+        self.twins = {_identity(node): node for node in marked}  # each object as the marked files build it
         self.places: dict[int, dict[tuple[int, int], _Place]] = {}
 
     def move(self, span: Span) -> Span:
         index = bisect_right(self.starts, span.line) - 1
         if index < 0:
-            return self._outside()
+            return self._fallback()
         whole = self.real[index]
         if index not in self.places:
-            self.places[index] = dict(_places(whole, ()))
-        place = self.places[index].get((span.line, span.column)) or _Place(("kind",), whole, False)
+            self.places[index] = dict(_list_places(whole, ()))
+        place = self.places[index].get((span.line, span.column)) or _Place(("kind",), whole, is_value=False)
         twin = self.twins.get(_identity(whole))
         if twin is None:
-            return self._outside()
-        found = self._value(place, whole, twin) if place.is_value else self._key(place.route, twin)
-        return found or self._enclosing(place.route, twin) or self._outside()
+            return self._fallback()
+        found = self._trace_value(place, whole, twin) if place.is_value else self._trace_key(place.route, twin)
+        return found or self._find_enclosing(place.route, twin) or self._fallback()
 
-    def _key(self, route: Route, twin: Node) -> Span | None:
+    def _trace_key(self, route: Route, twin: Node) -> Span | None:
         origin = self._origin(route, twin)
         if origin is None:
             return None
         return origin.key.via(exact=origin.is_placed and origin.key_is_written)
 
-    def _value(self, place: _Place, whole: Node, twin: Node) -> Span | None:
-        route, node, _ = place
-        marked = _dig(twin, route)
-        if marked is not None and (origin := self.markers.of_value(marked)):
+    def _trace_value(self, place: _Place, whole: Node, twin: Node) -> Span | None:
+        route, node = place.route, place.node
+        if (marked := _node_at(twin, route)) is not None and (origin := self.markers.origin_of_value(marked)):
             note = "a Kustomize patch sets this value" if origin.in_patch else ""
             return origin.value.via(note, exact=origin.is_placed and origin.text == node.value)
         origin = self._origin(route, twin)
         if route[:1] == ("metadata",) and route[1:] in (("name",), ("namespace",)):
             return origin.value.via() if origin else None
-        if setter := self._setter(route, text_of(node), whole):
-            return setter
+        if override := self._find_override(route, text_of(node), whole):
+            return override
         if origin is None:
             return None
         # A quantity without its marker was overwritten, if only by the same text.
@@ -89,13 +88,13 @@ class _Tracer:
         return origin.value.via(note)
 
     def _origin(self, route: Route, twin: Node) -> Origin | None:
-        parent, key = _dig(twin, route[:-1]), route[-1]
+        parent, key = _node_at(twin, route[:-1]), route[-1]
         if parent is None or not isinstance(parent.value, dict) or not isinstance(key, str):
             return None
-        return self.markers.of_key(parent.value, key)
+        return self.markers.origin_of_key(parent.value, key)
 
-    def _setter(self, route: Route, text: str, whole: Node) -> Span | None:
-        """The last field of a kustomization that writes this value over the files'."""
+    def _find_override(self, route: Route, text: str, whole: Node) -> Span | None:
+        """Finds the last `replicas` or `replacements` entry of a kustomization that overwrites this value."""
         ending = "." + ".".join(map(str, route[-2:]))
         for config in reversed(self.closure.configs):
             root, path = config.documents[0].root, shown(config.path)
@@ -112,8 +111,8 @@ class _Tracer:
                             return span_of(field, path).via(f"a replacement puts {excerpted(text)} here")
         return None
 
-    def _enclosing(self, route: Route, twin: Node) -> Span | None:
-        """The nearest thing around it that a file has: for a container, the line of its name."""
+    def _find_enclosing(self, route: Route, twin: Node) -> Span | None:
+        """Finds the nearest key above the route that a file has. For a container, that is its name."""
         for end in range(len(route) - 1, -1, -1):
             around = route[:end]
             key = ("kind",) if not around else (*around, "name") if isinstance(around[-1], int) else around
@@ -122,8 +121,8 @@ class _Tracer:
                 return origin.key.via(f"Kustomize adds {excerpted(field)} here")
         return None
 
-    def _outside(self) -> Span:
-        """For an object from a chart or a remote base, and for everything when the marked files do not build."""
+    def _fallback(self) -> Span:
+        """Returns the place to show when no marker helps, as for an object from a chart or a remote base."""
         sources = [each for each in self.closure.references if each.is_remote or each.role is ReferenceKind.CHART_HOME]
         if len(sources) == 1 and (self.twins or not self.markers.files):
             return sources[0].span.via("the object comes from here; a patch can change it")
@@ -131,34 +130,34 @@ class _Tracer:
         return Span(shown(self.root.path), 1, 1, 0).via(note)
 
 
-def _objects(text: str, skip: Skip) -> list[Node]:
+def _parse_objects(text: str, skip: Skip) -> list[Node]:
     return [document.root for document in documents(text, skip) if document.root is not None]
 
 
 def _identity(root: Node) -> tuple[str, ...]:
-    """kustomize lets no two objects of one output share it."""
+    """Returns the apiVersion, kind, namespace and name, which no two objects of one output share."""
     metadata = child(root, "metadata")
     nodes = child(root, "apiVersion"), child(root, "kind"), child(metadata, "namespace"), child(metadata, "name")
     return tuple(map(text_of, nodes))
 
 
-def _places(node: Node, route: Route) -> Iterator[tuple[tuple[int, int], _Place]]:
-    """A mapping starts where its first key does. There the key comes later, and so wins."""
+def _list_places(node: Node, route: Route) -> Iterator[tuple[tuple[int, int], _Place]]:
+    """Yields what stands at each line and column. Where a mapping and its first key both start, the key comes last."""
     if isinstance(node.value, str):
-        yield (node.line, node.column), _Place(route, node, True)
+        yield (node.line, node.column), _Place(route, node, is_value=True)
         return
     if route:
-        yield (node.line, node.column), _Place(route, node, False)
+        yield (node.line, node.column), _Place(route, node, is_value=False)
     if isinstance(node.value, list):
         for index, item in enumerate(node.value):
-            yield from _places(item, (*route, index))
+            yield from _list_places(item, (*route, index))
         return
     for key, value in node.value.items():
-        yield from _places(value, (*route, key))
-        yield (value.key_line, value.key_column), _Place((*route, key), value, False)
+        yield from _list_places(value, (*route, key))
+        yield (value.key_line, value.key_column), _Place((*route, key), value, is_value=False)
 
 
-def _dig(node: Node, route: Route) -> Node | None:
+def _node_at(node: Node, route: Route) -> Node | None:
     for step in route:
         if isinstance(step, int):
             found = node.value[step] if isinstance(node.value, list) and step < len(node.value) else None
