@@ -38,20 +38,20 @@ says so.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Problem, QoS, Severity, Workload, how_to_size, unsized, values_of
+from qoslint.rule import Problem, QoS, RuleContext, Severity, Workload, how_to_size, label_unsized, values_of
 
 SEVERITY = Severity.WARNING
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     # Where a class is declared, it is either this one or the business of qos-below-expected.
     if workload.qos is not QoS.BEST_EFFORT or workload.manifest.is_helm_test or workload.expected_qos:
         return
     is_usual = context.scope.chart_defaults or workload.manifest.helm_hooks
     yield Problem(
-        "the pod is BestEffort; nothing is reserved for it, and it is killed first when memory runs out",
-        unsized(workload),
-        how_to_size(workload),
+        message="the pod is BestEffort; nothing is reserved for it, and it is killed first when memory runs out",
+        at=label_unsized(workload),
+        help=how_to_size(workload),
         severity=Severity.NOTE if is_usual else None,
         rests_on=values_of(workload, "cpu", "memory"),
     )

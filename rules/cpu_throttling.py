@@ -39,22 +39,22 @@ A quota demands the limit, or you want performance that does not vary with the n
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Problem, QoS, Severity, Workload, running
+from qoslint.rule import Problem, QoS, RuleContext, Severity, Workload, running_containers
 
 SEVERITY = Severity.WARNING
 ENABLED = False
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     if workload.qos is not QoS.BURSTABLE or workload.ref.kind.endswith("Job"):
         return
-    for container in running(workload):
+    for container in running_containers(workload):
         limit = container.limits.get("cpu")
         if limit is not None and limit.milli > 0 and container.injection is None:
             yield Problem(
-                f"{container} is throttled at {limit} of cpu, even when the node has some to spare",
-                limit.labelled("cpu limit"),
-                "remove the cpu limit, or make the pod Guaranteed",
-                container.name,
+                message=f"{container} is throttled at {limit} of cpu, even when the node has some to spare",
+                at=limit.labelled("cpu limit"),
+                help="remove the cpu limit, or make the pod Guaranteed",
+                container=container.name,
                 rests_on=(limit,),
             )

@@ -45,12 +45,12 @@ from qoslint.rule import (
     ONE,
     Block,
     BlockKind,
-    Context,
     Declaration,
     Problem,
     Resolved,
+    RuleContext,
     Severity,
-    respelt,
+    replacement_fix,
     split,
 )
 
@@ -62,12 +62,9 @@ _ABSURD = 100 * ONE
 _MEMORY_UNITS = (*BINARY, "M", "G", "T", "P", "E")
 
 
-def check_object(declaration: Declaration, context: Context) -> Iterator[Problem]:
+def check_object(declaration: Declaration, context: RuleContext) -> Iterator[Problem]:
     for block in declaration.blocks:
-        for key, side, values in (
-            ("requests", block.sides[0], block.requests),
-            ("limits", block.sides[1], block.limits),
-        ):
+        for key, side, values in zip(("requests", "limits"), block.sides, (block.requests, block.limits), strict=True):
             value = values.get("cpu")
             if value is not None and value.text is not None and (value.milli == 0 or value.milli >= _SUSPECT):
                 yield from _check_value(block, key, side, value)
@@ -79,20 +76,26 @@ def _check_value(block: Block, key: str, side: str, value: Resolved) -> Iterator
     field = f"{key}.cpu" if block.container else f"{block.owner}.{side}.cpu"
     if not any(map(str.isdigit, number)):
         message = f"{lead}, which has no digits and is read as 0"
-        yield Problem(message, value.span.labelled("read as 0"), "put a number before the unit", block.container, field)
+        yield Problem(
+            message=message,
+            at=value.span.labelled("read as 0"),
+            help="put a number before the unit",
+            container=block.container,
+            field=field,
+        )
         return
     is_memory_unit = value.milli > 0 and suffix in _MEMORY_UNITS
     if not is_memory_unit and not _is_too_many(block, value):
         return
     meant = f"{number}m" if suffix in ("", "M", "Mi") else None
     yield Problem(
-        f"{lead}, which is {value.milli // ONE:,} cores; {_consequence(block, key)}",
-        value.span.labelled("a unit of memory" if is_memory_unit else "whole cores"),
-        f"write {meant}" if meant else "write cores, as in 2, or millicores, as in 250m",
-        block.container,
-        field,
+        message=f"{lead}, which is {value.milli // ONE:,} cores; {_consequence(block, key)}",
+        at=value.span.labelled("a unit of memory" if is_memory_unit else "whole cores"),
+        help=f"write {meant}" if meant else "write cores, as in 2, or millicores, as in 250m",
+        container=block.container,
+        field=field,
         severity=None if value.milli >= _ABSURD else Severity.WARNING,
-        fix=respelt(value, meant, safe=is_memory_unit) if meant else None,
+        fix=replacement_fix(value, meant, safe=is_memory_unit) if meant else None,
     )
 
 

@@ -39,21 +39,21 @@ A generator appends overrides on purpose.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Declaration, Problem, Scope, Severity, Shadowed, excerpted
+from qoslint.rule import Declaration, Problem, RuleContext, Scope, Severity, Shadowed, excerpted
 
 SEVERITY = Severity.WARNING
 
 
-def check_object(declaration: Declaration, context: Context) -> Iterator[Problem]:
+def check_object(declaration: Declaration, context: RuleContext) -> Iterator[Problem]:
     return (_problem(each, "kubectl") for each in declaration.shadowed)
 
 
-def check_scope(scope: Scope, context: Context) -> Iterator[Problem]:
+def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
     return (_problem(each, "helm") for each in scope.shadowed_values)
 
 
 def _problem(shadowed: Shadowed, reader: str) -> Problem:
-    key, hidden, kept, lost_object = shadowed
+    key, hidden, kept, lost_object = shadowed.key, shadowed.hidden, shadowed.kept, shadowed.lost_object
     if lost_object:
         message = f"two objects share one document; {reader} drops the first, a {lost_object}, in silence"
         remedy = "put a line with --- between them"
@@ -61,5 +61,9 @@ def _problem(shadowed: Shadowed, reader: str) -> Problem:
         message = f"{excerpted(key)} is set twice; {reader} keeps the last and drops the first in silence"
         remedy = "merge the two, or delete one"
     return Problem(
-        message, kept.labelled("this is kept"), remedy, field=key, related=(hidden.labelled("this is lost"),)
+        message=message,
+        at=kept.labelled("this is kept"),
+        help=remedy,
+        field=key,
+        related=(hidden.labelled("this is lost"),),
     )

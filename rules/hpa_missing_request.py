@@ -62,16 +62,16 @@ The cluster has a LimitRange that supplies the request. Pass it with `--cluster-
 from collections.abc import Iterator
 
 from qoslint.rule import (
-    Context,
     Problem,
+    RuleContext,
     Scope,
     Severity,
     Utilization,
     Workload,
-    assumption,
     excerpted,
+    injection_notes,
     request_key,
-    running,
+    running_containers,
     values_of,
 )
 
@@ -82,11 +82,11 @@ def applies(scope: Scope) -> bool:
     return any(workload.autoscaler for workload in scope.workloads)
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     autoscaler = workload.autoscaler
     if autoscaler is None:
         return
-    broken = [(target, list(_gaps(workload, target))) for target in autoscaler.utilization]
+    broken = [(target, list(_find_missing(workload, target))) for target in autoscaler.utilization]
     works_in_part = sum(bool(gaps) for _, gaps in broken) < autoscaler.metric_count
     consequence = "never scales down" if works_in_part else "cannot scale"
     for target, gaps in broken:
@@ -100,12 +100,14 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
             )
 
 
-def _gaps(workload: Workload, target: Utilization) -> Iterator[Problem]:
+def _find_missing(workload: Workload, target: Utilization) -> Iterator[Problem]:
     pod, resource = workload.pod, target.resource
-    containers = [each for each in running(workload) if target.container in (None, each.name)]
+    containers = [each for each in running_containers(workload) if target.container in (None, each.name)]
     if not containers:
         message = f"the pod has no running container named {excerpted(target.container or '')}"
-        yield Problem(message, workload.span.labelled("the target"), "name a regular container or a sidecar")
+        yield Problem(
+            message=message, at=workload.span.labelled("the target"), help="name a regular container or a sidecar"
+        )
         return
     if target.container is None and pod.resources and pod.resources.requests:
         total, bare = pod.requests.get(resource, 0), []
@@ -114,12 +116,16 @@ def _gaps(workload: Workload, target: Utilization) -> Iterator[Problem]:
         bare = [each for each in containers if resource not in each.requests]
     for container in bare:
         yield Problem(
-            f"{container} has no {resource} request",
-            container.resources_span.labelled(f"no {resource} request"),
-            f"set {request_key(container, resource)}, or use an AverageValue target",
-            container.name,
-            notes=assumption(container),
+            message=f"{container} has no {resource} request",
+            at=container.resources_span.labelled(f"no {resource} request"),
+            help=f"set {request_key(container, resource)}, or use an AverageValue target",
+            container=container.name,
+            notes=injection_notes(container),
         )
     if not bare and total == 0:
         at = (pod.resources.span if pod.resources else containers[0].resources_span).labelled("nothing to divide by")
-        yield Problem(f"the pod requests no {resource}", at, f"request some {resource}, or use an AverageValue target")
+        yield Problem(
+            message=f"the pod requests no {resource}",
+            at=at,
+            help=f"request some {resource}, or use an AverageValue target",
+        )

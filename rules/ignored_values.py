@@ -60,7 +60,7 @@ The file also serves charts that are not in this run.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Problem, Scope, Severity, excerpted
+from qoslint.rule import Problem, RuleContext, Scope, Severity, excerpted
 
 SEVERITY = Severity.WARNING
 
@@ -69,11 +69,11 @@ def applies(scope: Scope) -> bool:
     return bool(scope.ignored_values)
 
 
-def check_scope(scope: Scope, context: Context) -> Iterator[Problem]:
+def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
     for key, span in scope.ignored_values:
         yield Problem(
-            f"the values key {excerpted(key, 200)} reaches no container; no template of the chart reads it",
-            span.labelled("has no effect"),
-            "move these values to a key that the chart reads, or delete them",
+            message=f"the values key {excerpted(key, 200)} reaches no container; no template of the chart reads it",
+            at=span.labelled("has no effect"),
+            help="move these values to a key that the chart reads, or delete them",
             field=key,
         )

@@ -32,12 +32,7 @@ spec:
 Two `globalDefault` classes in one folder are meant for different clusters.
 """
 
-from collections.abc import Iterator
-
-from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
+from qoslint.rule import Severity, report_refusal
 
 SEVERITY = Severity.ERROR
-
-
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
-    yield refused(refusal, ref)
+check_refusal = report_refusal

@@ -41,12 +41,7 @@ spec:
 The cluster has a global default class with these values. Pass it with `--cluster-file` instead.
 """
 
-from collections.abc import Iterator
-
-from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
+from qoslint.rule import Severity, report_refusal
 
 SEVERITY = Severity.ERROR
-
-
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
-    yield refused(refusal, ref)
+check_refusal = report_refusal

@@ -38,7 +38,7 @@ A tool that qoslint does not know replaces the value before it is applied.
 import re
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Edit, Fix, ObjectRef, Problem, Refusal, Severity, in_bytes, refused
+from qoslint.rule import Edit, Fix, ObjectRef, Problem, Refusal, RuleContext, Severity, in_bytes, refusal_problem
 
 SEVERITY = Severity.ERROR
 
@@ -47,19 +47,24 @@ _MILLICORES = ("m", "ms", "mcpu", "mc", "millicore", "millicores")
 _CORES = ("", "c", "cpu", "cpus", "vcpu", "core", "cores")
 
 
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
+def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: RuleContext) -> Iterator[Problem]:
     is_bytes = in_bytes(refusal.field)
-    guess = _guess(refusal.written or "", is_bytes=is_bytes)
+    guess = _guess_spelling(refusal.written or "", is_bytes=is_bytes)
     if guess is None or refusal.written is None:
         examples = "512Mi or 2Gi" if is_bytes else "250m or 2"
-        yield refused(refusal, ref, f"write a number with an optional suffix, such as {examples}")
+        yield refusal_problem(refusal, ref, f"write a number with an optional suffix, such as {examples}")
         return
     text, safe = guess
-    yield refused(refusal, ref, f"write {text}", Fix((Edit(refusal.at.span, refusal.written, text),), safe))
+    yield refusal_problem(
+        refusal,
+        ref,
+        f"write {text}",
+        Fix(edits=(Edit(span=refusal.at.span, old=refusal.written, new=text),), safe=safe),
+    )
 
 
-def _guess(written: str, *, is_bytes: bool) -> tuple[str, bool] | None:
-    """The spelling that was probably meant, and whether there is no other reading."""
+def _guess_spelling(written: str, *, is_bytes: bool) -> tuple[str, bool] | None:
+    """Returns the spelling that was probably meant, and whether there is no other reading."""
     match = re.fullmatch(_AMOUNT, written)
     if match is None:
         return None
@@ -67,7 +72,7 @@ def _guess(written: str, *, is_bytes: bool) -> tuple[str, bool] | None:
     number = match[1]
     if suffix is None:
         return None
-    # A comma may part the decimals or the thousands.
+    # A comma may separate the decimals or the thousands.
     text = number.replace(",", "" if re.search(r",[0-9]{3}$", number) else ".") + suffix[0]
     return None if text == written else (text, suffix[1] and "," not in number)
 

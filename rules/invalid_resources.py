@@ -37,12 +37,7 @@ spec:
 Your cluster runs a newer Kubernetes than `--kube-version` says, and accepts the field. Set the version instead.
 """
 
-from collections.abc import Iterator
-
-from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
+from qoslint.rule import Severity, report_refusal
 
 SEVERITY = Severity.ERROR
-
-
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
-    yield refused(refusal, ref)
+check_refusal = report_refusal

@@ -46,12 +46,7 @@ spec:
 The file is a template that qoslint did not recognise. Exclude it, and check the rendered output.
 """
 
-from collections.abc import Iterator
-
-from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, refused
+from qoslint.rule import Severity, report_refusal
 
 SEVERITY = Severity.ERROR
-
-
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
-    yield refused(refusal, ref)
+check_refusal = report_refusal

@@ -41,15 +41,35 @@ The peak is short and rare, and the pod can bear an eviction.
 
 from collections.abc import Iterator
 
-from qoslint.rule import MI, Block, Container, Context, Problem, Resolved, Severity, Workload, assumption, ratio, show
+from qoslint.rule import (
+    MI,
+    Block,
+    Container,
+    Option,
+    Problem,
+    Resolved,
+    RuleContext,
+    Severity,
+    Workload,
+    format_ratio,
+    injection_notes,
+    show,
+)
 
 SEVERITY = Severity.WARNING
-OPTIONS = {"max-ratio": 4}
+OPTIONS = {
+    "max-ratio": Option(
+        kind="number",
+        value=4,
+        description="The most that a memory limit may be, as a multiple of its request.",
+        constraints={"minimum": 1},
+    )
+}
 
 _HARMLESS_GAP = 256 * MI
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     pod, most = workload.pod, context.options["max-ratio"]
     units: tuple[Container | Block, ...] = (*pod.containers, pod.resources) if pod.resources else pod.containers
     for unit in units:
@@ -63,15 +83,16 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
 
 def _problem(unit: Container | Block, request: Resolved, limit: Resolved, enough_mebibytes: int) -> Problem:
     container = unit if isinstance(unit, Container) else None
-    times = f"{ratio(limit.milli, request.milli)} times its request of" if request.milli else "with a request of"
+    times = f"{format_ratio(limit.milli, request.milli)} times its request of" if request.milli else "with a request of"
     own = unit.resources_span if isinstance(unit, Container) else unit.span
     return Problem(
-        f"{container or 'the pod'} has a memory limit of {limit}, {times} {request}; the node may not have the rest",
-        limit.labelled("limit") if limit.is_own else own.labelled("takes a default limit"),
-        f"raise the request to {show('memory', enough_mebibytes * MI)} or more, or lower the limit",
-        container.name if container else None,
+        message=f"{container or 'the pod'} has a memory limit of {limit}, {times} {request}; "
+        "the node may not have the rest",
+        at=limit.labelled("limit") if limit.is_own else own.labelled("takes a default limit"),
+        help=f"raise the request to {show('memory', enough_mebibytes * MI)} or more, or lower the limit",
+        container=container.name if container else None,
         related=(request.labelled("request"), *([] if limit.is_own else [limit.labelled("limit")])),
-        notes=assumption(container) if container else (),
+        notes=injection_notes(container) if container else (),
         severity=None if limit.is_own else Severity.NOTE,
         rests_on=(request, limit),
     )

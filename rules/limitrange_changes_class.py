@@ -50,7 +50,7 @@ The platform team sizes every workload in the namespace on purpose.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Cause, Context, LimitRange, Problem, Scope, Severity, Workload
+from qoslint.rule import Cause, LimitRange, Problem, RuleContext, Scope, Severity, Workload
 
 SEVERITY = Severity.NOTE
 
@@ -59,7 +59,7 @@ def applies(scope: Scope) -> bool:
     return any(isinstance(policy, LimitRange) for policy in scope.policies)
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     pod = workload.pod
     if pod.qos is pod.qos_without_defaults:
         return
@@ -73,9 +73,10 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
     container = filled[0][0]
     origins = {value.span: value.span.labelled(value.origin) for each, value in filled if each is container}
     yield Problem(
-        f"LimitRange defaults make the pod {pod.qos}, where its manifest alone gives {pod.qos_without_defaults}",
-        container.resources_span.labelled("filled in from defaults"),
-        "state the requests and limits here, if the class should not depend on the namespace",
+        message=f"LimitRange defaults make the pod {pod.qos}, where its manifest alone gives "
+        f"{pod.qos_without_defaults}",
+        at=container.resources_span.labelled("filled in from defaults"),
+        help="state the requests and limits here, if the class should not depend on the namespace",
         related=tuple(origins.values()),
         rests_on=tuple(value for _, value in filled),
     )

@@ -57,7 +57,7 @@ The two LimitRanges go to different clusters.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, LimitRange, Problem, Scope, Severity, Workload, article, listed
+from qoslint.rule import LimitRange, Problem, RuleContext, Scope, Severity, Workload, article, listed
 
 SEVERITY = Severity.WARNING
 
@@ -66,7 +66,7 @@ def applies(scope: Scope) -> bool:
     return any(isinstance(policy, LimitRange) for policy in scope.policies)
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     rivalries, outcomes = workload.pod.rivalries, workload.pod.rival_outcomes
     if not rivalries:
         return
@@ -74,10 +74,11 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
     keys = listed(dict.fromkeys(f"{rivalry.side}.{rivalry.resource}" for rivalry in rivalries))
     *others, at = (offer.span.labelled(offer.origin) for offer in offers)
     yield Problem(
-        f"{container} gets {article(resource)} {side[:-1]} of {listed(map(str, offers), 'or')}, at random for each pod",
-        at,
-        f"keep the defaults in one LimitRange, or set {keys} in the workload",
-        container.name,
+        message=f"{container} gets {article(resource)} {side[:-1]} of {listed(map(str, offers), 'or')}, "
+        "at random for each pod",
+        at=at,
+        help=f"keep the defaults in one LimitRange, or set {keys} in the workload",
+        container=container.name,
         related=(*others, container.resources_span.labelled(f"no {resource} {side[:-1]}")),
         notes=(f"a pod may be {listed(outcomes, 'or')}",) if len(outcomes) > 1 else (),
         rests_on=offers,

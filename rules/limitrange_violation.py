@@ -50,16 +50,11 @@ spec:
 The LimitRange is not applied to the cluster that this workload goes to.
 """
 
-from collections.abc import Iterator
-
-from qoslint.rule import Context, LimitRange, ObjectRef, Problem, Refusal, Scope, Severity, refused
+from qoslint.rule import LimitRange, Scope, Severity, report_refusal
 
 SEVERITY = Severity.ERROR
+check_refusal = report_refusal
 
 
 def applies(scope: Scope) -> bool:
     return any(isinstance(policy, LimitRange) for policy in scope.policies)
-
-
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
-    yield refused(refusal, ref)

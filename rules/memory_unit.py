@@ -47,15 +47,15 @@ from qoslint.rule import (
     ONE,
     Block,
     BlockKind,
-    Context,
     Declaration,
     Problem,
     Resolved,
+    RuleContext,
     Severity,
     article,
     counted,
     in_bytes,
-    respelt,
+    replacement_fix,
     split,
 )
 
@@ -66,24 +66,21 @@ _MOST_GIBIBYTES = 16  # a larger bare number is taken for mebibytes
 _MOST_MEBIBYTES = 2**18
 
 
-def check_object(declaration: Declaration, context: Context) -> Iterator[Problem]:
+def check_object(declaration: Declaration, context: RuleContext) -> Iterator[Problem]:
     for block in declaration.blocks:
-        for key, side, values in (
-            ("requests", block.sides[0], block.requests),
-            ("limits", block.sides[1], block.limits),
-        ):
+        for key, side, values in zip(("requests", "limits"), block.sides, (block.requests, block.limits), strict=True):
             for resource, value in values.items():
                 if (
                     resource != "cpu"
                     and (value.milli < LEAST_MEMORY_LIMIT or value.milli % ONE)
-                    and _is_judged(resource, value)
+                    and _is_amount_of_bytes(resource, value)
                 ):
                     yield from _check_value(block, key, side, resource, value)
         if "memory" in block.requests and "memory" in block.limits:
             yield from _check_mixed(block, block.requests["memory"], block.limits["memory"])
 
 
-def _is_judged(resource: str, value: Resolved) -> bool:
+def _is_amount_of_bytes(resource: str, value: Resolved) -> bool:
     return in_bytes(resource) and "hugepages" not in resource and value.text is not None and value.milli >= 0
 
 
@@ -91,19 +88,19 @@ def _check_value(block: Block, key: str, side: str, resource: str, value: Resolv
     number, suffix = split(str(value))
     lead = f"{block.subject} has {article(resource)} {side} of {value}"
     field = f"{key}.{resource}" if block.container else f"{block.owner}.{side}.{resource}"
-    problem = Problem("", value.span.labelled(""), "", block.container, field)
+    problem = Problem(message="", at=value.span.labelled(""), help="", container=block.container, field=field)
     amount = counted(value.milli // ONE, "byte") if value.milli % ONE == 0 else f"{value.milli / ONE:g} bytes"
     if not any(map(str.isdigit, number)):
         message, label = f"{lead}, which has no digits and is read as 0", "read as 0"
         yield problem._replace(message=message, at=value.span.labelled(label), help="put a number before the unit")
     elif 0 < value.milli < LEAST_MEMORY_LIMIT and (suffix in ("", "m", "u", "n") or key == "limits"):
         label = "'m' is a thousandth of a byte" if suffix == "m" else "far too small" if suffix else "no unit, so bytes"
-        meant = _meant(number, suffix)
+        meant = _guess_spelling(number, suffix)
         yield problem._replace(
             message=f"{lead}, which is {amount}; {_consequence(block, key, resource)}",
             at=value.span.labelled(label),
             help=f"write {meant}" if meant else "write the amount in Mi or Gi",
-            fix=respelt(value, meant, safe=suffix == "m") if meant else None,
+            fix=replacement_fix(value, meant, safe=suffix == "m") if meant else None,
         )
     elif value.milli % ONE:
         yield problem._replace(
@@ -114,7 +111,7 @@ def _check_value(block: Block, key: str, side: str, resource: str, value: Resolv
         )
 
 
-def _meant(number: str, suffix: str) -> str | None:
+def _guess_spelling(number: str, suffix: str) -> str | None:
     if suffix not in ("", "m") or float(number) > _MOST_MEBIBYTES:
         return None
     return number + ("Gi" if not suffix and float(number) <= _MOST_GIBIBYTES else "Mi")
@@ -136,11 +133,11 @@ def _check_mixed(block: Block, request: Resolved, limit: Resolved) -> Iterator[P
     for decimal, binary in ((request, limit), (limit, request)):
         if decimal.suffix in ("M", "G") and binary.suffix in BINARY:
             yield Problem(
-                f"{block.subject} mixes {decimal} with {binary}; {decimal} is {decimal.milli // MI}Mi",
-                decimal.span.labelled("a decimal unit"),
-                f"write {decimal}i, if that is what you meant",
-                block.container,
-                f"{block.owner}.mixed",
-                (binary.span.labelled("a binary unit"),),
+                message=f"{block.subject} mixes {decimal} with {binary}; {decimal} is {decimal.milli // MI}Mi",
+                at=decimal.span.labelled("a decimal unit"),
+                help=f"write {decimal}i, if that is what you meant",
+                container=block.container,
+                field=f"{block.owner}.mixed",
+                related=(binary.span.labelled("a binary unit"),),
                 severity=Severity.NOTE,
             )

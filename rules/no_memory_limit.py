@@ -37,23 +37,23 @@ The workload has its nodes to itself, or it must never be killed for growing.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Problem, Severity, Workload, assumption, ceiling, running
+from qoslint.rule import Problem, RuleContext, Severity, Workload, ceiling, injection_notes, running_containers
 
 SEVERITY = Severity.WARNING
 ENABLED = False
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     if ceiling(workload.pod, "memory") is not None:
         return
-    for container in running(workload):
+    for container in running_containers(workload):
         limit = container.limits.get("memory")
         if limit is None or limit.milli == 0:
             yield Problem(
-                f"{container} has no memory limit; it can use all of the node's memory",
-                container.resources_span.labelled("no memory limit"),
-                "set resources.limits.memory above its highest normal use",
-                container.name,
-                notes=assumption(container),
+                message=f"{container} has no memory limit; it can use all of the node's memory",
+                at=container.resources_span.labelled("no memory limit"),
+                help="set resources.limits.memory above its highest normal use",
+                container=container.name,
+                notes=injection_notes(container),
                 rests_on=(limit,) if limit else (),
             )

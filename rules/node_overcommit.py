@@ -56,9 +56,10 @@ from collections.abc import Iterator
 
 from qoslint.rule import (
     ONE,
-    Context,
     ObjectRef,
+    Option,
     Problem,
+    RuleContext,
     Scope,
     Severity,
     Workload,
@@ -66,16 +67,23 @@ from qoslint.rule import (
     ceiling,
     counted,
     fits,
+    format_ratio,
     has_pods,
-    largest,
+    label_largest,
     may_use,
-    ratio,
     show,
     values_of,
 )
 
 SEVERITY = Severity.WARNING
-OPTIONS = {"max-ratio": 1.5}
+OPTIONS = {
+    "max-ratio": Option(
+        kind="number",
+        value=1.5,
+        description="The most that memory limits may sum to, as a multiple of allocatable.",
+        constraints={"exclusiveMinimum": 0},
+    )
+}
 
 _NODES = ObjectRef("Node", "", "*")
 
@@ -84,7 +92,7 @@ def applies(scope: Scope) -> bool:
     return bool(scope.nodes)
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     limit = workload.pod.limits.get("memory") if context.scope.nodes else None
     if not limit or not has_pods(workload):
         return
@@ -96,16 +104,16 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
                 return
             most = max(most, room)
     yield Problem(
-        f"the pod's memory limit of {show('memory', limit)} is above the {show('memory', most)} that its largest node "
-        "can allocate; it is evicted before it reaches the limit",
-        largest(workload, "limits", "memory"),
-        "lower the limit, or use larger nodes",
+        message=f"the pod's memory limit of {show('memory', limit)} is above the {show('memory', most)} that its "
+        "largest node can allocate; it is evicted before it reaches the limit",
+        at=label_largest(workload, "limits", "memory"),
+        help="lower the limit, or use larger nodes",
         field="node",
         rests_on=values_of(workload, "memory"),
     )
 
 
-def check_scope(scope: Scope, context: Context) -> Iterator[Problem]:
+def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
     if not scope.nodes or any(node.copies is None for node in scope.nodes):
         return
     placeable = [
@@ -132,12 +140,12 @@ def _check_requests(scope: Scope, workloads: list[Workload], resource: str) -> I
         return
     biggest = workloads[amounts.index(max(amounts))]
     yield Problem(
-        f"the workloads request {show(resource, sum(amounts))} of {resource}, but the nodes can allocate "
+        message=f"the workloads request {show(resource, sum(amounts))} of {resource}, but the nodes can allocate "
         f"{show(resource, room)}; some pods stay Pending",
-        largest(biggest, "requests", resource)._replace(
+        at=label_largest(biggest, "requests", resource)._replace(
             text=f"the largest part: {show(resource, max(amounts))} in all"
         ),
-        "add nodes, or lower the requests or the replicas",
+        help="add nodes, or lower the requests or the replicas",
         field=f"requests.{resource}",
         severity=Severity.ERROR,
         rests_on=tuple(value for each in workloads for value in values_of(each, resource)),
@@ -156,10 +164,12 @@ def _check_limits(scope: Scope, workloads: list[Workload], most: float) -> Itera
     unbounded = sum(each.replicas or 0 for each in workloads if ceiling(each.pod, "memory") is None)
     rest = f", and {counted(unbounded, 'pod is', 'pods are')} unbounded" if unbounded else ""
     yield Problem(
-        f"memory limits add up to {show('memory', sum(amounts))}, {ratio(sum(amounts), room)} times the "
+        message=f"memory limits add up to {show('memory', sum(amounts))}, {format_ratio(sum(amounts), room)} times the "
         f"{show('memory', room)} that the nodes can allocate{rest}; pods are evicted if they grow together",
-        largest(biggest, "limits", "memory")._replace(text=f"the largest part: {show('memory', max(amounts))} in all"),
-        "lower the limits or add nodes; `qoslint simulate --at-limits` shows who is evicted",
+        at=label_largest(biggest, "limits", "memory")._replace(
+            text=f"the largest part: {show('memory', max(amounts))} in all"
+        ),
+        help="lower the limits or add nodes; `qoslint simulate --at-limits` shows who is evicted",
         field="limits.memory",
         rests_on=tuple(value for each in workloads for value in values_of(each, "memory")),
         workload=biggest,

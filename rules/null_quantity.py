@@ -38,20 +38,21 @@ The file is only ever applied by a client that drops nulls.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Declaration, Problem, Severity
+from qoslint.rule import Declaration, Problem, RuleContext, Severity
 
 SEVERITY = Severity.WARNING
 
 
-def check_object(declaration: Declaration, context: Context) -> Iterator[Problem]:
+def check_object(declaration: Declaration, context: RuleContext) -> Iterator[Problem]:
     for block in declaration.blocks:
         for side, values in ((block.sides[0], block.requests), (block.sides[1], block.limits)):
             for resource, value in values.items():
                 if value.text is None:
                     yield Problem(
-                        f"{block.subject} has a null {resource} {side}; some clients drop it, and others make it 0",
-                        value.span.labelled("resolved as 0"),
-                        "delete the key, or give it a value",
-                        block.container,
-                        f"{block.owner}.{side}.{resource}",
+                        message=f"{block.subject} has a null {resource} {side}; "
+                        "some clients drop it, and others make it 0",
+                        at=value.span.labelled("resolved as 0"),
+                        help="delete the key, or give it a value",
+                        container=block.container,
+                        field=f"{block.owner}.{side}.{resource}",
                     )

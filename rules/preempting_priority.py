@@ -28,14 +28,14 @@ Everyone who uses the class knows the default.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Declaration, PriorityClass, Problem, Severity
+from qoslint.rule import Declaration, Option, PriorityClass, Problem, RuleContext, Severity
 
 SEVERITY = Severity.WARNING
 ENABLED = False
-OPTIONS = {"min-priority": 1000}
+OPTIONS = {"min-priority": Option(kind="integer", value=1000, description="The lowest priority that counts as high.")}
 
 
-def check_object(declaration: Declaration, context: Context) -> Iterator[Problem]:
+def check_object(declaration: Declaration, context: RuleContext) -> Iterator[Problem]:
     ref = declaration.ref
     if ref is None or ref.kind != "PriorityClass" or ref.name.startswith("system-"):
         return
@@ -44,7 +44,7 @@ def check_object(declaration: Declaration, context: Context) -> Iterator[Problem
             continue
         if policy.preemption_policy is None and policy.value.value >= context.options["min-priority"]:
             yield Problem(
-                f"pods of {ref} evict pods of lower priority to make room, though the class does not say so",
-                policy.value.span.labelled("no preemptionPolicy"),
-                "set preemptionPolicy to Never, or to PreemptLowerPriority if that is meant",
+                message=f"pods of {ref} evict pods of lower priority to make room, though the class does not say so",
+                at=policy.value.span.labelled("no preemptionPolicy"),
+                help="set preemptionPolicy to Never, or to PreemptLowerPriority if that is meant",
             )

@@ -54,23 +54,24 @@ from collections.abc import Iterator
 
 from qoslint.rule import (
     NODE_CRITICAL,
-    Context,
+    Option,
     Problem,
     QoS,
+    RuleContext,
     Severity,
     Workload,
     excerpted,
     how_to_size,
-    unsized,
+    label_unsized,
     values_of,
 )
 
 SEVERITY = Severity.ERROR
 REPLACES = ("best-effort",)
-OPTIONS = {"min-priority": 1000}
+OPTIONS = {"min-priority": Option(kind="integer", value=1000, description="The lowest priority that counts as high.")}
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     pod, named = workload.pod, workload.manifest.pod.priority_class
     if pod.qos is not QoS.BEST_EFFORT or named is None or workload.manifest.is_helm_test:
         return
@@ -84,9 +85,9 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
     consequence = "nothing is reserved for it" if is_protected else "the kernel kills it first when memory runs out"
     is_doubtful = is_protected or pod.priority is None or context.scope.chart_defaults
     yield Problem(
-        f"the pod has the PriorityClass {excerpted(named.value)} but is BestEffort; {consequence}",
-        unsized(workload),
-        how_to_size(workload),
+        message=f"the pod has the PriorityClass {excerpted(named.value)} but is BestEffort; {consequence}",
+        at=label_unsized(workload),
+        help=how_to_size(workload),
         related=(named.span.labelled(priority),),
         severity=Severity.WARNING if is_doubtful else None,
         rests_on=values_of(workload, "cpu", "memory"),

@@ -45,33 +45,33 @@ from collections.abc import Iterator
 from qoslint.rule import (
     Block,
     Container,
-    Context,
     Problem,
     QoS,
+    RuleContext,
     Severity,
     Workload,
-    assumption,
     how_to_guarantee,
     how_to_size,
+    injection_notes,
     is_guaranteed_shaped,
+    label_unsized,
     listed,
-    raised_requests,
+    raise_requests_fix,
     shortfalls,
-    unsized,
     values_of,
 )
 
 SEVERITY = Severity.ERROR
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     expected, pod = workload.expected_qos, workload.pod
     if expected is None or pod.qos is None or not pod.qos.is_below(expected.value):
         return
     problem = Problem(
-        f"the pod is {pod.qos}, but is expected to be {expected.value}",
-        unsized(workload),
-        how_to_size(workload),
+        message=f"the pod is {pod.qos}, but is expected to be {expected.value}",
+        at=label_unsized(workload),
+        help=how_to_size(workload),
         related=(expected.span.labelled("expected here"),),
         rests_on=values_of(workload, "cpu", "memory"),
     )
@@ -87,6 +87,6 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
         at=at,
         help=how_to_guarantee(culprits[0]),
         related=(*others, *problem.related),
-        notes=tuple(note for container in containers for note in assumption(container)),
-        fix=raised_requests(culprits),
+        notes=tuple(note for container in containers for note in injection_notes(container)),
+        fix=raise_requests_fix(culprits),
     )

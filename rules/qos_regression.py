@@ -46,21 +46,21 @@ from qoslint.rule import (
     Block,
     Cause,
     Container,
-    Context,
     Label,
     Problem,
     QoS,
     Resolved,
+    RuleContext,
     Severity,
     Workload,
-    assumption,
     how_to_guarantee,
     how_to_size,
+    injection_notes,
     is_guaranteed_shaped,
+    label_unsized,
     listed,
-    raised_requests,
+    raise_requests_fix,
     shortfalls,
-    unsized,
 )
 
 SEVERITY = Severity.ERROR
@@ -78,31 +78,32 @@ _MOST_CAUSES = 4
 _Unit = Container | Block
 
 
-def check_change(before: Workload, after: Workload, context: Context) -> Iterator[Problem]:
+def check_change(before: Workload, after: Workload, context: RuleContext) -> Iterator[Problem]:
     if before.qos is None or after.qos is None or not after.qos.is_below(before.qos):
         return
-    if _expected(after) is after.qos and _expected(before) is not after.qos:
+    if _expected_class(after) is after.qos and _expected_class(before) is not after.qos:
         return
-    moved = f"; its oom_score_adj goes from {before.oom_score_adj} to {after.oom_score_adj}"
+    scores = before.oom_score_adj, after.oom_score_adj
+    moved = f"; its oom_score_adj goes from {scores[0]} to {scores[1]}" if scores[0] != scores[1] else ""
     problem = Problem(
-        f"the pod falls from {before.qos} to {after.qos}" + moved * (before.oom_score_adj != after.oom_score_adj),
-        unsized(after),
-        how_to_size(after),
+        message=f"the pod falls from {before.qos} to {after.qos}{moved}",
+        at=label_unsized(after),
+        help=how_to_size(after),
         # An old unit mistake is no excuse, since this run does not report it.
         rests_on=_changed_values(before, after),
     )
     if after.qos is QoS.BEST_EFFORT:
-        lost = [cause for unit in _units(after) if (cause := _lost(_earlier(unit, before), unit))]
+        lost = [cause for unit in _units(after) if (cause := _describe_lost(_earlier_unit(unit, before), unit))]
         if before.qos is QoS.GUARANTEED and after.pod.resources is None:
             problem = problem._replace(help=how_to_guarantee(after.containers[-1]))
-        yield problem._replace(notes=_notes(lost + _removed(before, after), after))
+        yield problem._replace(notes=_notes(lost + _describe_removed(before, after), after))
         return
     culprits = [unit for unit in _units(after) if not is_guaranteed_shaped(unit)]
     at, *others = (label for unit in culprits for label in shortfalls(unit))
-    causes = [_cause(unit, _earlier(unit, before)) for unit in culprits]
-    assumed = [note for unit in culprits if isinstance(unit, Container) for note in assumption(unit)]
+    causes = [_describe_cause(unit, _earlier_unit(unit, before)) for unit in culprits]
+    assumed = [note for unit in culprits if isinstance(unit, Container) for note in injection_notes(unit)]
     remedy = how_to_guarantee(culprits[0])
-    if limit := _raised_limit(culprits[0], _earlier(culprits[0], before), at):
+    if limit := _raised_limit(culprits[0], _earlier_unit(culprits[0], before), at):
         # The request may lie in a base or in defaults, where raising it would break others.
         at, others = limit.labelled("this limit changed"), [at, *others]
         remedy += " where the limit is set, or put the limit back"
@@ -111,21 +112,21 @@ def check_change(before: Workload, after: Workload, context: Context) -> Iterato
         help=remedy,
         container=culprits[0].name if len(culprits) == 1 and isinstance(culprits[0], Container) else None,
         related=tuple(others),
-        notes=_notes([*causes, *_removed(before, after) * bool(before.pod.resources), *assumed], after),
-        fix=raised_requests(culprits),
+        notes=_notes([*causes, *(_describe_removed(before, after) if before.pod.resources else ()), *assumed], after),
+        fix=raise_requests_fix(culprits),
     )
 
 
-def _expected(workload: Workload) -> QoS | None:
+def _expected_class(workload: Workload) -> QoS | None:
     return workload.expected_qos.value if workload.expected_qos else None
 
 
 def _units(workload: Workload) -> list[_Unit]:
-    """What decides the class."""
+    """Lists what decides the class: the pod-level block, or else the containers."""
     return [workload.pod.resources] if workload.pod.resources else list(workload.containers)
 
 
-def _earlier(unit: _Unit, before: Workload) -> _Unit | None:
+def _earlier_unit(unit: _Unit, before: Workload) -> _Unit | None:
     if isinstance(unit, Block):
         return before.pod.resources
     return next((each for each in before.containers if each.name == unit.name), None)
@@ -140,15 +141,15 @@ def _values(unit: _Unit | None) -> dict[str, Resolved]:
     return {f"{side}.{name}": values[name] for side, values in sides for name in ("cpu", "memory") if name in values}
 
 
-def _differing(unit: _Unit | None, other: _Unit | None) -> dict[str, Resolved]:
-    """The unit's values that the other lacks, or has otherwise."""
+def _values_that_differ(unit: _Unit | None, other: _Unit | None) -> dict[str, Resolved]:
+    """Returns the unit's values that are missing or different in the other."""
     others = {field: value.milli for field, value in _values(other).items()}
     return {field: value for field, value in _values(unit).items() if others.get(field) != value.milli}
 
 
 def _raised_limit(unit: _Unit, earlier: _Unit | None, at: Label) -> Resolved | None:
-    """The limit that left behind the unchanged request at this place."""
-    changed = _differing(unit, earlier)
+    """Finds the limit that was raised above the unchanged request at this place."""
+    changed = _values_that_differ(unit, earlier)
     for resource, request in unit.requests.items():
         limit = changed.get(f"limits.{resource}")
         if request.span == at.span and f"requests.{resource}" not in changed and limit and limit.is_own:
@@ -157,15 +158,16 @@ def _raised_limit(unit: _Unit, earlier: _Unit | None, at: Label) -> Resolved | N
 
 
 def _changed_values(before: Workload, after: Workload) -> tuple[Resolved, ...]:
-    return tuple(value for unit in _units(after) for value in _differing(unit, _earlier(unit, before)).values())
+    changed = (_values_that_differ(unit, _earlier_unit(unit, before)) for unit in _units(after))
+    return tuple(value for values in changed for value in values.values())
 
 
-def _cause(unit: _Unit, earlier: _Unit | None) -> str:
-    return f"{_name(unit)} is new" if earlier is None else _lost(earlier, unit)
+def _describe_cause(unit: _Unit, earlier: _Unit | None) -> str:
+    return f"{_name(unit)} is new" if earlier is None else _describe_lost(earlier, unit)
 
 
-def _lost(earlier: _Unit | None, unit: _Unit) -> str:
-    lost = _differing(earlier, unit)
+def _describe_lost(earlier: _Unit | None, unit: _Unit) -> str:
+    lost = _values_that_differ(earlier, unit)
     if not lost:
         return "the pod-level block is new" if earlier is None and isinstance(unit, Block) else ""
     sources = dict.fromkeys(value.source for value in lost.values() if value.cause is Cause.LIMIT_RANGE)
@@ -173,11 +175,12 @@ def _lost(earlier: _Unit | None, unit: _Unit) -> str:
     return f"before, {_name(unit)} had {had}" + (f" ({'; '.join(sources)})" if sources else "")
 
 
-def _removed(before: Workload, after: Workload) -> list[str]:
-    gone = (unit for unit in _units(before) if _values(unit) and _earlier(unit, after) is None)
+def _describe_removed(before: Workload, after: Workload) -> list[str]:
+    gone = (unit for unit in _units(before) if _values(unit) and _earlier_unit(unit, after) is None)
     return [f"{_name(unit)} is gone" for unit in gone]
 
 
 def _notes(causes: list[str], after: Workload) -> tuple[str, ...]:
     accept = f"if this is meant, add the annotation `qoslint/expect-qos: {after.qos}`"
-    return (*[cause for cause in causes if cause][:_MOST_CAUSES], *[accept] * (_expected(after) is not after.qos))
+    shown = tuple(filter(None, causes))[:_MOST_CAUSES]
+    return shown if _expected_class(after) is after.qos else (*shown, accept)

@@ -63,11 +63,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from qoslint.rule import (
-    Context,
     Label,
     ObjectRef,
     Problem,
     Quota,
+    RuleContext,
     Scope,
     Severity,
     Span,
@@ -97,7 +97,7 @@ def applies(scope: Scope) -> bool:
     return any(isinstance(policy, Quota) for policy in scope.policies)
 
 
-def check_scope(scope: Scope, context: Context) -> Iterator[Problem]:
+def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
     charged: dict[tuple[ObjectRef, Span], tuple[Quota, dict[object, Workload]]] = {}
     for index, workload in enumerate(scope.workloads):
         manifest = workload.manifest
@@ -116,17 +116,17 @@ def _check_key(quota: Quota, key: str, workloads: list[Workload]) -> Iterator[Pr
     hard, used = quota.hard[key], quota.used.get(key, 0)
     costs = [(workload, cost) for workload in workloads if (cost := charge(key, workload.pod))]
     # No situation needs more than twice the maximum.
-    if used + 2 * sum(cost * _most(workload) for workload, cost in costs) <= hard.milli:
+    if used + 2 * sum(cost * _most_pods(workload) for workload, cost in costs) <= hard.milli:
         return
     resource = (charged_resource(key) or (key, key))[1]
-    for index, demand in enumerate(_demands(costs, key) if costs else ()):
+    for index, demand in enumerate(_list_demands(costs, key) if costs else ()):
         if used + demand.total > hard.milli:
             others = f", {show(key, used)} of which other pods use" if used else ""
             yield Problem(
-                f"{demand.situation} {show(key, demand.total)} of {key}, but {quota.ref} allows {hard}{others}; "
-                + demand.consequence,
-                demand.at,
-                f"raise the quota to {show(key, used + demand.total)} or more, or ask for less",
+                message=f"{demand.situation} {show(key, demand.total)} of {key}, but {quota.ref} allows "
+                f"{hard}{others}; {demand.consequence}",
+                at=demand.at,
+                help=f"raise the quota to {show(key, used + demand.total)} or more, or ask for less",
                 related=(hard.span.labelled("the quota"),),
                 severity=Severity.WARNING if index else None,
                 rests_on=(hard, *(value for workload, _ in costs for value in values_of(workload, resource))),
@@ -136,42 +136,51 @@ def _check_key(quota: Quota, key: str, workloads: list[Workload]) -> Iterator[Pr
             return
 
 
-def _demands(costs: list[tuple[Workload, int]], key: str) -> Iterator[_Demand]:
-    """From the steady state to the worst case."""
-    steady = sum(cost * _steady(workload) for workload, cost in costs)
-    workload, cost = max(costs, key=lambda entry: entry[1] * _steady(entry[0]))
-    at = workload.manifest.scale.span.labelled(f"{counted(_steady(workload), 'pod')} at {show(key, cost)} each")
-    yield _Demand(steady, workload, at, "the replicas need", "some pods are refused")
-    yield _rollout(costs, steady, at_maximum=False)
-    peak = sum(cost * _most(workload) for workload, cost in costs)
-    workload, cost = max(costs, key=lambda entry: entry[1] * (_most(entry[0]) - _steady(entry[0])))
+def _list_demands(costs: list[tuple[Workload, int]], key: str) -> Iterator[_Demand]:
+    """Lists what is needed in each situation, from the steady state to the worst case."""
+    steady = sum(cost * _steady_pods(workload) for workload, cost in costs)
+    workload, cost = max(costs, key=lambda entry: entry[1] * _steady_pods(entry[0]))
+    at = workload.manifest.scale.span.labelled(f"{counted(_steady_pods(workload), 'pod')} at {show(key, cost)} each")
+    yield _Demand(
+        total=steady, workload=workload, at=at, situation="the replicas need", consequence="some pods are refused"
+    )
+    yield _rollout_demand(costs, steady, at_maximum=False)
+    peak = sum(cost * _most_pods(workload) for workload, cost in costs)
+    workload, cost = max(costs, key=lambda entry: entry[1] * (_most_pods(entry[0]) - _steady_pods(entry[0])))
     span = workload.autoscaler.maximum.span if workload.autoscaler else workload.manifest.scale.span
-    at = span.labelled(f"up to {counted(_most(workload), 'pod')} at {show(key, cost)} each")
-    yield _Demand(peak, workload, at, "at full scale the replicas need", "scaling stops short of its maximum")
-    yield _rollout(costs, peak, at_maximum=True)
+    at = span.labelled(f"up to {counted(_most_pods(workload), 'pod')} at {show(key, cost)} each")
+    yield _Demand(
+        total=peak,
+        workload=workload,
+        at=at,
+        situation="at full scale the replicas need",
+        consequence="scaling stops short of its maximum",
+    )
+    yield _rollout_demand(costs, peak, at_maximum=True)
 
 
-def _rollout(costs: list[tuple[Workload, int]], base: int, *, at_maximum: bool) -> _Demand:
-    """Workloads are taken to roll out one at a time."""
-    pods = _most if at_maximum else _steady
+def _rollout_demand(costs: list[tuple[Workload, int]], base: int, *, at_maximum: bool) -> _Demand:
+    """Adds the surge of the largest rollout. Workloads are assumed to roll out one at a time."""
+    pods = _most_pods if at_maximum else _steady_pods
 
     def surge(workload: Workload) -> int:
         return min(pods(workload), workload.manifest.scale.surge.of(pods(workload)))
 
     workload, cost = max(costs, key=lambda entry: entry[1] * surge(entry[0]))
     scale = workload.manifest.scale
+    can_make_room = scale.unavailable.of(pods(workload), round_up=False)
     return _Demand(
-        base + cost * surge(workload),
-        workload,
-        scale.span.labelled(f"a rollout adds {counted(surge(workload), 'pod')} to {pods(workload):,}"),
-        f"a rollout{' at full scale' if at_maximum else ''} needs",
-        "the rollout slows down" if scale.unavailable.of(pods(workload), round_up=False) else "the rollout can stall",
+        total=base + cost * surge(workload),
+        workload=workload,
+        at=scale.span.labelled(f"a rollout adds {counted(surge(workload), 'pod')} to {pods(workload):,}"),
+        situation=f"a rollout{' at full scale' if at_maximum else ''} needs",
+        consequence="the rollout slows down" if can_make_room else "the rollout can stall",
     )
 
 
-def _steady(workload: Workload) -> int:
+def _steady_pods(workload: Workload) -> int:
     return 1 if workload.replicas is None else workload.replicas
 
 
-def _most(workload: Workload) -> int:
+def _most_pods(workload: Workload) -> int:
     return 1 if workload.max_replicas is None else workload.max_replicas

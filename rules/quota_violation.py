@@ -48,16 +48,11 @@ spec:
 The cluster has a LimitRange that fills in the missing values. Pass it with `--cluster-file` instead.
 """
 
-from collections.abc import Iterator
-
-from qoslint.rule import Context, ObjectRef, Problem, Quota, Refusal, Scope, Severity, refused
+from qoslint.rule import Quota, Scope, Severity, report_refusal
 
 SEVERITY = Severity.ERROR
+check_refusal = report_refusal
 
 
 def applies(scope: Scope) -> bool:
     return any(isinstance(policy, Quota) for policy in scope.policies)
-
-
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
-    yield refused(refusal, ref)

@@ -54,13 +54,23 @@ where.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, LimitRange, ObjectRef, Problem, Refusal, Resolved, Scope, Severity, refused
+from qoslint.rule import (
+    LimitRange,
+    ObjectRef,
+    Problem,
+    Refusal,
+    Resolved,
+    RuleContext,
+    Scope,
+    Severity,
+    refusal_problem,
+)
 
 SEVERITY = Severity.ERROR
 REPLACES = ("null-quantity",)
 
 
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
+def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: RuleContext) -> Iterator[Problem]:
     request, limit = refusal.values
     resource = refusal.field.rpartition("requests.")[2]
     if limit.text is None:
@@ -71,7 +81,7 @@ def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> 
         remedy = f"raise limits.{resource} to at least {request}, or lower the request"
     else:
         remedy = f"set limits.{resource} to at least {request}, so that the default does not apply"
-    yield refused(refusal, ref, remedy)
+    yield refusal_problem(refusal, ref, remedy)
 
 
 def _highest_allowed(resource: str, ref: ObjectRef | None, scope: Scope) -> Resolved | None:

@@ -53,16 +53,16 @@ from collections.abc import Iterator
 from qoslint.rule import (
     Cause,
     Container,
-    Context,
     Problem,
     QoS,
     Role,
+    RuleContext,
     Severity,
     Workload,
-    assumption,
     how_to_guarantee,
+    injection_notes,
     is_guaranteed_shaped,
-    raised_requests,
+    raise_requests_fix,
     shortfalls,
     values_of,
 )
@@ -73,14 +73,14 @@ REPLACES = ("unsized-container",)
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     pod = workload.pod
     if len(pod.containers) < 2 or pod.qos is not QoS.BURSTABLE or pod.resources is not None:
         return
     declared = workload.manifest.expected_qos
     if declared is not None and declared.value is not QoS.GUARANTEED:
         return
-    main, is_a_guess = _main(workload)
+    main, is_a_guess = _find_main(workload)
     if main is None or not is_guaranteed_shaped(main) or not _has_four_values(main):
         return
     # An injector's containers share their settings, so the one that keeps running speaks for them all.
@@ -91,37 +91,37 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
         at, *origins = shortfalls(culprit)
         is_doubtful = is_a_guess or _is_injected(culprit) or _has_four_values(culprit)
         yield Problem(
-            f"{culprit} makes the pod Burstable, though {main.name!r} is sized to be Guaranteed",
-            at._replace(text=f"{culprit.name}: {at.text}") if culprit.injection else at,
-            how_to_guarantee(culprit),
-            culprit.name,
+            message=f"{culprit} makes the pod Burstable, though {main.name!r} is sized to be Guaranteed",
+            at=at._replace(text=f"{culprit.name}: {at.text}") if culprit.injection else at,
+            help=how_to_guarantee(culprit),
+            container=culprit.name,
             related=(*origins, main.resources_span.labelled("requests equal limits here")),
-            notes=(*cost, *assumption(culprit)),
+            notes=(*cost, *injection_notes(culprit)),
             severity=Severity.WARNING if is_doubtful else None,
-            fix=raised_requests([culprit]),
+            fix=raise_requests_fix([culprit]),
             rests_on=values_of(workload, "cpu", "memory"),
         )
 
 
-def _main(workload: Workload) -> tuple[Container | None, bool]:
-    """The main container, and whether it is only a guess."""
+def _find_main(workload: Workload) -> tuple[Container | None, bool]:
+    """Returns the main container, and whether it is only a guess."""
     own = [each for each in workload.containers if each.role is Role.REGULAR and each.injection is None]
     default = workload.manifest.pod.annotations.get(_DEFAULT_CONTAINER)
     named = [each for each in own if default and each.name == default.value]
-    named = named or [each for each in own if _ends(workload.ref.name, each.name)]
+    named = named or [each for each in own if _ends_with_name(workload.ref.name, each.name)]
     if named or not own:
         return max(named, key=lambda each: len(each.name), default=None), False
     biggest = max(own, key=lambda each: each.requests["memory"].milli if "memory" in each.requests else 0)
     return biggest, biggest is not own[0]
 
 
-def _ends(whole: str, part: str) -> bool:
-    """A letter or two may end a longer word by chance."""
+def _ends_with_name(whole: str, part: str) -> bool:
+    """Whether one name ends the other. A letter or two must follow a dash, or they could match by chance."""
     return whole.endswith(part) if len(part) > 2 else f"-{whole}".endswith(f"-{part}")
 
 
 def _is_injected(container: Container) -> bool:
-    """In whole, or in the values that the manifest leaves to the injector."""
+    """Whether an injector adds the container, or any of its values."""
     values = (*container.requests.values(), *container.limits.values())
     return container.injection is not None or any(value.cause is Cause.INJECTED for value in values)
 

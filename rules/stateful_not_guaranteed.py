@@ -47,9 +47,9 @@ It is a cache, or a short outage does no harm.
 from collections.abc import Iterator
 
 from qoslint.rule import (
-    Context,
     Problem,
     QoS,
+    RuleContext,
     Severity,
     Workload,
     how_to_guarantee,
@@ -62,16 +62,16 @@ SEVERITY = Severity.WARNING
 ENABLED = False
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     pod = workload.pod
     if workload.ref.kind != "StatefulSet" or workload.replicas != 1 or pod.qos is QoS.GUARANTEED:
         return
     unit = pod.resources or next(each for each in pod.containers if not is_guaranteed_shaped(each))
     at, *origins = shortfalls(unit)
     yield Problem(
-        f"the StatefulSet's only pod is {pod.qos}; when it is evicted, no replica takes over",
-        at,
-        how_to_guarantee(unit),
+        message=f"the StatefulSet's only pod is {pod.qos}; when it is evicted, no replica takes over",
+        at=at,
+        help=how_to_guarantee(unit),
         related=tuple(origins),
         rests_on=values_of(workload, "cpu", "memory"),
     )

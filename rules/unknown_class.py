@@ -44,22 +44,19 @@ Something else creates the class before this workload is applied.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, ObjectRef, Problem, Refusal, Severity, Workload, excerpted, refused
+from qoslint.rule import Problem, RuleContext, Severity, Workload, excerpted, report_refusal
 
 SEVERITY = Severity.ERROR
+check_refusal = report_refusal
 
 
-def check_refusal(refusal: Refusal, ref: ObjectRef | None, context: Context) -> Iterator[Problem]:
-    yield refused(refusal, ref)
-
-
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     for kind, name in workload.pod.unknown_classes:
         unknown = "priority" if kind == "PriorityClass" else "overhead"
         yield Problem(
-            f"{kind} {excerpted(name.value)} is not defined here; the pod is refused unless the cluster has it",
-            name.span.labelled(f"its {unknown} is unknown"),
-            f"add the {kind} to the input, or pass --cluster-file or --live",
+            message=f"{kind} {excerpted(name.value)} is not defined here; the pod is refused unless the cluster has it",
+            at=name.span.labelled(f"its {unknown} is unknown"),
+            help=f"add the {kind} to the input, or pass --cluster-file or --live",
             field=kind,
             severity=Severity.NOTE,
         )

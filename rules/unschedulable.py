@@ -42,9 +42,9 @@ An autoscaler can add a kind of node that the cluster does not have now.
 from collections.abc import Iterator
 
 from qoslint.rule import (
-    Context,
     Node,
     Problem,
+    RuleContext,
     Scope,
     Severity,
     Workload,
@@ -52,8 +52,8 @@ from qoslint.rule import (
     counted,
     fits,
     has_pods,
+    label_largest,
     lacking,
-    largest,
     may_use,
     show,
     values_of,
@@ -67,7 +67,7 @@ def applies(scope: Scope) -> bool:
     return bool(scope.nodes)
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     pod, nodes = workload.pod, context.scope.nodes
     if not nodes or not has_pods(workload):
         return
@@ -80,9 +80,9 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
         yield _too_large(workload, small, everywhere=len(small) == len(usable))
     elif not is_daemon:
         yield Problem(
-            "no known node matches the pod's selectors and tolerations; it stays Pending",
-            workload.manifest.pod.span.labelled("matches no node"),
-            "check its nodeName, nodeSelector, affinity and tolerations against the nodes' labels and taints",
+            message="no known node matches the pod's selectors and tolerations; it stays Pending",
+            at=workload.manifest.pod.span.labelled("matches no node"),
+            help="check its nodeName, nodeSelector, affinity and tolerations against the nodes' labels and taints",
         )
 
 
@@ -98,9 +98,9 @@ def _too_large(workload: Workload, small: list[Node], *, everywhere: bool) -> Pr
     count = counted(sum(node.copies or 1 for node in small), "node")
     outcome = "no node can take it; it stays Pending" if everywhere else f"it stays Pending on {count}"
     return Problem(
-        f"the pod requests {wanted} of {resource}, and {outcome}",
-        largest(workload, "requests", resource),
-        f"lower the pod's {resource} request to {room} or less, or add a larger node",
+        message=f"the pod requests {wanted} of {resource}, and {outcome}",
+        at=label_largest(workload, "requests", resource),
+        help=f"lower the pod's {resource} request to {room} or less, or add a larger node",
         related=(best.span.labelled(f"the nearest fit can allocate {room}"),),
         severity=None if everywhere else Severity.WARNING,
         rests_on=values_of(workload, *requests),

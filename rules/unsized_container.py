@@ -45,12 +45,12 @@ Another container's request is meant to cover this one.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Context, Problem, QoS, Role, Severity, Workload, assumption, request_key
+from qoslint.rule import Problem, QoS, Role, RuleContext, Severity, Workload, injection_notes, request_key
 
 SEVERITY = Severity.WARNING
 
 
-def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     pod = workload.pod
     bare = [each for each in pod.containers if "memory" not in each.requests and each.role is not Role.INIT]
     if not bare or pod.qos is QoS.BEST_EFFORT or (pod.resources and "memory" in pod.resources.requests):
@@ -58,10 +58,10 @@ def check_workload(workload: Workload, context: Context) -> Iterator[Problem]:
     has_memory = any("memory" in each.requests for each in pod.containers)
     for container in bare:
         yield Problem(
-            f"{container} has no memory request; the scheduler reserves none for it",
-            container.resources_span.labelled("no memory request"),
-            f"set {request_key(container, 'memory')} to what it normally uses",
-            container.name,
-            notes=assumption(container),
+            message=f"{container} has no memory request; the scheduler reserves none for it",
+            at=container.resources_span.labelled("no memory request"),
+            help=f"set {request_key(container, 'memory')} to what it normally uses",
+            container=container.name,
+            notes=injection_notes(container),
             severity=None if has_memory and not container.injection else Severity.NOTE,
         )

@@ -41,22 +41,20 @@ The finding appears only with values or policies that this run does not have.
 
 from collections.abc import Iterator
 
-from qoslint.rule import Problem, Severity, Unused, did_you_mean, excerpted
+from qoslint.rule import Problem, Severity, UnusedSuppression, did_you_mean, excerpted
 
 SEVERITY = Severity.WARNING
 
 
-def check_unused(unused: Unused) -> Iterator[Problem]:
-    rule, span, known = unused
+def check_unused(unused: UnusedSuppression) -> Iterator[Problem]:
+    rule, span, known = unused.rule, unused.span, unused.known_rules
     if not rule:
-        message, remedy = (
-            "this suppression names no rule, and hides nothing",
-            "list the rules, as in ignore[best-effort]",
-        )
+        message = "this suppression names no rule, and hides nothing"
+        remedy = "list the rules, as in ignore[best-effort]"
     elif rule not in known:
         message = f"there is no rule named {excerpted(rule)}{did_you_mean(rule, known)}"
         remedy = "`qoslint rules` lists the rules"
     else:
         message = f"this suppression of {rule} matches no finding"
         remedy = "delete it; a comment covers only its own line, or the line below when it stands alone"
-    yield Problem(message, span.labelled("suppresses nothing"), remedy, field=rule)
+    yield Problem(message=message, at=span.labelled("suppresses nothing"), help=remedy, field=rule)

@@ -1,10 +1,8 @@
 """Finds the rules, and decides which of them a run uses."""
 
-import importlib
-import pkgutil
 from collections.abc import Callable, Iterator, Mapping
 from functools import cache
-from types import ModuleType
+from types import MappingProxyType, ModuleType
 from typing import NamedTuple
 
 from qoslint.config import split_lists
@@ -13,50 +11,37 @@ from qoslint.model.finding import Problem, Severity
 from qoslint.model.result import RunError
 from qoslint.model.scope import Scope
 from qoslint.model.spelling import did_you_mean, excerpted
-
-_PACKAGE = "qoslint.rules"
+from qoslint.rule.modules import import_rule_modules
+from qoslint.rule.options import Option
 
 Hook = Callable[..., Iterator[Problem]]
 
 
 class Rule(NamedTuple):
     id: str
-    module: ModuleType
+    manual: str
     severity: Severity
-    options: Mapping[str, float]
-    configured: Severity | None = None
-
-    @property
-    def manual(self) -> str:
-        return (self.module.__doc__ or "").strip()
+    hooks: Mapping[str, Hook]  # by what they check: "workload" for `check_workload`, and so on
+    options: Mapping[str, Option] = MappingProxyType({})
+    is_default: bool = True
+    replaces: tuple[str, ...] = ()  # the rules that it silences on the same container
+    is_root_cause: bool = False  # its errors silence any problem that rests on the same value
+    # Whether a scope has what the rule needs, so that its silence means something.
+    applies: Callable[[Scope], bool] | None = None
+    configured: Severity | None = None  # the config's severity
 
     @property
     def summary(self) -> str:
         return self.manual.partition("\n")[0]
 
-    @property
-    def is_default(self) -> bool:
-        return getattr(self.module, "ENABLED", True)
-
-    @property
-    def replaces(self) -> tuple[str, ...]:
-        """The rules that it silences on the same container."""
-        return getattr(self.module, "REPLACES", ())
-
-    @property
-    def is_root_cause(self) -> bool:
-        """Its errors silence any problem that rests on the same value."""
-        return getattr(self.module, "IS_ROOT_CAUSE", False)
-
     def hook(self, subject: str) -> Hook | None:
-        return getattr(self.module, f"check_{subject}", None)
+        return self.hooks.get(subject)
 
-    def applies(self, scope: Scope) -> bool:
-        """Whether the scope has what the rule needs, so that its silence means something."""
-        return not hasattr(self.module, "applies") or bool(self.module.applies(scope))
+    def applies_to(self, scope: Scope) -> bool:
+        return self.applies is None or self.applies(scope)
 
     def severity_of(self, problem: Problem) -> Severity:
-        """A configured severity above the rule's own holds for every problem. Any other is a cap."""
+        """Gives a problem its severity. A configured one above the rule's own always holds; any other is a cap."""
         own = problem.severity or self.severity
         if self.configured is None:
             return own
@@ -65,13 +50,23 @@ class Rule(NamedTuple):
 
 @cache
 def all_rules() -> dict[str, Rule]:
-    """By id, in alphabetical order."""
-    names = (found.name for found in pkgutil.iter_modules(importlib.import_module(_PACKAGE).__path__))
-    modules = {name.replace("_", "-"): importlib.import_module(f"{_PACKAGE}.{name}") for name in names}
-    return {
-        rule_id: Rule(rule_id, module, module.SEVERITY, getattr(module, "OPTIONS", {}))
-        for rule_id, module in sorted(modules.items())
-    }
+    """Returns the built-in rules by id, in alphabetical order."""
+    return {rule_id: _rule_from_module(rule_id, module) for rule_id, module in import_rule_modules().items()}
+
+
+def _rule_from_module(rule_id: str, module: ModuleType) -> Rule:
+    defined = vars(module)
+    return Rule(
+        id=rule_id,
+        manual=(module.__doc__ or "").strip(),
+        severity=module.SEVERITY,
+        hooks={name.removeprefix("check_"): hook for name, hook in defined.items() if name.startswith("check_")},
+        options=defined.get("OPTIONS", {}),
+        is_default=defined.get("ENABLED", True),
+        replaces=defined.get("REPLACES", ()),
+        is_root_cause=defined.get("IS_ROOT_CAUSE", False),
+        applies=defined.get("applies"),
+    )
 
 
 def rule_named(rule_id: str, where: str = "") -> Rule:
@@ -83,27 +78,28 @@ def rule_named(rule_id: str, where: str = "") -> Rule:
 
 
 def selected_rules(settings: Settings) -> dict[str, Rule]:
-    """--select replaces the config's choice, --extend-select adds to it, and --ignore has the last word."""
+    """Returns the rules to run. --select replaces the config's choice, --extend-select adds, and --ignore removes."""
     options, configured = settings.options, settings.config.rules
     if options.select and not split_lists(options.select):
         raise RunError("--select needs a rule, and was given empty text")
     if options.select:
-        chosen = _listed("--select", options.select)
+        chosen = _parse_ids("--select", options.select)
     else:
         rules = all_rules().values()
         chosen = {
             rule.id for rule in rules if (configured[rule.id].enabled if rule.id in configured else rule.is_default)
         }
-    chosen = (chosen | _listed("--extend-select", options.extend_select)) - _listed("--ignore", options.ignore)
+    chosen = (chosen | _parse_ids("--extend-select", options.extend_select)) - _parse_ids("--ignore", options.ignore)
     selected = {}
     for rule in all_rules().values():
         if (setting := configured.get(rule.id)) is not None:
-            rule = rule._replace(configured=setting.severity, options={**rule.options, **setting.options})
+            changed = {name: rule.options[name]._replace(value=value) for name, value in setting.options.items()}
+            rule = rule._replace(configured=setting.severity, options={**rule.options, **changed})
         if rule.id in chosen:
             selected[rule.id] = rule
     return selected
 
 
-def _listed(flag: str, texts: tuple[str, ...]) -> set[str]:
+def _parse_ids(flag: str, texts: tuple[str, ...]) -> set[str]:
     ids = split_lists(texts)
     return set(all_rules()) if "all" in ids else {rule_named(rule_id, f"{flag}: ").id for rule_id in ids}

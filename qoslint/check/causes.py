@@ -1,4 +1,4 @@
-"""One cause gives one finding."""
+"""Drops and merges findings, so that one cause gives one finding."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -15,7 +15,7 @@ def without_consequences(findings: Sequence[Finding], rules: Mapping[str, Rule])
 
 
 def numbered(findings: Iterable[Finding]) -> list[Finding]:
-    """In reading order, with those of one identity told apart."""
+    """Sorts findings into reading order, and numbers those that have the same identity."""
     seen: Counter[tuple[str, ...]] = Counter()
     ordered = []
     for finding in sorted(findings, key=lambda each: (each.span.place, each.rule, str(each.scope))):
@@ -26,12 +26,11 @@ def numbered(findings: Iterable[Finding]) -> list[Finding]:
 
 
 def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
-    """One line may feed many containers, overlays or environments. It is reported once, and lists the others."""
+    """Merges the findings that one line causes in many containers, overlays or environments into the first."""
     groups: dict[tuple[object, ...], list[Finding]] = {}
     for each in findings:
         # With no line, a shared place says nothing about a shared cause.
         subject = None if each.span.line else (each.object, each.container)
-        groups.setdefault((each.span.place, each.rule, each.severity, each.field, each.at.text, subject), []).append(
-            each
-        )
+        cause = (each.span.place, each.rule, each.severity, each.field, each.at.text, subject)
+        groups.setdefault(cause, []).append(each)
     return tuple(first._replace(also=tuple(rest)) if rest else first for first, *rest in groups.values())

@@ -9,7 +9,7 @@ from qoslint.model.objects import Declaration, Refusal, Suppression
 from qoslint.model.scope import Scope
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
-from qoslint.rule import Context
+from qoslint.rule import RuleContext
 
 
 class Raised(NamedTuple):
@@ -29,17 +29,17 @@ def run_rules(scope: Scope, rules: Mapping[str, Rule]) -> list[Raised]:
     for rule, hook, context in runner.hooks("scope"):
         for problem in hook(scope, context):
             subject = problem.workload.manifest.declaration if problem.workload else None
-            raised.append(as_raised(rule, problem, scope.id, subject, problem.workload))
+            raised.append(raise_problem(rule, problem, scope.id, subject, problem.workload))
     return raised
 
 
 def run_change_rules(
     scope: Scope, pairs: Iterable[tuple[Workload, Workload]], rules: Mapping[str, Rule]
 ) -> list[Raised]:
-    """`pairs` are the scope's workloads, each after its earlier self."""
+    """Runs the rules of --since. Each pair is a workload as it was and as it is."""
     hooks = list(_Runner(scope, rules).hooks("change"))
     return [
-        as_raised(rule, problem, scope.id, after.manifest.declaration, after)
+        raise_problem(rule, problem, scope.id, after.manifest.declaration, after)
         for before, after in pairs
         if before.admitted and after.admitted
         for rule, hook, context in hooks
@@ -52,12 +52,13 @@ class _Runner:
         self._scope, self._rules = scope, rules
         self._for_refusals = {rule.id: (rule, hook, context) for rule, hook, context in self.hooks("refusal")}
         self._for_objects = list(self.hooks("object"))
-        self._for_workloads = [entry for entry in self.hooks("workload") if entry[0].applies(scope)]
+        self._for_workloads = [entry for entry in self.hooks("workload") if entry[0].applies_to(scope)]
 
-    def hooks(self, subject: str) -> Iterator[tuple[Rule, Hook, Context]]:
+    def hooks(self, subject: str) -> Iterator[tuple[Rule, Hook, RuleContext]]:
         for rule in self._rules.values():
             if hook := rule.hook(subject):
-                yield rule, hook, Context(self._scope, rule.options)
+                options = {name: option.parse() for name, option in rule.options.items()}
+                yield rule, hook, RuleContext(scope=self._scope, options=options)
 
     def check(self, declaration: Declaration, refusals: tuple[Refusal, ...], workload: Workload | None) -> list[Raised]:
         found = [(rule, problem) for rule, hook, context in self._for_objects for problem in hook(declaration, context)]
@@ -74,32 +75,32 @@ class _Runner:
             return []
         replaced = {(other, problem.container) for rule, problem in found for other in rule.replaces}
         return [
-            as_raised(rule, problem, self._scope.id, declaration, workload)
+            raise_problem(rule, problem, self._scope.id, declaration, workload)
             for rule, problem in found
             if (rule.id, None) not in replaced and (rule.id, problem.container) not in replaced
         ]
 
 
-def as_raised(
+def raise_problem(
     rule: Rule, problem: Problem, scope: ScopeId, declaration: Declaration | None, workload: Workload | None
 ) -> Raised:
     is_admitted = workload is not None and workload.admitted
     finding = Finding(
-        rule.id,
-        rule.severity_of(problem),
-        problem.message,
-        problem.help,
-        problem.at,
-        problem.related,
-        problem.notes,
-        scope,
-        declaration.ref if declaration else None,
-        problem.container,
-        problem.field,
-        problem.about,
-        workload.qos if workload and is_admitted else None,
-        workload.oom_score_adj if workload and is_admitted else None,
-        problem.fix,
-        tuple([value.span for value in problem.rests_on]),
+        rule=rule.id,
+        severity=rule.severity_of(problem),
+        message=problem.message,
+        help=problem.help,
+        at=problem.at,
+        related=problem.related,
+        notes=problem.notes,
+        scope=scope,
+        object=declaration.ref if declaration else None,
+        container=problem.container,
+        field=problem.field,
+        about=problem.about,
+        qos=workload.qos if workload and is_admitted else None,
+        oom_score_adj=workload.oom_score_adj if workload and is_admitted else None,
+        fix=problem.fix,
+        rests_on=tuple([value.span for value in problem.rests_on]),
     )
-    return Raised(finding, declaration.suppressions if declaration else ())
+    return Raised(finding=finding, annotations=declaration.suppressions if declaration else ())

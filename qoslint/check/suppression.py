@@ -1,18 +1,18 @@
-"""The three ways to suppress a finding, and the account of which suppressions were of use."""
+"""Applies suppressions (annotations, comments and the config's `ignore`), and finds the unused ones."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
 from qoslint.check.catalogue import Rule, all_rules
-from qoslint.check.runner import Raised, as_raised
+from qoslint.check.runner import Raised, raise_problem
 from qoslint.config.settings import Ignore
 from qoslint.model.finding import Finding
 from qoslint.model.objects import Declaration, Suppression
 from qoslint.model.scope import Scope
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span
-from qoslint.rule import Unused
+from qoslint.rule import UnusedSuppression
 
 UNUSED = "unused-suppression"
 
@@ -20,7 +20,7 @@ _Entry = tuple[tuple[str, int, int], str]  # the place of a suppression, and one
 
 
 class Suppressor:
-    """One for a whole run: a suppression in a shared file is of use if any scope needs it."""
+    """Suppresses findings for a whole run, since a suppression in a shared file is used if any scope needs it."""
 
     def __init__(
         self, rules: Mapping[str, Rule], ignores: Sequence[Ignore], path_matches: Callable[[str, str], bool]
@@ -39,7 +39,7 @@ class Suppressor:
     def expect(
         self, scope: Scope, written: Iterable[tuple[Suppression, Declaration | None, bool]], *, compares: bool
     ) -> None:
-        """Takes each suppression of a scope, with its object and whether all that it covers was judged."""
+        """Records each suppression of a scope, with its object and whether all that it covers was checked."""
         applicable = {
             rule.id for rule in self._rules.values() if _runs_on(rule, scope) or (compares and rule.hook("change"))
         }
@@ -52,7 +52,7 @@ class Suppressor:
                     self._judged.add(entry)
 
     def suppresses(self, raised: Raised, also_at: Span | None = None) -> bool:
-        """`also_at` is the finding's place in rendered output, where a template's comments are."""
+        """Whether the finding is suppressed. `also_at` is its place in rendered output, which may have comments."""
         finding = raised.finding
         if not (raised.annotations or self._comments or self._ignores):
             return False
@@ -60,11 +60,11 @@ class Suppressor:
         for span in filter(None, (finding.span, also_at)):
             covering += self._comments.get((span.path, span.line), ())
         spans = [each.span for each in covering if finding.rule in each.rules]
-        spans += [ignore.rule.span for ignore in self._ignores if self._ignored(ignore, finding)]
+        spans += [ignore.rule.span for ignore in self._ignores if self._matches(ignore, finding)]
         self._used.update((span.place, finding.rule) for span in spans)
         return bool(spans)
 
-    def _ignored(self, ignore: Ignore, finding: Finding) -> bool:
+    def _matches(self, ignore: Ignore, finding: Finding) -> bool:
         return (
             ignore.rule.value == finding.rule
             and (
@@ -75,7 +75,7 @@ class Suppressor:
         )
 
     def unused(self, *, config_is_covered: bool) -> Iterator[Raised]:
-        """`config_is_covered` when the run saw everything that the config's `ignore` can be about."""
+        """Reports the unused suppressions. The config's count only if the run saw all that they can be about."""
         rule = self._rules.get(UNUSED)
         hook = rule and rule.hook("unused")
         if rule is None or hook is None:
@@ -87,9 +87,9 @@ class Suppressor:
         known = frozenset(all_rules())
         for entry, (span, scope, declaration) in self._written.items():
             if entry[1] not in known or (entry in self._judged and entry not in self._used):
-                for problem in hook(Unused(entry[1], span, known)):
-                    yield as_raised(rule, problem, scope, declaration, None)
+                for problem in hook(UnusedSuppression(rule=entry[1], span=span, known_rules=known)):
+                    yield raise_problem(rule, problem, scope, declaration, None)
 
 
 def _runs_on(rule: Rule, scope: Scope) -> bool:
-    return any(map(rule.hook, ("refusal", "object", "workload", "scope"))) and rule.applies(scope)
+    return any(map(rule.hook, ("refusal", "object", "workload", "scope"))) and rule.applies_to(scope)

@@ -1,11 +1,11 @@
-"""Reads a YAML file of qoslint's own and checks it against its JSON Schema, with errors that name the line."""
+"""Reads the config file and checks it against its JSON Schema, with errors that name the line."""
 
-import json
-import os
 import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
+from qoslint.config.schema import load_schema, options_by_rule
+from qoslint.model.quantity import QuantityError, parse
 from qoslint.model.result import RunError
 from qoslint.model.span import Span
 from qoslint.model.spelling import did_you_mean, excerpted, listed
@@ -21,8 +21,7 @@ if TYPE_CHECKING:
 MAX_CONFIG_BYTES = 2**20
 MAX_CONFIG_VALUES = 20_000
 
-# Everything else is text, so that `off` is no boolean and `1.30` keeps its zero.
-_NUMBER_KEYS = frozenset(("version", "max-ratio", "min-priority"))
+# Only these are booleans, and only `version` and rules' options are numbers, so `off` and `1.30` stay text.
 _BOOLEAN_KEYS = frozenset(("strict", "inject", "enabled", "native", "per-node"))
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _TYPE_NAMES = {"object": "a mapping", "array": "a list", "string": "text", "boolean": "true or false"}
@@ -33,7 +32,7 @@ class ConfigDocument:
         self.path = path
         self._root = _parse(path)
         self._values = 0
-        self.data: dict[str, Any] = self._plain(self._root, "")
+        self.data: dict[str, Any] = self._to_data(self._root, ())
         self._validate()
 
     def span(self, *route: str | int, key: bool = False) -> Span:
@@ -43,27 +42,28 @@ class ConfigDocument:
             node = children[step]
         return Span(self.path, *((node.key_line, node.key_column) if key else (node.line, node.column)))
 
-    def _plain(self, node: Node, key: str) -> Any:
+    def _to_data(self, node: Node, route: tuple[str, ...]) -> Any:
         self._values += 1
         if self._values > MAX_CONFIG_VALUES:
             raise RunError(f"{self.path}:{node.line}: more than the limit of {MAX_CONFIG_VALUES:,} values")
         if isinstance(node.value, dict):
             # A top-level key with everything under it commented out is as good as absent.
             kept = {name: child for name, child in node.value.items() if node is not self._root or not is_null(child)}
-            return {name: self._plain(child, name) for name, child in kept.items()}
+            return {name: self._to_data(child, (*route, name)) for name, child in kept.items()}
         if isinstance(node.value, list):
-            return [self._plain(child, "") for child in node.value]
-        if key in _NUMBER_KEYS and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,15})?", node.value):
+            return [self._to_data(child, (*route, "")) for child in node.value]
+        if _is_number(route) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,15})?", node.value):
             return float(node.value) if "." in node.value else int(node.value)
-        if key in _BOOLEAN_KEYS:
+        if route and route[-1] in _BOOLEAN_KEYS:
             return _BOOLEANS.get(node.value.lower(), node.value)
         return None if is_null(node) else node.value
 
     def _validate(self) -> None:
-        from jsonschema import Draft202012Validator
+        from jsonschema import Draft202012Validator, FormatChecker
 
-        with open(os.path.join(os.path.dirname(__file__), "schema.json"), encoding="utf-8") as file:
-            validator = Draft202012Validator(json.load(file))
+        formats = FormatChecker(())
+        formats.checks("quantity", QuantityError)(lambda text: not isinstance(text, str) or parse(text) is not None)
+        validator = Draft202012Validator(load_schema(), format_checker=formats)
         messages = {place: text for error in validator.iter_errors(self.data) for place, text in self._explain(error)}
         if messages:
             raise RunError("\n".join(f"{span}: {messages[span]}" for span in sorted(messages)[:20]))
@@ -86,11 +86,20 @@ class ConfigDocument:
             first = expected if isinstance(expected, str) else expected[0]
             name = f"each item of {name}" if route and isinstance(route[-1], int) else name
             text = f"{name} must be {_TYPE_NAMES.get(first, 'a number')}"
+        elif error.validator == "format":
+            text = f"{name}: {excerpted(str(instance))} {error.cause}"
         elif error.validator == "const" and route == ["version"]:
             text = f"this qoslint reads version {expected} of the config format; upgrade qoslint"
         else:
             text = f"{name}: {error.message[:200]}"
         yield self.span(*route), text
+
+
+def _is_number(route: tuple[str, ...]) -> bool:
+    if len(route) != 3 or route[0] != "rules":
+        return route == ("version",)
+    option = options_by_rule().get(route[1], {}).get(route[2])
+    return option is not None and option.kind in ("number", "integer")
 
 
 def _parse(path: str) -> Node:

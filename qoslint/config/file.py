@@ -21,23 +21,23 @@ def read_config(path: str) -> Config:
     return Config(
         folder=os.path.dirname(path) or ".",
         path=path,
-        base=_target(document, data),
-        targets=_targets(document),
-        exclude=_texts(data.get("exclude")),
+        base=_read_target(document, data),
+        targets=_read_targets(document),
+        exclude=_as_tuple(data.get("exclude")),
         rules={
-            rule: _rule(setting, document.span("rules", rule, key=True))
+            rule: _read_rule(setting, document.span("rules", rule, key=True))
             for rule, setting in data.get("rules", {}).items()
         },
         expect=tuple(
-            Expectation(_match(entry), Stated(QoS(entry["qos"]), document.span("expect", index, "qos")))
+            Expectation(match=_read_match(entry), qos=Stated(QoS(entry["qos"]), document.span("expect", index, "qos")))
             for index, entry in enumerate(data.get("expect", ()))
         ),
         ignore=tuple(
             Ignore(
-                Stated(entry["rule"], document.span("ignore", index, "rule")._replace(length=len(entry["rule"]))),
-                _match(entry),
-                entry.get("container", "*"),
-                entry.get("path"),
+                rule=Stated(entry["rule"], document.span("ignore", index, "rule")._replace(length=len(entry["rule"]))),
+                match=_read_match(entry),
+                container=entry.get("container", "*"),
+                path=entry.get("path"),
             )
             for index, entry in enumerate(data.get("ignore", ()))
         ),
@@ -49,18 +49,18 @@ def read_config(path: str) -> Config:
     )
 
 
-def _targets(document: ConfigDocument) -> tuple[Target, ...]:
+def _read_targets(document: ConfigDocument) -> tuple[Target, ...]:
     targets: dict[str, Target] = {}
     for index, entry in enumerate(document.data.get("targets", ())):
         if entry["name"] in targets:
             raise RunError(f"{document.span('targets', index, 'name')}: a second target is named {entry['name']!r}")
-        targets[entry["name"]] = _target(document, entry, "targets", index)
+        targets[entry["name"]] = _read_target(document, entry, "targets", index)
     return tuple(targets.values())
 
 
-def _target(document: ConfigDocument, entry: dict[str, Any], *route: str | int) -> Target:
+def _read_target(document: ConfigDocument, entry: dict[str, Any], *route: str | int) -> Target:
     def paths(key: str) -> tuple[str, ...]:
-        return tuple(shown(os.path.join(os.path.dirname(document.path), path)) for path in _texts(entry.get(key)))
+        return tuple(shown(os.path.join(os.path.dirname(document.path), path)) for path in _as_tuple(entry.get(key)))
 
     try:
         kube_minor = minor_of(entry["kube-version"]) if "kube-version" in entry else None
@@ -77,21 +77,22 @@ def _target(document: ConfigDocument, entry: dict[str, Any], *route: str | int) 
             for index, fields in enumerate(entry.get("nodes", ()))
         ),
         values=paths("values"),
-        sets=_texts(entry.get("set")),
+        sets=_as_tuple(entry.get("set")),
         release_name=entry.get("release-name"),
-        api_versions=_texts(entry.get("api-versions")),
+        api_versions=_as_tuple(entry.get("api-versions")),
     )
 
 
-def _rule(setting: str | dict[str, Any], span: Span) -> RuleSetting:
+def _read_rule(setting: str | dict[str, Any], span: Span) -> RuleSetting:
     options: dict[str, Any] = {"severity": setting} if isinstance(setting, str) else dict(setting)
     level = options.pop("severity", None)
-    return RuleSetting(span, level != "off", None if level in (None, "off") else Severity(level), options)
+    severity = None if level in (None, "off") else Severity(level)
+    return RuleSetting(span=span, enabled=level != "off", severity=severity, options=options)
 
 
-def _match(entry: dict[str, str]) -> Match:
+def _read_match(entry: dict[str, str]) -> Match:
     return Match._make(entry.get(field, "*") for field in Match._fields)
 
 
-def _texts(value: str | list[str] | None) -> tuple[str, ...]:
+def _as_tuple(value: str | list[str] | None) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value or ())

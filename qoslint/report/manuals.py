@@ -11,7 +11,7 @@ def _default(rule: Rule) -> str:
 
 
 def _facts(rule: Rule) -> str:
-    options = "".join(f" Option `{name}`: {value:g}." for name, value in rule.options.items())
+    options = "".join(f" Option `{name}`: {option}." for name, option in rule.options.items())
     return f"Default: {_default(rule)}.{options}"
 
 

@@ -1,19 +1,19 @@
 """What a rule is given besides its subject."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from qoslint.model.scope import Scope
 from qoslint.model.span import Span
 
 
-class Context(NamedTuple):
+class RuleContext(NamedTuple):
     scope: Scope
-    options: Mapping[str, float]  # the rule's OPTIONS, with the config's laid over them
+    options: Mapping[str, Any]  # the value of each of the rule's OPTIONS: the config's, or else the default
 
 
-class Unused(NamedTuple):
-    """One rule in a suppression, which suppressed nothing."""
+class UnusedSuppression(NamedTuple):
+    """A rule that a suppression names, though it has no finding there."""
 
     rule: str  # empty when the suppression lists none
     span: Span

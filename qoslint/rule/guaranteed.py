@@ -1,4 +1,4 @@
-"""What keeps a container, or a pod-level block, from being Guaranteed, and how to mend it."""
+"""What keeps a container, or a pod-level block, from being Guaranteed, and how to fix that."""
 
 from collections.abc import Iterable
 
@@ -13,19 +13,19 @@ from qoslint.model.workload import Container
 _PLACEHOLDERS = {"cpu": "<N>m", "memory": "<N>Mi"}
 
 
-def _unlimited(unit: Container | Block) -> list[str]:
+def _without_limit(unit: Container | Block) -> list[str]:
     return [resource for resource in QOS_RESOURCES if resource not in unit.limits or unit.limits[resource].milli <= 0]
 
 
-def _unequal(unit: Container | Block) -> list[str]:
-    limited = (resource for resource in QOS_RESOURCES if resource not in _unlimited(unit))
+def _below_limit(unit: Container | Block) -> list[str]:
+    limited = (resource for resource in QOS_RESOURCES if resource not in _without_limit(unit))
     return [resource for resource in limited if unit.requests[resource].milli != unit.limits[resource].milli]
 
 
 def shortfalls(unit: Container | Block) -> list[Label]:
-    """The first is on a line of the unit itself, and says all that is wrong with it."""
+    """Points at what keeps the unit from being Guaranteed. The first label is in the unit, and sums it up."""
     span = unit.resources_span if isinstance(unit, Container) else unit.span
-    unlimited, unequal = _unlimited(unit), _unequal(unit)
+    unlimited, unequal = _without_limit(unit), _below_limit(unit)
     if not unlimited and not unequal:
         return []
     if not any(resource in unit.requests or resource in unit.limits for resource in QOS_RESOURCES):
@@ -43,36 +43,36 @@ def shortfalls(unit: Container | Block) -> list[Label]:
 
 
 def how_to_guarantee(unit: Container | Block) -> str:
-    """A size is never invented: where none is written, the lines to add have a placeholder."""
+    """Says what to set to make the unit Guaranteed. Where no size is written, it gives a placeholder."""
     if isinstance(unit, Container) and unit.injection:
         if not unit.injection.annotations:
             return f"give it equal requests and limits in the {unit.injection.injector} injector's settings"
         lines = (f"  {key}: {_PLACEHOLDERS[field.partition('.')[2]]}" for field, key in unit.injection.annotations)
         return "\n".join(("annotate the pod template, with each request equal to its limit:", *lines))
-    unlimited = _unlimited(unit)
+    unlimited = _without_limit(unit)
     if not unlimited:
-        return "set " + listed(f"requests.{resource} to {unit.limits[resource]}" for resource in _unequal(unit))
-    sizes = (f"      {each}: {_requested(unit, each) or _PLACEHOLDERS[each]}" for each in unlimited)
+        return "set " + listed(f"requests.{resource} to {unit.limits[resource]}" for resource in _below_limit(unit))
+    sizes = (f"      {each}: {_request_text(unit, each) or _PLACEHOLDERS[each]}" for each in unlimited)
     lead = (
         "add limits equal to its requests:" if unit.requests else "add limits, and the requests are copied from them:"
     )
     return "\n".join((lead, "  resources:", "    limits:", *sizes))
 
 
-def _requested(unit: Container | Block, resource: str) -> str:
+def _request_text(unit: Container | Block, resource: str) -> str:
     request = unit.requests.get(resource)
     return str(request) if request and request.milli > 0 else ""
 
 
-def raised_requests(units: Iterable[Container | Block]) -> Fix | None:
+def raise_requests_fix(units: Iterable[Container | Block]) -> Fix | None:
     """Raises requests to their limits, if that is all that it takes and the author wrote both."""
     edits = []
     for unit in units:
-        if _unlimited(unit):
+        if _without_limit(unit):
             return None
-        for resource in _unequal(unit):
+        for resource in _below_limit(unit):
             request, limit = unit.requests[resource], unit.limits[resource]
             if request.cause is not Cause.MANIFEST or request.text is None or not limit.is_own:
                 return None
-            edits.append(Edit(request.span, request.text, str(limit), source=limit.span))
-    return Fix(tuple(edits), safe=False) if edits else None
+            edits.append(Edit(span=request.span, old=request.text, new=str(limit), source=limit.span))
+    return Fix(edits=tuple(edits), safe=False) if edits else None

@@ -1,4 +1,4 @@
-"""Every manual's examples are run, and docs/rules.md is what the manuals say."""
+"""Every manual's examples are run, and what is generated from the rules is current."""
 
 import json
 import re
@@ -7,6 +7,7 @@ import shlex
 import pytest
 
 from qoslint.check.catalogue import all_rules
+from qoslint.config.schema import load_schema
 from tests.support import CASES, ROOT, qoslint, tool, write
 
 RULES = all_rules()
@@ -49,9 +50,23 @@ def test_one_example_fails_and_the_other_passes(rule):
     assert (passing.code, passing.json["unchecked"]) == (0, [])
 
 
-def test_the_reference_is_current():
-    expected = qoslint("rules", "--format", "markdown").out
-    assert (ROOT / "docs" / "rules.md").read_text() == expected, "run: qoslint rules --format markdown > docs/rules.md"
+def assert_current(path, expected, request):
+    if request.config.getoption("--snapshot-update"):
+        path.write_text(expected, encoding="utf-8")
+    assert path.read_text(encoding="utf-8") == expected, "run: pytest tests/rules/test_manuals.py --snapshot-update"
+
+
+def test_the_reference_is_current(request):
+    assert_current(ROOT / "docs" / "rules.md", qoslint("rules", "--format", "markdown").out, request)
+
+
+def test_the_published_schema_is_current(request):
+    path, schema = ROOT / "qoslint/config/schema.json", load_schema()
+    rules = schema["properties"]["rules"]["properties"]
+    lines = ",\n".join(f"        {json.dumps(rule_id)}: {json.dumps(each)}" for rule_id, each in rules.items())
+    listing = re.search(r'(?s)\n    "rules": {.*?"properties": {\n(.*?)\n      }', path.read_text(encoding="utf-8"))
+    assert_current(path, listing.string[: listing.start(1)] + lines + listing.string[listing.end(1) :], request)
+    assert json.loads(path.read_text(encoding="utf-8")) == schema
 
 
 def test_the_config_schema_knows_each_rule_and_its_options():

@@ -1,6 +1,6 @@
-"""Small pieces that several rules build their problems from."""
+"""Labels, notes and fixes that several rules build their problems from."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from qoslint.model.finding import Edit, Fix, Problem
 from qoslint.model.objects import Block, ObjectRef, Refusal
@@ -8,10 +8,11 @@ from qoslint.model.quantity import Resolved
 from qoslint.model.span import Label
 from qoslint.model.spelling import OWN_LIMIT
 from qoslint.model.workload import Container, Role, Workload
+from qoslint.rule.context import RuleContext
 
 
-def refused(refusal: Refusal, ref: ObjectRef | None, remedy: str = "", fix: Fix | None = None) -> Problem:
-    """A refusal with its consequence. `remedy` serves when the refusal brings none."""
+def refusal_problem(refusal: Refusal, ref: ObjectRef | None, remedy: str = "", fix: Fix | None = None) -> Problem:
+    """Words a refusal and its consequence as a problem. `remedy` is used when the refusal has none of its own."""
     if OWN_LIMIT in refusal.reason:
         consequence = "it cannot be checked"
     elif ref is None:
@@ -25,38 +26,45 @@ def refused(refusal: Refusal, ref: ObjectRef | None, remedy: str = "", fix: Fix 
     if refusal.meant and refusal.written:
         # Only a plural is certain: any other misspelling may be a key that was never meant to be there.
         is_plural = refusal.meant in ("requests", "limits") and refusal.meant == f"{refusal.written}s"
-        fix = Fix((Edit(refusal.at.span, refusal.written, refusal.meant, is_key=True),), safe=is_plural)
+        fix = Fix(
+            edits=(Edit(span=refusal.at.span, old=refusal.written, new=refusal.meant, is_key=True),), safe=is_plural
+        )
     return Problem(
-        f"{refusal.reason}; {consequence}",
-        refusal.at,
-        refusal.remedy or remedy,
-        refusal.container,
-        refusal.field,
-        refusal.related,
+        message=f"{refusal.reason}; {consequence}",
+        at=refusal.at,
+        help=refusal.remedy or remedy,
+        container=refusal.container,
+        field=refusal.field,
+        related=refusal.related,
         fix=fix,
         rests_on=refusal.values,
     )
 
 
-def respelt(value: Resolved, text: str, *, safe: bool) -> Fix:
-    return Fix((Edit(value.span, value.text or "", text),), safe)
+def report_refusal(refusal: Refusal, ref: ObjectRef | None, context: RuleContext) -> Iterator[Problem]:
+    """Serves as `check_refusal` for a rule that has nothing to add to the refusal."""
+    yield refusal_problem(refusal, ref)
 
 
-def running(workload: Workload) -> list[Container]:
-    """Regular containers and sidecars."""
+def replacement_fix(value: Resolved, text: str, *, safe: bool) -> Fix:
+    return Fix(edits=(Edit(span=value.span, old=value.text or "", new=text),), safe=safe)
+
+
+def running_containers(workload: Workload) -> list[Container]:
+    """Lists the regular containers and the sidecars."""
     return [container for container in workload.pod.containers if container.role is not Role.INIT]
 
 
 def values_of(workload: Workload, *resources: str) -> tuple[Resolved, ...]:
-    """Every request and limit in the pod for these resources."""
+    """Lists every request and limit in the pod for these resources."""
     pod = workload.pod
     units: list[Container | Block] = [*pod.containers, *([pod.resources] if pod.resources else [])]
     sides = [side for unit in units for side in (unit.requests, unit.limits)]
     return tuple(side[resource] for side in sides for resource in resources if resource in side)
 
 
-def largest(workload: Workload, side: str, resource: str) -> Label:
-    """Points at the author's own number that weighs most in a total."""
+def label_largest(workload: Workload, side: str, resource: str) -> Label:
+    """Points at the largest request or limit that the workload's author wrote."""
     pod = workload.pod
     for units in ([pod.resources] if pod.resources else [], pod.containers):
         values: Iterable[Resolved] = (
@@ -67,15 +75,15 @@ def largest(workload: Workload, side: str, resource: str) -> Label:
     return workload.span.labelled("this workload")
 
 
-def assumption(container: Container) -> tuple[str, ...]:
-    """A note that says so, when the container is not in the manifest."""
+def injection_notes(container: Container) -> tuple[str, ...]:
+    """Returns a note for a container that an injector is assumed to add, and none for any other."""
     if container.injection is None:
         return ()
     injector = container.injection.injector
     return (f"{container.name!r} is assumed from the {injector} injector's defaults; --no-inject leaves it out",)
 
 
-def unsized(workload: Workload) -> Label:
+def label_unsized(workload: Workload) -> Label:
     """Points at what makes a pod BestEffort."""
     if workload.pod.resources is not None:
         return workload.pod.resources.span.labelled("this block alone decides the class, and asks for nothing")
@@ -90,20 +98,20 @@ def how_to_size(workload: Workload) -> str:
 
 
 def request_key(container: Container, resource: str) -> str:
-    """What to set, to give the container a request."""
+    """Names the key or the annotation that gives the container a request."""
     annotation = container.injection and dict(container.injection.annotations).get(f"requests.{resource}")
     return f"the annotation {annotation}" if annotation else f"resources.requests.{resource}"
 
 
 def has_pods(workload: Workload) -> bool:
-    """Whether it takes room in the cluster."""
+    """Whether the workload takes room in the cluster."""
     manifest = workload.manifest
     return (
         workload.admitted and workload.max_replicas != 0 and not manifest.status.finished and not manifest.is_helm_test
     )
 
 
-def ratio(larger: int, smaller: int) -> str:
-    """To one decimal, rounded up so that it never looks like the bound that it is over."""
+def format_ratio(larger: int, smaller: int) -> str:
+    """Formats a ratio to one decimal, rounded up so that it never looks like the bound that it is over."""
     whole, tenths = divmod(-(-larger * 10 // smaller), 10)
     return f"{whole:,}.{tenths}" if tenths and whole < 100 else f"{whole:,}"
