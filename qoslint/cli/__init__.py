@@ -10,7 +10,7 @@ from qoslint.model.result import RunError
 from qoslint.report.terminal import printable
 
 _COMMANDS = ("check", "explain", "simulate", "hook", "rules", "snapshot")
-_UNTRUSTED = 2
+_UNTRUSTED = 2  # the exit code of a run that cannot be trusted
 _INTERRUPTED = 130
 
 

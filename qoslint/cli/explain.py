@@ -29,7 +29,7 @@ def command(workload: str | None, output_format: str, **arguments: Any) -> None:
     """
     result = explain(take_settings(arguments))
     if workload is not None:
-        result = _narrowed(result, workload)
+        result = _select_workload(result, workload)
     if output_format == "json":
         emit(json_text(document(result)))
     else:
@@ -37,7 +37,7 @@ def command(workload: str | None, output_format: str, **arguments: Any) -> None:
     sys.exit(result.exit_code)
 
 
-def _narrowed(result: Result, name: str) -> Result:
+def _select_workload(result: Result, name: str) -> Result:
     workloads = tuple(workload for workload in result.workloads if name.lower() in _names(workload))
     if not workloads and result.trusted:
         hint = did_you_mean(name, {workload.ref.name for workload in result.workloads})
@@ -46,5 +46,5 @@ def _narrowed(result: Result, name: str) -> Result:
 
 
 def _names(workload: Workload) -> tuple[str, ...]:
-    kind, namespace, name, _ = workload.ref
+    kind, namespace, name = workload.ref.kind, workload.ref.namespace, workload.ref.name
     return name, f"{kind.lower()}/{name}", f"{namespace}/{name}", f"{namespace}/{kind.lower()}/{name}"

@@ -1,4 +1,4 @@
-"""The options of `check` and `hook` that make a gate of them, and the files that they write."""
+"""The options of `check` and `hook` for CI (--since, baselines and --report), and the files that they write."""
 
 import os
 import re
@@ -11,7 +11,9 @@ from qoslint.cli.options import PATH, together
 from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import did_you_mean, excerpted
 from qoslint.report.formats import FORMATS
+from qoslint.report.summary import unchecked_lines
 from qoslint.report.terminal import Pen
+from qoslint.report.text import as_text
 from qoslint.system.files import UnreadableError, describe, read_bytes
 
 _MANIFEST = rb"""(?m)^[ {-]*"?apiVersion"?\s*:"""
@@ -32,7 +34,7 @@ class Outputs(NamedTuple):
 
     @classmethod
     def take(cls, output_format: str, verbose: bool, arguments: dict[str, Any]) -> "Outputs":
-        reports, baseline = tuple(map(_report, arguments.pop("report"))), arguments.pop("write_baseline")
+        reports, baseline = tuple(map(_parse_report_option, arguments.pop("report"))), arguments.pop("write_baseline")
         if baseline is not None:
             if not baseline or baseline == "-":
                 raise RunError("--write-baseline needs a file")
@@ -46,7 +48,7 @@ class Outputs(NamedTuple):
         for (_, path), place in zip(reports, places, strict=False):
             if places.count(place) > 1 and (os.path.isfile(place) or not os.path.exists(place)):
                 raise RunError(f"--report: {path} is named for something else too")
-        return cls(output_format, verbose, reports, baseline)
+        return cls(output_format=output_format, verbose=verbose, reports=reports, baseline=baseline)
 
     def has(self, name: str) -> bool:
         return name == self.output_format or any(name == each for each, _ in self.reports)
@@ -59,21 +61,20 @@ class Outputs(NamedTuple):
         return recorded(result, self.baseline)
 
     def write(self, result: Result) -> None:
-        """One that cannot be written does not keep the others back."""
+        """Writes the report files and GitHub's job summary. If one cannot be written, the others still are."""
         if self.output_format in ("sarif", "gitlab", "junit") and not result.trusted:
-            from qoslint.report.summary import unchecked_lines
-            from qoslint.report.text import as_text
-
             click.echo(as_text(unchecked_lines(result, Pen())), nl=False, err=True)
         result = result._replace(quiet=False)
-        failures = [_write(path, FORMATS[name](result, Pen(), verbose=self.verbose)) for name, path in self.reports]
+        failures = [
+            _write_report(path, FORMATS[name](result, Pen(), verbose=self.verbose)) for name, path in self.reports
+        ]
         if self.has("github") and (path := os.environ.get("GITHUB_STEP_SUMMARY")):
             failures.append(_append_summary(path, result, verbose=self.verbose))
         if any(failures):
             raise RunError("\n".join(filter(None, failures)))
 
 
-def _report(text: str) -> tuple[str, str]:
+def _parse_report_option(text: str) -> tuple[str, str]:
     name, _, path = text.partition("=")
     if name not in FORMATS:
         hint = did_you_mean(name, FORMATS) or f"; the formats are {', '.join(FORMATS)}"
@@ -86,7 +87,7 @@ def _report(text: str) -> tuple[str, str]:
     return name, path
 
 
-def _write(path: str, text: str) -> str | None:
+def _write_report(path: str, text: str) -> str | None:
     from qoslint.system.writing import UnwritableError, write_atomically
 
     try:
@@ -98,7 +99,7 @@ def _write(path: str, text: str) -> str | None:
 
 
 def _append_summary(path: str, result: Result, *, verbose: bool) -> str | None:
-    """The step may have written to it already, and GitHub drops the whole of one that is too large."""
+    """Appends to GitHub's job summary, within the room that is left: GitHub drops a summary that is too large."""
     from qoslint.report import github, markdown
 
     try:
@@ -107,7 +108,7 @@ def _append_summary(path: str, result: Result, *, verbose: bool) -> str | None:
             room = github.MAX_SUMMARY_BYTES - used - 1
             data = markdown.report(result, Pen(), verbose=verbose, limit=room).encode()
             if len(data) <= room:
-                file.write(b"\n" * bool(used) + data)
+                file.write(b"\n" + data if used else data)
     except OSError as error:
         return f"the job summary {path} cannot be written: {describe(error)}"
     return None

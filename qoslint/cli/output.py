@@ -1,4 +1,4 @@
-"""Standard output: colour on a terminal only, and no failure when the reader goes away."""
+"""Writes to standard output, with colour only on a terminal."""
 
 import os
 import sys
@@ -14,13 +14,13 @@ def terminal_pen() -> Pen:
 
 
 def emit(text: str) -> None:
-    """A closed pipe, as under `| head`, leaves the exit code to the result."""
+    """Prints text. A closed pipe, as under `| head`, is no error and does not change the exit code."""
     encoding = sys.stdout.encoding or "utf-8"
     _send(sys.stdout, text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def emit_bytes(data: bytes) -> None:
-    """For what no locale and no platform's line ending may change."""
+    """Prints bytes as they are, whatever the locale and the platform's line ending."""
     _send(sys.stdout.buffer, data)
 
 

@@ -14,7 +14,7 @@ from qoslint.model.result import RunError
 from qoslint.model.simulation import MAX_FACTOR, Parameter, Question, Simulation, Strategy, Sweep
 from qoslint.model.spelling import excerpted
 
-_MOST_SWEPT = 50
+_MAX_SWEEP_VALUES = 50
 
 
 @click.command("simulate", short_help="Show where pods land, and who suffers under load.")
@@ -53,41 +53,41 @@ def command(output_format: str, usage: str | None, **arguments: Any) -> None:
     """
     from qoslint.pipeline.simulating import simulation
 
-    question = _question(arguments, stepped=output_format == "html")
+    question = _parse_question(arguments, stepped=output_format == "html")
     answer = simulation(take_settings(arguments), question, usage)
     emit(_report(answer, output_format))
     sys.exit(answer.exit_code)
 
 
-def _question(arguments: dict[str, Any], *, stepped: bool) -> Question:
-    sweep, load = _sweep(arguments["sweep"]), arguments["load"]
+def _parse_question(arguments: dict[str, Any], *, stepped: bool) -> Question:
+    sweep, load = _parse_sweep(arguments["sweep"]), arguments["load"]
     if sweep and sweep.parameter is Parameter.LOAD and load is not None:
         raise RunError("give either --load or --sweep load=")
     return Question(
         strategy=Strategy(arguments["strategy"]),
         drained=tuple(dict.fromkeys(split_lists(arguments["drain"]))),
-        load=Fraction(1) if load is None else _factor("--load", load),
+        load=Fraction(1) if load is None else _parse_factor("--load", load),
         at_limits=arguments["at_limits"],
         sweep=sweep,
         stepped=stepped,
     )
 
 
-def _sweep(texts: tuple[str, ...]) -> Sweep | None:
+def _parse_sweep(texts: tuple[str, ...]) -> Sweep | None:
     if not texts:
         return None
     name, _, listing = texts[0].partition("=")
-    values = tuple(_factor("--sweep", text) for text in split_lists((listing,)))
+    values = tuple(_parse_factor("--sweep", text) for text in split_lists((listing,)))
     if len(texts) > 1 or name not in list(Parameter) or not values:
         raise RunError("--sweep: give one of load=, request= and limit=, with its values, as in load=1,1.25,1.5")
-    if len(values) > _MOST_SWEPT:
-        raise RunError(f"--sweep: more than the limit of {_MOST_SWEPT} values")
+    if len(values) > _MAX_SWEEP_VALUES:
+        raise RunError(f"--sweep: more than the limit of {_MAX_SWEEP_VALUES} values")
     if name == Parameter.LIMIT and min(values) < 1:
         raise RunError("--sweep: Kubernetes refuses a limit below its request, so limit= starts at 1")
     return Sweep(Parameter(name), values)
 
 
-def _factor(flag: str, text: str) -> Fraction:
+def _parse_factor(flag: str, text: str) -> Fraction:
     """Parses a factor exactly, so that 1.1 times 5 is 5.5 and rounds up."""
     if not re.fullmatch(r"[0-9]{1,3}(\.[0-9]{0,18})?|\.[0-9]{1,18}", text) or Fraction(text) > MAX_FACTOR:
         raise RunError(f"{flag}: {excerpted(text)} is not a number from 0 to {MAX_FACTOR}, such as 1.25")

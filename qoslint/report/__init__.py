@@ -1,1 +1,1 @@
-"""Turns a result into text, a file per output format. Internal."""
+"""Turns a result into text, with a file for each output format. Internal."""

@@ -1,4 +1,4 @@
-"""The change at a glance: two tables for people, and the same for the JSON document."""
+"""Shows what changed under --since: a table of workloads and a table of namespaces, as text and as JSON."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from qoslint.model.quantity import MI, ONE, in_bytes, show
 from qoslint.model.workload import Workload
 from qoslint.report.terminal import Pen, Styled
 
-_MOST_ROWS = 30
+_MAX_ROWS = 30
 
 
 class Table(NamedTuple):
@@ -30,17 +30,17 @@ def change_lines(comparison: Comparison, pen: Pen, *, verbose: bool) -> Iterator
         return
     yield pen(f"{title(comparison)}:", "bold")
     for heads, rows in tables(comparison, "->"):
-        shown = rows if verbose else rows[:_MOST_ROWS]
+        shown = rows if verbose else rows[:_MAX_ROWS]
         yield from pen.table([head.upper() for head in heads], shown, "  ")
-        yield from [f"  and {len(rows) - len(shown):,} more, which -v lists"] * (len(shown) < len(rows))
+        if len(shown) < len(rows):
+            yield f"  and {len(rows) - len(shown):,} more, which -v lists"
         yield ""
 
 
 def tables(comparison: Comparison, arrow: str) -> list[Table]:
-    """The workloads, and then the namespaces if any gains or loses."""
-    if not comparison.changes:
-        return []
-    return [_workload_table(comparison.changes, arrow), *[_net_table(comparison.totals)] * bool(comparison.totals)]
+    """Returns the table of workloads, and the table of namespaces if the requests of any have changed."""
+    namespaces = [_namespace_table(comparison.totals)] if comparison.totals else []
+    return [_workload_table(comparison.changes, arrow), *namespaces] if comparison.changes else []
 
 
 def _workload_table(changes: Sequence[Change], arrow: str) -> Table:
@@ -51,13 +51,13 @@ def _workload_table(changes: Sequence[Change], arrow: str) -> Table:
     }
     for resource in (*QOS_RESOURCES, *sorted({name for change in changes for name in _other_resources(change)})):
         name = "CPU" if resource == "cpu" else resource.capitalize() if resource == "memory" else resource
-        columns[f"{name} request"] = _amount(resource, lambda each, key: each.pod.requests.get(key))
-        columns[f"{name} limit"] = _amount(resource, lambda each, key: ceiling(each.pod, key))
+        columns[f"{name} request"] = _amount_column(resource, lambda each, key: each.pod.requests.get(key))
+        columns[f"{name} limit"] = _amount_column(resource, lambda each, key: ceiling(each.pod, key))
     rows = [[Styled(_name(change)), *(_cell(change, of, arrow) for of in columns.values())] for change in changes]
-    return Table(["Workload", *columns], rows)
+    return Table(heads=["Workload", *columns], rows=rows)
 
 
-def _amount(resource: str, get: Callable[[Workload, str], int | None]) -> Callable[[Workload], str]:
+def _amount_column(resource: str, get: Callable[[Workload, str], int | None]) -> Callable[[Workload], str]:
     def text(workload: Workload) -> str:
         if workload.qos is None:
             return "-"
@@ -71,7 +71,7 @@ def _amount(resource: str, get: Callable[[Workload, str], int | None]) -> Callab
 
 
 def _other_resources(change: Change) -> set[str]:
-    """Those besides cpu and memory that it changes."""
+    """Lists the resources other than cpu and memory whose request or limit has changed."""
     before, after = ((each.pod.requests, each.pod.limits) if each else ({}, {}) for each in change)
     differing = (old.items() ^ new.items() for old, new in zip(before, after, strict=True))
     return {name for items in differing for name, _ in items if name not in QOS_RESOURCES}
@@ -81,44 +81,44 @@ def _name(change: Change) -> str:
     before, after, latest = *change, change.latest
     name = f"{latest.ref} in {latest.scope}" if latest.scope else str(latest.ref)
     if before is None or after is None:
-        return f"{name} ({status(change)})"
+        return f"{name} ({_status(change)})"
     return name if before.ref.namespace == after.ref.namespace else f"{name} (from {before.ref.namespace})"
 
 
 def _cell(change: Change, of: Callable[[Workload], str], arrow: str) -> Styled:
     texts = list(dict.fromkeys(of(each) for each in change if each))
-    return Styled(f" {arrow} ".join(texts), "bold" * (len(texts) > 1))
+    return Styled(f" {arrow} ".join(texts), "bold" if len(texts) > 1 else "")
 
 
-def _net_table(totals: Sequence[NetChange]) -> Table:
+def _namespace_table(totals: Sequence[NetChange]) -> Table:
     rows = [
         [
             Styled(f"{net.namespace} in {net.scope}" if net.scope else net.namespace),
-            *(Styled(_net(net, resource)) for resource in QOS_RESOURCES),
+            *(Styled(_describe_net_change(net, resource)) for resource in QOS_RESOURCES),
         ]
         for net in totals
     ]
-    return Table(["Namespace", "CPU requested", "Memory requested"], rows)
+    return Table(heads=["Namespace", "CPU requested", "Memory requested"], rows=rows)
 
 
-def _net(net: NetChange, resource: str) -> str:
+def _describe_net_change(net: NetChange, resource: str) -> str:
     amounts = ((net.requests[resource], ""), (net.per_node[resource], " per node"))
     return ", ".join(f"{_signed(resource, milli)}{per}" for milli, per in amounts if milli) or "0"
 
 
 def _signed(resource: str, milli: int) -> str:
-    """A unit mistake leaves a fraction of a byte, and with it a total that nobody can read."""
+    """Writes an amount with its sign. Rounds to Mi if a unit mistake has left a fraction of a byte in it."""
     is_rounded = in_bytes(resource) and milli % ONE != 0 and abs(milli) >= MI
     rounded = (milli + MI // 2) // MI * MI if is_rounded else milli
-    return f"{'about ' * is_rounded}{'+' * (milli > 0)}{show(resource, rounded)}"
+    return f"{'about ' if is_rounded else ''}{'+' if milli > 0 else ''}{show(resource, rounded)}"
 
 
-def status(change: Change) -> str:
+def _status(change: Change) -> str:
     return "added" if change.before is None else "removed" if change.after is None else "changed"
 
 
 def comparison_document(comparison: Comparison, workload: Callable[[Workload], dict[str, Any]]) -> dict[str, Any]:
-    """`workload` gives a workload as the document has it."""
+    """Builds the `comparison` field of the JSON report. `workload` converts one workload to JSON."""
 
     def part(whole: Workload | None, *keys: str) -> dict[str, Any] | None:
         return whole and {key: value for key, value in workload(whole).items() if key in keys}
@@ -130,7 +130,7 @@ def comparison_document(comparison: Comparison, workload: Callable[[Workload], d
         "workloads": [
             {
                 **(part(change.latest, "kind", "namespace", "name", "part", "scope") or {}),
-                "status": status(change),
+                "status": _status(change),
                 "before": part(change.before, *facts),
                 "after": part(change.after, *facts),
             }

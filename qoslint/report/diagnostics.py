@@ -1,4 +1,4 @@
-"""One finding, drawn with its excerpts."""
+"""Draws one finding for a terminal, with the source lines that it points at."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -6,16 +6,16 @@ from itertools import groupby
 from qoslint.model.finding import Finding
 from qoslint.model.span import Label
 from qoslint.model.spelling import listed
-from qoslint.report.excerpts import Sources
+from qoslint.report.excerpts import SourceLines
 from qoslint.report.terminal import SEVERITY_STYLES, Pen
 
 _FRAME = "blue"
-_MOST_NAMED = 4
-_MOST_RELATED = 8
+_MAX_NAMED = 4
+_MAX_RELATED = 8
 
 
-def subject(finding: Finding) -> str:
-    """The object, with what its pod will be."""
+def _describe_subject(finding: Finding) -> str:
+    """Names the object, with its pod's class and oom_score_adj."""
     facts = [str(finding.object)] if finding.object else []
     if finding.scope:
         facts = [f"{facts[0]} in {finding.scope}" if facts else str(finding.scope)]
@@ -25,11 +25,11 @@ def subject(finding: Finding) -> str:
 
 
 def notes_of(finding: Finding) -> list[str]:
-    """All that a finding says besides its message and its help."""
+    """Lists a finding's notes, and adds one that names the other places where it was found."""
     notes = [*finding.notes, *finding.span.notes]
     others = list(dict.fromkeys(filter(None, (_difference(other, finding) for other in finding.also))))
-    if len(others) > _MOST_NAMED:
-        others[_MOST_NAMED - 1 :] = [f"{len(others) - _MOST_NAMED + 1:,} more"]
+    if len(others) > _MAX_NAMED:
+        others[_MAX_NAMED - 1 :] = [f"{len(others) - _MAX_NAMED + 1:,} more"]
     return [*notes, f"the same holds for {listed(others)}"] if others else notes
 
 
@@ -40,11 +40,11 @@ def _difference(other: Finding, first: Finding) -> str:
     return " in ".join(parts)
 
 
-def diagnostic(finding: Finding, sources: Sources, pen: Pen) -> Iterator[str]:
+def draw_finding(finding: Finding, sources: SourceLines, pen: Pen) -> Iterator[str]:
     style, span = SEVERITY_STYLES[finding.severity], finding.span
-    labels = list(dict.fromkeys((finding.at, *finding.related[:_MOST_RELATED])))
+    labels = list(dict.fromkeys((finding.at, *finding.related[:_MAX_RELATED])))
     margin = " " * len(str(max(label.span.line for label in labels)))
-    about = subject(finding)
+    about = _describe_subject(finding)
     yield pen(f"{finding.severity}[{finding.rule}]", style) + pen(f": {finding.message}", "bold")
     yield f"{margin}{pen('-->', _FRAME)} {pen(str(span))}" + (pen(f" ({about})") if about else "")
     bar = f"{margin} {pen('|', _FRAME)}"
@@ -55,27 +55,25 @@ def diagnostic(finding: Finding, sources: Sources, pen: Pen) -> Iterator[str]:
         if path != span.path:
             yield f"{margin}{pen(':::', _FRAME)} {pen(str(in_file[0].span))}"
         yield bar
-        yield from _excerpts(in_file, finding, sources, pen, margin)
+        yield from _draw_excerpts(in_file, finding, sources, pen, margin)
         yield bar
     advice = [("note", note) for note in notes_of(finding)] + [("help", finding.help)]
     if finding.fix:
-        advice.append(
-            ("fix", "--fix makes this change" if finding.fix.safe else "--fix --unsafe-fixes makes this change")
-        )
+        advice.append(("fix", f"{'--fix' if finding.fix.safe else '--fix --unsafe-fixes'} makes this change"))
     for word, text in advice:
         first, *rest = text.split("\n") if word == "help" else (text,)
         yield f"{margin} {pen('=', _FRAME)} {pen(word, 'bold')}: {pen(first)}"
         yield from (f"{margin}         {pen(line)}" for line in rest)
 
 
-def _excerpts(labels: list[Label], finding: Finding, sources: Sources, pen: Pen, margin: str) -> Iterator[str]:
+def _draw_excerpts(labels: list[Label], finding: Finding, sources: SourceLines, pen: Pen, margin: str) -> Iterator[str]:
     bar, previous, shown = f"{margin} {pen('|', _FRAME)}", 0, ""
     for label in labels:
         line = label.span.line
         mark, style = ("^", SEVERITY_STYLES[finding.severity]) if label == finding.at else ("-", _FRAME)
         excerpt = sources.excerpt(label.span, is_parsed=finding.object is not None)
         if excerpt is None:
-            yield f"{bar} {pen(f'line {line}: ' * bool(line) + label.text, style)}"
+            yield f"{bar} {pen(f'line {line}: {label.text}' if line else label.text, style)}"
             continue
         if previous and line > previous + 1:
             yield pen("...", _FRAME)

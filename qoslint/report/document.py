@@ -111,7 +111,7 @@ def _workload(workload: Workload) -> Json:
         "node_memory": show("memory", workload.node_memory),
         "requests": amounts(pod.requests) if is_known else None,
         "limits": amounts(pod.limits) if is_known else None,
-        "pod_resources": pod.resources and _sides(pod.resources.requests, pod.resources.limits),
+        "pod_resources": pod.resources and _requests_and_limits(pod.resources.requests, pod.resources.limits),
         "overhead": _values(pod.overhead or {}),
         "containers": [_container(container, workload) for container in pod.containers],
     }
@@ -124,11 +124,11 @@ def _container(container: Container, workload: Workload) -> Json:
         "injected_by": container.injection and container.injection.injector,
         "location": location(container.resources_span),
         "oom_score_adj": workload.scores.get(container.name),
-        **_sides(container.requests, container.limits),
+        **_requests_and_limits(container.requests, container.limits),
     }
 
 
-def _sides(requests: Values, limits: Values) -> Json:
+def _requests_and_limits(requests: Values, limits: Values) -> Json:
     return {"requests": _values(requests), "limits": _values(limits)}
 
 

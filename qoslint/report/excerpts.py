@@ -1,4 +1,4 @@
-"""Source lines for diagnostics, read again only when a finding needs them."""
+"""Gives the source line that a finding points at. A file is read again only when a finding needs it."""
 
 import re
 from collections.abc import Mapping
@@ -9,25 +9,25 @@ from qoslint.report.terminal import printable, width
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.system.files import UnreadableError, read_bytes
 
-_MOST_CHARACTERS = 100
-_LEAD = 40  # of a long line, shown before the span
+_MAX_CHARACTERS = 100
+_LEAD = 40  # how many characters of a long line are shown before the span
 _CACHED_FILES = 32
 _SECRET = r"""(?<!\w)kind["']?\s*:\s*["']?Secret\b|\bstringData["']?\s*:|\bsecretGenerator\s*:"""
 
 
 class Excerpt(NamedTuple):
     text: str
-    start: int  # in cells
+    start: int  # of the marked part, in terminal cells
     length: int
 
 
-class Sources:
+class SourceLines:
     def __init__(self, texts: Mapping[str, str]) -> None:
         self._texts = texts
         self._lines: dict[str, list[str]] = {}
 
     def excerpt(self, span: Span, *, is_parsed: bool = True) -> Excerpt | None:
-        """None where there is no such line, or where it may belong to a Secret."""
+        """Returns the span's line, or None if there is no such line or if it may belong to a Secret."""
         lines = self._read(span.path) if span.line else []
         if not 0 < span.line <= len(lines):
             return None
@@ -37,11 +37,12 @@ class Sources:
         if re.search(_SECRET, line if is_parsed else _document_around(lines, span.line - 1)):
             return None
         end = start + span.length if span.length else len(re.sub(r"\s+#.*", "", line[start:])) + start
-        first = start - _LEAD if len(line) > _MOST_CHARACTERS and start > _LEAD else 0
-        last = first + _MOST_CHARACTERS
-        before, marked = printable("..." * (first > 0) + line[first:start]), printable(line[start : min(end, last)])
-        after = printable(line[min(end, last) : last]) + "..." * (len(line) > last)
-        return Excerpt(before + marked + after, width(before), max(width(marked), 1))
+        first = start - _LEAD if len(line) > _MAX_CHARACTERS and start > _LEAD else 0
+        last = first + _MAX_CHARACTERS
+        before = printable(f"...{line[first:start]}" if first else line[:start])
+        marked = printable(line[start : min(end, last)])
+        after = printable(line[min(end, last) : last]) + ("..." if len(line) > last else "")
+        return Excerpt(text=before + marked + after, start=width(before), length=max(width(marked), 1))
 
     def _read(self, path: str) -> list[str]:
         if path not in self._lines:

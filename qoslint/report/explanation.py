@@ -1,4 +1,4 @@
-"""The text of `qoslint explain`: a table in kill order, and every number of one workload."""
+"""Writes the text of `qoslint explain`: a table of workloads in kill order, or every number of one workload."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,22 +13,23 @@ from qoslint.report.terminal import CLASS_STYLES, Pen, Styled
 from qoslint.rule import shortfalls
 
 _HEADS = ("NAMESPACE", "WORKLOAD", "PODS", "CLASS", "OOM SCORE", "PRIORITY", "CPU REQ/LIMIT", "MEMORY REQ/LIMIT")
+_VALUE_HEADS = ("FIELD", "VALUE", "ORIGIN", "WHERE")
 
 
 def in_kill_order(workloads: Sequence[Workload]) -> list[Workload]:
-    """The highest oom_score_adj first, then the lowest priority. Refused workloads come last."""
+    """Sorts by highest oom_score_adj, then by lowest priority. Refused workloads come last."""
     return sorted(workloads, key=lambda each: (not each.admitted, -(each.oom_score_adj or 0), each.pod.priority or 0))
 
 
 def table_report(result: Result, pen: Pen) -> str:
     workloads = in_kill_order(result.workloads)
     has_scopes = any(workload.scope for workload in workloads)
-    rows = [(*_row(workload), *[str(workload.scope)] * has_scopes) for workload in workloads]
-    lines = [*pen.table((*_HEADS, *["FROM"] * has_scopes), rows), ""] if rows else []
+    rows = [(*_row(workload), str(workload.scope)) if has_scopes else _row(workload) for workload in workloads]
+    lines = [*pen.table((*_HEADS, "FROM") if has_scopes else _HEADS, rows), ""] if rows else []
     for workload in workloads:
         lines += _refusals(workload, pen, f"{workload.ref}: ")
-    lines += _closing(result, pen)
-    lines.append(summary.census(result, pen))
+    lines += _closing_lines(result, pen)
+    lines.append(summary.describe_workloads(result, pen))
     if rows:
         lines.append(pen("The kernel kills from the top. --workload NAME shows where each number comes from.", "dim"))
     return "\n".join(lines) + "\n"
@@ -36,10 +37,10 @@ def table_report(result: Result, pen: Pen) -> str:
 
 def workload_report(result: Result, pen: Pen) -> str:
     lines = [line for workload in result.workloads for line in (*_details(workload, pen), "")]
-    return "\n".join((*lines, *_closing(result, pen))).rstrip("\n") + "\n"
+    return "\n".join((*lines, *_closing_lines(result, pen))).rstrip("\n") + "\n"
 
 
-def _closing(result: Result, pen: Pen) -> Iterator[str]:
+def _closing_lines(result: Result, pen: Pen) -> Iterator[str]:
     yield from summary.unchecked_lines(result, pen, verbose=True)
     yield from summary.remark_lines([*result.remarks, *summary.assumptions(result)], pen)
 
@@ -61,15 +62,12 @@ def _row(workload: Workload) -> tuple[str | Styled, ...]:
 def _replicas(workload: Workload) -> str:
     if workload.replicas is None:
         return "1/node"
-    return (
-        f"{workload.replicas}-{workload.max_replicas}"
-        if workload.max_replicas != workload.replicas
-        else str(workload.replicas)
-    )
+    is_fixed = workload.max_replicas == workload.replicas
+    return str(workload.replicas) if is_fixed else f"{workload.replicas}-{workload.max_replicas}"
 
 
 def _total(workload: Workload, resource: str) -> str:
-    """The limit is a dash when any container is unbounded, whatever the others' limits add up to."""
+    """Writes the pod's request and limit. The limit is a dash if any container has none."""
     request, limit = workload.pod.requests.get(resource), ceiling(workload.pod, resource)
     return " / ".join("-" if amount is None else show(resource, amount) for amount in (request, limit))
 
@@ -81,37 +79,33 @@ def _refusals(workload: Workload, pen: Pen, lead: str = "") -> Iterator[str]:
 
 def _details(workload: Workload, pen: Pen) -> Iterator[str]:
     pod = workload.pod
-    yield pen(str(workload.ref), "bold") + pen(f" ({workload.span}{f', in {workload.scope}' * bool(workload.scope)})")
+    where = f"{workload.span}, in {workload.scope}" if workload.scope else workload.span
+    yield pen(str(workload.ref), "bold") + pen(f" ({where})")
     yield from _refusals(workload, pen)
     for name, text in _facts(workload) if pod.qos else ():
-        yield f"  {name:<14} {pen(text, CLASS_STYLES[pod.qos] * (name == 'class'))}"
+        yield f"  {name:<14} {pen(text, CLASS_STYLES[pod.qos] if name == 'class' else '')}"
     units: list[tuple[str, Container | Block]] = [("the pod itself", pod.resources)] if pod.resources else []
     for container in pod.containers:
         score = f", oom_score_adj {workload.scores[container.name]}" if workload.scores else ""
         units.append((f"{container}{score}", container))
     for title, unit in units:
-        rows = [*_values("requests", unit.requests), *_values("limits", unit.limits)]
+        rows = [*_value_rows("requests", unit.requests), *_value_rows("limits", unit.limits)]
         yield from ("", f"  {pen(title, 'bold')}")
-        yield from (
-            pen.table(("FIELD", "VALUE", "ORIGIN", "WHERE"), rows, "    ") if rows else ["    no requests or limits"]
-        )
+        yield from pen.table(_VALUE_HEADS, rows, "    ") if rows else ["    no requests or limits"]
     if pod.overhead:
-        yield from (
-            "",
-            *pen.table(("FIELD", "VALUE", "ORIGIN", "WHERE"), list(_values("overhead", pod.overhead)), "    "),
-        )
+        yield from ("", *pen.table(_VALUE_HEADS, list(_value_rows("overhead", pod.overhead)), "    "))
 
 
-def _values(side: str, values: Values) -> Iterator[tuple[str, ...]]:
+def _value_rows(side: str, values: Values) -> Iterator[tuple[str, ...]]:
     for resource, value in sorted(values.items()):
         yield f"{side}.{resource}", str(value), value.origin, str(value.span)
 
 
 def _facts(workload: Workload) -> Iterator[tuple[str, str]]:
     pod, autoscaler = workload.pod, workload.autoscaler
-    yield "class", f"{pod.qos}: {_why(workload)}"
+    yield "class", f"{pod.qos}: {_explain_class(workload)}"
     yield "oom_score_adj", f"{workload.oom_score_adj}, on a node with {show('memory', workload.node_memory)} of memory"
-    yield "priority", _priority(workload)
+    yield "priority", _explain_priority(workload)
     pods = "one on each node" if workload.replicas is None else counted(workload.replicas, "pod")
     yield "replicas", pods + (f", and up to {workload.max_replicas} by {autoscaler.ref}" if autoscaler else "")
     for side, amounts in (("requests", pod.requests), ("limits", pod.limits)):
@@ -123,12 +117,11 @@ def _facts(workload: Workload) -> Iterator[tuple[str, str]]:
         yield "charged to", listed(str(quota.ref) for quota in pod.quotas)
 
 
-def _why(workload: Workload) -> str:
+def _explain_class(workload: Workload) -> str:
     pod = workload.pod
     if pod.qos is QoS.BEST_EFFORT:
-        return (
-            f"{'the pod-level block has no' if pod.resources else 'no container has a'} cpu or memory request or limit"
-        )
+        lack = "the pod-level block has no" if pod.resources else "no container has a"
+        return f"{lack} cpu or memory request or limit"
     if pod.qos is QoS.GUARANTEED:
         return f"cpu and memory requests equal limits {'at pod level' if pod.resources else 'in every container'}"
     units: Sequence[Container | Block] = [pod.resources] if pod.resources else pod.containers
@@ -136,7 +129,7 @@ def _why(workload: Workload) -> str:
     return f"in {unit if isinstance(unit, Container) else 'the pod-level block'}, {labels[0].text}"
 
 
-def _priority(workload: Workload) -> str:
+def _explain_priority(workload: Workload) -> str:
     pod, named = workload.pod, workload.manifest.pod.priority_class
     if pod.priority_class:
         how = "" if named else ", the global default"

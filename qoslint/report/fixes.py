@@ -1,4 +1,4 @@
-"""What a report says of fixes: which were made, which were dropped, and how many more there are."""
+"""Reports on fixes: which were made, which were dropped, and how many more there are."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -20,7 +20,7 @@ def fix_lines(mending: Mending, pen: Pen) -> Iterator[str]:
 
 
 def fix_totals(result: Result) -> str:
-    """Empty when there is nothing to say."""
+    """Says how many findings were fixed, and how many more can be. Returns "" if there are none of either."""
     safe, unsafe = (
         sum(each.fix is not None and each.fix.safe is is_safe for each in result.findings) for is_safe in (True, False)
     )
@@ -35,7 +35,7 @@ def fix_totals(result: Result) -> str:
     if safe and unsafe:
         sentences.append(f"{safe:,} can be fixed with --fix, and {unsafe:,} more with --fix --unsafe-fixes.")
     elif safe or unsafe:
-        sentences.append(f"{safe or unsafe:,} can be fixed with --fix{' --unsafe-fixes' * (not safe)}.")
+        sentences.append(f"{safe or unsafe:,} can be fixed with --fix{'' if safe else ' --unsafe-fixes'}.")
     return " ".join(sentences)
 
 

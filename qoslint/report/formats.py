@@ -1,4 +1,4 @@
-"""The formats in which `check` can report, by name. Those for machines are imported only when they are used."""
+"""The formats in which `check` can report, by name. Most are imported only when they are used."""
 
 import importlib
 from collections.abc import Callable

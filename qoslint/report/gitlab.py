@@ -5,19 +5,20 @@ import hashlib
 from qoslint.model.finding import Severity
 from qoslint.model.result import Result
 from qoslint.report.document import Json, json_text
-from qoslint.report.platforms import Paths, cut, headline, spoiling, worst_first
+from qoslint.report.platforms import RepositoryPaths, headline, truncate, worst_first
+from qoslint.report.summary import blocking_gaps
 from qoslint.report.terminal import Pen, printable
 
 _SEVERITIES = {Severity.ERROR: "major", Severity.WARNING: "minor", Severity.NOTE: "info"}
-_MOST_CHARACTERS = 1000
+_MAX_CHARACTERS = 1000
 
 
 def report(result: Result, pen: Pen, *, verbose: bool) -> str:
-    paths = Paths()
-    # Without these, a chart that stops rendering would look as if all its findings were mended.
+    paths = RepositoryPaths()
+    # Without these, a chart that stops rendering would look as if all its findings were fixed.
     issues = [
-        _issue("not-checked", printable(entry.reason), _hashed(entry), "blocker", paths(entry.path), entry.line)
-        for entry in spoiling(result)
+        _issue("not-checked", printable(entry.reason), _hash(entry), "blocker", paths(entry.path), entry.line)
+        for entry in blocking_gaps(result)
     ]
     issues += [
         _issue(
@@ -36,12 +37,12 @@ def report(result: Result, pen: Pen, *, verbose: bool) -> str:
 def _issue(name: str, description: str, fingerprint: str, severity: str, path: str, line: int) -> Json:
     return {
         "check_name": name,
-        "description": cut(description, _MOST_CHARACTERS),
+        "description": truncate(description, _MAX_CHARACTERS),
         "fingerprint": fingerprint,
         "severity": severity,
         "location": {"path": path, "lines": {"begin": line or 1}},
     }
 
 
-def _hashed(record: object) -> str:
+def _hash(record: object) -> str:
     return hashlib.sha256(ascii(record).encode()).hexdigest()[:32]

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from qoslint.model.result import Result
-from qoslint.report.platforms import Paths, advice, cut, headline, worst_first
+from qoslint.report.platforms import RepositoryPaths, advice_lines, headline, truncate, worst_first
 from qoslint.report.terminal import Pen, printable
 from qoslint.report.text import shown_findings
 
 MAX_BYTES = 29 * 10**6  # GitLab takes 30 MB
-_MOST_CHARACTERS = 4000
+_MAX_CHARACTERS = 4000
 
 
 def report(result: Result, pen: Pen, *, verbose: bool) -> str:
@@ -34,8 +34,8 @@ def report(result: Result, pen: Pen, *, verbose: bool) -> str:
 
 
 def _cases(result: Result, *, verbose: bool) -> Iterator[Element]:
-    """GitLab drops a test whose name it has seen, and shows no `line`."""
-    paths = Paths()
+    """Yields the test cases. Each has a name of its own, since GitLab drops a test whose name it has seen."""
+    paths = RepositoryPaths()
     for number, entry in enumerate(result.unchecked, 1):
         path, outcome = printable(paths(entry.path)), "error" if entry.fatal or result.strict else "skipped"
         yield _case("qoslint.not-checked", f"{path} ({number})", outcome, printable(entry.reason), file=path)
@@ -44,13 +44,13 @@ def _cases(result: Result, *, verbose: bool) -> Iterator[Element]:
         name = f"{finding.rule}: {printable(str(finding.object or span.path))} ({finding.fingerprint[:12]})"
         case = _case(f"qoslint.{finding.rule}", name, "failure", headline(finding), file=span.path)
         case[0].set("type", str(finding.severity))
-        lines = (f"{span}: {finding.severity}: {headline(finding)}", *advice(finding))
-        # The path starts a line of a log, where two colons would start a command of GitHub's.
-        case[0].text = "at " + cut("\n".join(lines), _MOST_CHARACTERS)
+        lines = (f"{span}: {finding.severity}: {headline(finding)}", *advice_lines(finding))
+        # GitLab shows no `line` attribute. Without "at", a path that starts with `::` would be a command to GitHub.
+        case[0].text = "at " + truncate("\n".join(lines), _MAX_CHARACTERS)
         yield case
 
 
 def _case(group: str, name: str, outcome: str, message: str, **more: str) -> Element:
     case = Element("testcase", {"classname": group, "name": name, **more})
-    SubElement(case, outcome, message=cut(message, _MOST_CHARACTERS))
+    SubElement(case, outcome, message=truncate(message, _MAX_CHARACTERS))
     return case

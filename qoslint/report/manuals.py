@@ -1,4 +1,4 @@
-"""The rules' manuals, for a terminal and for docs/rules.md."""
+"""Writes the list of rules and their manuals, for a terminal and for docs/rules.md."""
 
 from collections.abc import Iterable
 
@@ -31,7 +31,7 @@ def rule_manual(rule: Rule, pen: Pen) -> str:
         elif in_example:
             lines.append(pen(f"    {line}", "cyan"))
         else:
-            lines.append(pen(line.removeprefix("## "), "bold" * line.startswith("## ")))
+            lines.append(pen(line.removeprefix("## "), "bold" if line.startswith("## ") else ""))
     return "\n".join(lines) + "\n"
 
 

@@ -7,17 +7,17 @@ from typing import NamedTuple
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result
 from qoslint.report import changes, summary
-from qoslint.report.platforms import Paths, advice, cut, headline, worst_first
+from qoslint.report.platforms import RepositoryPaths, advice_lines, headline, truncate, worst_first
 from qoslint.report.terminal import Pen, Styled, printable
 from qoslint.report.text import shown_findings
 
 MAX_BYTES = 65_000  # a comment on GitHub takes 65,536 characters
-_MOST_CHARACTERS = 1000
-_ROOM_FOR_FRAME = 200  # of a section: the line that says how much was left out
+_MAX_CHARACTERS = 1000
+_RESERVED_BYTES = 200  # bytes kept free in each section, for the line that says how much was left out
 _ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;"}
 _MARKUP = r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])"
-# Platforms find links, mentions, references and emoji in the text after its escapes are gone.
-_FOUND_LATER = r"(?i)(?<=[@#!%])(?=[\w\"])|(?<=:)(?=\S)|(?<=www)(?=\.)|(?<=gh-)(?=\d)|(?<=&amp;)(?=\d)"
+# Platforms look for links, mentions, references and emoji after they have removed the escapes.
+_AUTOLINKED = r"(?i)(?<=[@#!%])(?=[\w\"])|(?<=:)(?=\S)|(?<=www)(?=\.)|(?<=gh-)(?=\d)|(?<=&amp;)(?=\d)"
 _WORD_JOINER = "&#8288;"
 
 
@@ -27,17 +27,17 @@ class _Section(NamedTuple):
 
 
 def report(result: Result, pen: Pen, *, verbose: bool, limit: int = MAX_BYTES) -> str:
-    """`limit` is in bytes."""
+    """Writes the report in at most `limit` bytes, and says how many rows did not fit."""
     plain = Pen()
     verdict = summary.verdict(result, plain, verbose=True)
-    opening = f"## qoslint\n\n**{escaped(verdict)}** Checked {escaped(summary.census(result, plain))}\n"
+    opening = f"## qoslint\n\n**{escape(verdict)}** Checked {escape(summary.describe_workloads(result, plain))}\n"
     sections = [each for each in _sections(result, verbose=verbose) if each.items]
-    room = limit - _size([opening]) - sum(_size(each.opening) + _ROOM_FOR_FRAME for each in sections)
+    room = limit - _size([opening]) - sum(_size(each.opening) + _RESERVED_BYTES for each in sections)
     lines = [opening]
     for index, (heading, items) in enumerate(sections):
         # Each section leaves the later ones up to half of the room.
         spare = min(room // 2, sum(_size(later.items) for later in sections[index + 1 :]))
-        kept = list(_fitting(items, room - spare))
+        kept = list(_take_what_fits(items, room - spare))
         room -= _size(kept)
         lines += [*heading, *kept, ""]
         if len(kept) < len(items):
@@ -45,45 +45,46 @@ def report(result: Result, pen: Pen, *, verbose: bool, limit: int = MAX_BYTES) -
     return "\n".join(lines) if room >= 0 else opening
 
 
-def escaped(text: str) -> str:
-    """Users' text, for the middle of a line."""
-    text = re.sub("[&<>]", lambda match: _ENTITIES[match[0]], cut(printable(text), _MOST_CHARACTERS))
-    return re.sub(_FOUND_LATER, _WORD_JOINER, re.sub(_MARKUP, r"\\\g<0>", text))
+def escape(text: str) -> str:
+    """Makes users' text safe to put in the middle of a line of Markdown."""
+    text = re.sub("[&<>]", lambda match: _ENTITIES[match[0]], truncate(printable(text), _MAX_CHARACTERS))
+    return re.sub(_AUTOLINKED, _WORD_JOINER, re.sub(_MARKUP, r"\\\g<0>", text))
 
 
 def _sections(result: Result, *, verbose: bool) -> Iterator[_Section]:
-    paths, findings = Paths(), worst_first(shown_findings(result, verbose=verbose))
+    paths, findings = RepositoryPaths(), worst_first(shown_findings(result, verbose=verbose))
     title = "### New findings" if result.is_gated else "### Findings"
-    yield _Section([title, "", *_heads(("Rule", "Where", "What"))], [_finding(each, paths) for each in findings])
+    yield _Section([title, "", *_heads(("Rule", "Where", "What"))], [_finding_row(each, paths) for each in findings])
     if comparison := result.comparison:
-        headings = (f"### {escaped(changes.title(comparison))}", "### Net change, replicas included")
+        headings = (f"### {escape(changes.title(comparison))}", "### Net change, replicas included")
         for heading, (heads, rows) in zip(headings, changes.tables(comparison, "\u2192"), strict=False):
             yield _Section([heading, "", *_heads(heads)], [_row(list(map(_cell, row))) for row in rows])
-        yield _Section([], [f"{escaped(changes.title(comparison))}."] * (not comparison.changes))
+        yield _Section([], [] if comparison.changes else [f"{escape(changes.title(comparison))}."])
     unchecked = sorted(result.unchecked, key=lambda entry: not entry.fatal)
-    gaps = [_row((_place(paths(entry.path), entry.line), escaped(entry.reason))) for entry in unchecked]
+    gaps = [_row((_place(paths(entry.path), entry.line), escape(entry.reason))) for entry in unchecked]
     yield _Section(["### Not checked", "", *_heads(("Where", "Why"))], gaps)
     shows_scores = bool(comparison and comparison.changes) or any(each.qos for each in findings)
-    remarks = (*result.remarks, *summary.baseline_remarks(result), *summary.assumptions(result) * shows_scores)
-    yield _Section([], [f"- Note: {escaped(remark)}" for remark in remarks])
+    assumptions = summary.assumptions(result) if shows_scores else []
+    remarks = (*result.remarks, *summary.baseline_remarks(result), *assumptions)
+    yield _Section([], [f"- Note: {escape(remark)}" for remark in remarks])
 
 
-def _finding(finding: Finding, paths: Paths) -> str:
-    lines = (escaped(line).replace("  ", "&nbsp;&nbsp;") for line in (headline(finding), *advice(finding)[:30]))
+def _finding_row(finding: Finding, paths: RepositoryPaths) -> str:
+    lines = (escape(line).replace("  ", "&nbsp;&nbsp;") for line in (headline(finding), *advice_lines(finding)[:30]))
     where = _place(paths(finding.span.path), finding.span.line)
     return _row((f"**{finding.severity}** `{finding.rule}`", where, "<br>".join(lines)))
 
 
 def _place(path: str, line: int) -> str:
-    return escaped(path) + f":{line}" * bool(line)
+    return f"{escape(path)}:{line}" if line else escape(path)
 
 
 def _cell(cell: Styled) -> str:
-    return f"**{escaped(cell.text)}**" if cell.style else escaped(cell.text)
+    return f"**{escape(cell.text)}**" if cell.style else escape(cell.text)
 
 
 def _heads(heads: Sequence[str]) -> list[str]:
-    return [_row(list(map(escaped, heads))), "|---" * len(heads) + "|"]
+    return [_row(list(map(escape, heads))), "|---" * len(heads) + "|"]
 
 
 def _row(cells: Sequence[str]) -> str:
@@ -94,7 +95,7 @@ def _size(lines: Sequence[str]) -> int:
     return sum(len(line.encode()) + 1 for line in lines)
 
 
-def _fitting(items: Sequence[str], room: int) -> Iterator[str]:
+def _take_what_fits(items: Sequence[str], room: int) -> Iterator[str]:
     for item in items:
         room -= _size([item])
         if room < 0:

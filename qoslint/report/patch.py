@@ -1,10 +1,10 @@
-"""The patch of --diff, in git's format. It is printable text, and has nothing of a Secret."""
+"""Writes the patch that --diff prints, in git's format. It is printable text, and shows nothing of a Secret."""
 
 import os
 from collections.abc import Iterable, Iterator
 
 from qoslint.fix.drafts import Draft
-from qoslint.report.patch_context import Context
+from qoslint.report.patch_context import ContextLines
 from qoslint.report.patch_delta import binary_hunk
 from qoslint.syntax.encoding import encoding_of
 
@@ -13,11 +13,11 @@ _ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\"}
 
 def patch(drafts: Iterable[Draft]) -> str:
     top = _top_level()
-    return "".join(line for draft in drafts for line in _file(draft, top))
+    return "".join(line for draft in drafts for line in _file_patch(draft, top))
 
 
 def _top_level() -> str:
-    """git takes a patch's paths from there, wherever it is run."""
+    """Finds the top of the repository. git reads a patch's paths from there, wherever it is run."""
     folder = start = os.path.realpath(".")
     while not os.path.exists(os.path.join(folder, ".git")):
         if os.path.dirname(folder) == folder:
@@ -26,11 +26,11 @@ def _top_level() -> str:
     return folder
 
 
-def _file(draft: Draft, top: str) -> Iterator[str]:
+def _file_patch(draft: Draft, top: str) -> Iterator[str]:
     path = os.path.realpath(draft.path)  # to git a link is not the file that it leads to
     if os.path.splitdrive(path)[0] == os.path.splitdrive(top)[0]:
         path = os.path.relpath(path, top)
-    old, new = (_quoted(f"{side}/{path.replace(os.sep, '/')}") for side in "ab")
+    old, new = (_quote_path(f"{side}/{path.replace(os.sep, '/')}") for side in "ab")
     yield f"diff --git {old} {new}\n"
     hunks = _hunks(draft) if encoding_of(draft.original)[1] == "utf-8" else None
     if hunks is None:
@@ -40,8 +40,8 @@ def _file(draft: Draft, top: str) -> Iterator[str]:
         yield from (f"--- {old}{end}", f"+++ {new}{end}", *hunks)
 
 
-def _quoted(name: str) -> str:
-    """As git does under core.quotePath."""
+def _quote_path(name: str) -> str:
+    """Quotes a path as git does under core.quotePath."""
     escaped = "".join(
         _ESCAPES.get(byte) or (chr(byte) if 32 <= byte < 127 else f"\\{byte:03o}") for byte in os.fsencode(name)
     )
@@ -49,9 +49,9 @@ def _quoted(name: str) -> str:
 
 
 def _hunks(draft: Draft) -> list[str] | None:
-    """None if a line that git needs to see cannot be shown. An edit never adds or removes a line."""
-    before, after = _lines(draft.original), _lines(draft.data)
-    context = Context(before)
+    """Returns the hunks, or None if git needs a line that must not be shown. An edit never adds or removes a line."""
+    before, after = _split_lines(draft.original), _split_lines(draft.data)
+    context = ContextLines(before)
     spans: list[range] = []
     for number in (number for number, line in enumerate(before) if line != after[number]):
         span = context.around(number)
@@ -64,9 +64,9 @@ def _hunks(draft: Draft) -> list[str] | None:
     return [line for span in spans for line in _hunk(before, after, span)]
 
 
-def _lines(data: bytes) -> list[str]:
+def _split_lines(data: bytes) -> list[str]:
     *whole, last = data.decode(errors="surrogateescape").split("\n")
-    return [f"{line}\n" for line in whole] + [last] * bool(last)
+    return [f"{line}\n" for line in whole] + ([last] if last else [])
 
 
 def _hunk(before: list[str], after: list[str], span: range) -> Iterator[str]:
@@ -74,13 +74,13 @@ def _hunk(before: list[str], after: list[str], span: range) -> Iterator[str]:
     added: list[str] = []
     for number in span:
         if before[number] == after[number]:
-            yield from (*added, _marked(" ", before[number]))
+            yield from (*added, _patch_line(" ", before[number]))
             added = []
         else:
-            yield _marked("-", before[number])
-            added.append(_marked("+", after[number]))
+            yield _patch_line("-", before[number])
+            added.append(_patch_line("+", after[number]))
     yield from added
 
 
-def _marked(mark: str, line: str) -> str:
+def _patch_line(mark: str, line: str) -> str:
     return mark + line if line.endswith("\n") else f"{mark}{line}\n\\ No newline at end of file\n"

@@ -1,4 +1,4 @@
-"""Which lines a patch may show around a change."""
+"""Chooses the lines that a patch shows around a change, so that it shows no secret."""
 
 import re
 from bisect import bisect_right
@@ -14,14 +14,14 @@ _MENTIONS_SECRET = re.compile(r"\bSecret|\bsecretGenerator\b|\bstringData\b")
 _CREDENTIAL = re.compile(r"passw|secret|token|credential|private|key\W*:", re.IGNORECASE)
 
 
-class Context:
+class ContextLines:
     def __init__(self, lines: list[str]) -> None:
         self._lines = lines
         text = "".join(lines).removeprefix("\ufeff").replace("\r\n", "\n").encode(errors="replace").decode()
         self._secret = set(_secret_lines(text)) if _MENTIONS_SECRET.search(text) else set()
 
     def around(self, number: int) -> range | None:
-        """Without a line after the change, git takes a hunk to be at the end of the file."""
+        """Returns the lines to show, or None if it cannot show the next line: git would take that for the end."""
         stop = min(number + 2, len(self._lines))
         if not all(map(self._can_show, range(number, stop))):
             return None
@@ -33,7 +33,7 @@ class Context:
         return range(start, stop)
 
     def _can_show(self, number: int) -> bool:
-        line = self._lines[number].removesuffix("\n").removesuffix("\r").removeprefix("\ufeff" * (number == 0))
+        line = self._lines[number].removesuffix("\n").removesuffix("\r").removeprefix("" if number else "\ufeff")
         return number + 1 not in self._secret and re.sub(r"[\t\xa0]", " ", line).isprintable()
 
     def _is_worth_showing(self, number: int) -> bool:
@@ -45,13 +45,13 @@ def _secret_lines(text: str) -> Iterator[int]:
     for document in documents(text, lambda _, part: not _MENTIONS_SECRET.search(part)):
         end = document.line + document.text.count("\n") + (not document.text.endswith("\n"))
         if document.root is not None:
-            yield from _within(document.root, end)
+            yield from _secret_lines_in_tree(document.root, end)
         elif _MENTIONS_SECRET.search(document.text):
             yield from range(document.line, end)
 
 
-def _within(root: Node, end: int) -> Iterator[int]:
-    """A value's lines reach to where the next key starts, since a block of text has no other mark of its end."""
+def _secret_lines_in_tree(root: Node, end: int) -> Iterator[int]:
+    """Yields the lines of Secrets' values. Each runs up to the next key, since a tree does not say where one ends."""
     nodes = [((), root), *descendants(root)]
     secrets = {route for route, node in nodes if _is_secret(node)}
     starts = [*sorted({node.key_line for _, node in nodes}), end]

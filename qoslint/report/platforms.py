@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterable
 
 from qoslint.model.finding import Finding
-from qoslint.model.result import Result
-from qoslint.model.scope import Gap
 from qoslint.report.diagnostics import notes_of
 from qoslint.report.terminal import printable
 
 
-class Paths:
-    """Platforms want paths from the top of the repository, wherever the run was started."""
+class RepositoryPaths:
+    """Rewrites paths to start at the top of the repository, which is what CI platforms expect."""
 
     def __init__(self) -> None:
         self._top = _top()
@@ -37,26 +35,22 @@ def _top() -> str:
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:
-    """So that what a limit cuts off is what matters least."""
+    """Sorts findings by severity, so that a size limit cuts off the ones that matter least."""
     return sorted(findings, key=lambda finding: -finding.severity.rank)
 
 
-def spoiling(result: Result) -> list[Gap]:
-    return [entry for entry in result.unchecked if entry.fatal or result.strict]
-
-
 def headline(finding: Finding) -> str:
-    """One line that can stand without an excerpt."""
+    """Describes a finding in one line that makes sense without the source beside it."""
     subject = " in ".join(filter(None, (str(finding.object or ""), str(finding.scope))))
     return printable(f"{subject}: {finding.message}" if subject else finding.message)
 
 
-def advice(finding: Finding) -> list[str]:
-    """The lines that follow the headline."""
+def advice_lines(finding: Finding) -> list[str]:
+    """Returns the notes and the help, which follow the headline."""
     first, *rest = finding.help.split("\n")
     notes = (f"note: {note}" for note in notes_of(finding))
     return [printable(line) for line in (*notes, f"help: {first}", *rest)]
 
 
-def cut(text: str, limit: int) -> str:
+def truncate(text: str, limit: int) -> str:
     return text if len(text) <= limit else text[: limit - 3] + "..."

@@ -10,20 +10,20 @@ from qoslint.model.finding import Finding
 from qoslint.model.result import Result
 from qoslint.model.span import Span
 from qoslint.report.document import Json, json_text
-from qoslint.report.platforms import Paths, advice, cut, headline, worst_first
+from qoslint.report.platforms import RepositoryPaths, advice_lines, headline, truncate, worst_first
 from qoslint.report.terminal import Pen, printable
 
 MAX_RESULTS = 25_000
 MAX_GZIPPED_BYTES = 10 * 10**6
-_MOST_RELATED = 100
-_MOST_NOTIFICATIONS = 1000
-_MOST_CHARACTERS = 4000
-_MOST_DESCRIPTION = 1024
+_MAX_RELATED = 100
+_MAX_NOTIFICATIONS = 1000
+_MAX_CHARACTERS = 4000
+_MAX_DESCRIPTION = 1024
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 
 
 def report(result: Result, pen: Pen, *, verbose: bool) -> str:
-    paths, indexes = Paths(), {rule_id: index for index, rule_id in enumerate(all_rules())}
+    paths, indexes = RepositoryPaths(), {rule_id: index for index, rule_id in enumerate(all_rules())}
     groups = {"new": result.findings, "unchanged": result.existing}
     results = [
         _result(finding, indexes[finding.rule], paths) | ({"baselineState": state} if result.is_gated else {})
@@ -38,14 +38,14 @@ def report(result: Result, pen: Pen, *, verbose: bool) -> str:
         kept = kept * 3 // 4
 
 
-def _log(result: Result, results: list[Json], left_out: int, paths: Paths) -> Json:
+def _log(result: Result, results: list[Json], left_out: int, paths: RepositoryPaths) -> Json:
     notifications = [
         {
             "level": "error" if entry.fatal or result.strict else "warning",
             "message": _message(f"not checked: {printable(entry.reason)}"),
             "locations": [_location(Span(entry.path, entry.line), paths)],
         }
-        for entry in sorted(result.unchecked, key=lambda entry: not entry.fatal)[:_MOST_NOTIFICATIONS]
+        for entry in sorted(result.unchecked, key=lambda entry: not entry.fatal)[:_MAX_NOTIFICATIONS]
     ]
     if left_out:
         text = f"{left_out:,} more findings were left out, to stay within GitHub's limits"
@@ -66,23 +66,23 @@ def _rule(rule: Rule) -> Json:
         "id": rule.id,
         "name": rule.id,
         "shortDescription": {"text": rule.summary},
-        "fullDescription": {"text": cut(" ".join((rule.summary, *why.split())), _MOST_DESCRIPTION)},
+        "fullDescription": {"text": truncate(" ".join((rule.summary, *why.split())), _MAX_DESCRIPTION)},
         "help": {"text": re.sub(r"(?m)^(## |```\w*\n?)", "", rule.manual), "markdown": rule.manual},
         "defaultConfiguration": {"level": str(rule.severity)},
         "properties": {"tags": ["kubernetes", "reliability"]},
     }
 
 
-def _result(finding: Finding, rule_index: int, paths: Paths) -> Json:
+def _result(finding: Finding, rule_index: int, paths: RepositoryPaths) -> Json:
     related = [
         {"id": number, **_location(span, paths), "message": _message(printable(text))}
-        for number, (span, text) in enumerate(finding.related[:_MOST_RELATED], 1)
+        for number, (span, text) in enumerate(finding.related[:_MAX_RELATED], 1)
     ]
     return {
         "ruleId": finding.rule,
         "ruleIndex": rule_index,
         "level": str(finding.severity),
-        "message": _message("\n".join((headline(finding), *advice(finding)))),
+        "message": _message("\n".join((headline(finding), *advice_lines(finding)))),
         "locations": [_location(finding.span, paths)],
         **({"relatedLocations": related} if related else {}),
         # GitHub's uploader computes primaryLocationLineHash, and warns if it finds another.
@@ -90,7 +90,7 @@ def _result(finding: Finding, rule_index: int, paths: Paths) -> Json:
     }
 
 
-def _location(span: Span, paths: Paths) -> Json:
+def _location(span: Span, paths: RepositoryPaths) -> Json:
     region = {"startLine": span.line or 1}
     if span.line and span.column:
         region |= {"startColumn": span.column} | ({"endColumn": span.column + span.length} if span.length else {})
@@ -99,6 +99,6 @@ def _location(span: Span, paths: Paths) -> Json:
 
 
 def _message(text: str) -> Json:
-    """In SARIF, brackets make a link and braces a placeholder."""
-    text = re.sub(r"[\\\[\]]", r"\\\g<0>", cut(text, _MOST_CHARACTERS))
+    """Escapes a message. In SARIF, brackets would make a link and braces a placeholder."""
+    text = re.sub(r"[\\\[\]]", r"\\\g<0>", truncate(text, _MAX_CHARACTERS))
     return {"text": text.replace("{", "{{").replace("}", "}}")}

@@ -29,7 +29,8 @@ def render(inventory: Inventory) -> str:
         "listed": inventory.coverage.listed,
     }
     optional = {"namespace": inventory.namespace, "listedIn": inventory.coverage.listed_in}
-    documents = [header | {key: value for key, value in optional.items() if value}, *map(_lasting, inventory.objects)]
+    header |= {key: value for key, value in optional.items() if value}
+    documents = [header, *map(_without_quota_status, inventory.objects)]
     return _INTRODUCTION + "---\n".join("".join(f"{line}\n" for line in _lines(each)) for each in documents)
 
 
@@ -39,8 +40,8 @@ def gaps(coverage: Coverage) -> Iterator[str]:
         yield f"{plural(kind)}{beyond} are unknown, as the credentials may not list them; the snapshot records that"
 
 
-def _lasting(item: dict[str, Any]) -> dict[str, Any]:
-    """A quota's use changes with every pod."""
+def _without_quota_status(item: dict[str, Any]) -> dict[str, Any]:
+    """Drops a ResourceQuota's status, which changes with every pod."""
     return {key: value for key, value in item.items() if (item["kind"], key) != ("ResourceQuota", "status")}
 
 

@@ -1,4 +1,4 @@
-"""The close of a report: what was not checked, what was assumed, and the totals."""
+"""Writes the end of a report: what was not checked, what was assumed, and the totals."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,7 +10,7 @@ from qoslint.model.spelling import counted, listed
 from qoslint.model.workload import QoS
 from qoslint.report.terminal import CLASS_STYLES, SEVERITY_STYLES, Pen
 
-_MOST_UNCHECKED = 20
+_MAX_UNCHECKED = 20
 _ABOUT_ABSENT_VALUES = frozenset(
     ("best-effort", "priority-best-effort", "sidecar-downgrade", "unsized-container", "hpa-missing-request")
 )
@@ -20,12 +20,16 @@ def place_of(entry: Gap) -> str:
     return f"{entry.path}:{entry.line}" if entry.line else entry.path
 
 
+def blocking_gaps(result: Result) -> list[Gap]:
+    """Lists what was not checked and makes the run exit with 2."""
+    return [entry for entry in result.unchecked if entry.fatal or result.strict]
+
+
 def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Iterator[str]:
-    """Whatever spoils the run is always listed in full."""
-    spoiling = [entry for entry in result.unchecked if entry.fatal or result.strict]
+    """Lists what was not checked. Only the entries that do not fail the run are ever cut short."""
     others = [entry for entry in result.unchecked if not (entry.fatal or result.strict)]
-    shown = others if verbose or len(others) <= _MOST_UNCHECKED else others[:_MOST_UNCHECKED]
-    for entries, style in ((shown, "yellow"), (spoiling, "bold red")):
+    shown = others if verbose else others[:_MAX_UNCHECKED]
+    for entries, style in ((shown, "yellow"), (blocking_gaps(result), "bold red")):
         for entry in entries:
             first, *rest = entry.reason.split("\n")
             yield f"{pen('not checked', style)}: {pen(place_of(entry))}: {pen(first)}"
@@ -35,13 +39,13 @@ def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Itera
 
 
 def assumptions(result: Result) -> list[str]:
-    """For a report that shows scores."""
+    """Says that the size of the nodes was assumed, if any score depends on it."""
     assumed = any(each.qos is QoS.BURSTABLE and each.node_memory == ASSUMED_NODE_MEMORY for each in result.workloads)
     return ["oom_score_adj assumes 16Gi nodes; --node sets their size"] if assumed and not result.nodes_known else []
 
 
 def policy_assumption(result: Result, findings: Iterable[Finding]) -> list[str]:
-    """For findings that a LimitRange's defaults would change."""
+    """Says that no LimitRange was read, if one's defaults would change any of the findings."""
     if result.policies_known or _ABOUT_ABSENT_VALUES.isdisjoint(finding.rule for finding in findings):
         return []
     return ["no LimitRange was read; if the namespace has one, add it to the input or pass --cluster-file"]
@@ -58,19 +62,19 @@ def remark_lines(remarks: list[str], pen: Pen) -> Iterator[str]:
     return (f"{pen('note', SEVERITY_STYLES[Severity.NOTE])}: {pen(remark)}" for remark in remarks)
 
 
-def census(result: Result, pen: Pen) -> str:
+def describe_workloads(result: Result, pen: Pen) -> str:
     classes = result.classes
-    counts = [pen(f"{classes[qos]:,} {qos}", CLASS_STYLES[qos] * bool(classes[qos])) for qos in reversed(QoS)]
-    counts += [pen(f"{classes[None]:,} refused", CLASS_STYLES[None])] * bool(classes[None])
+    counts = [pen(f"{classes[qos]:,} {qos}", CLASS_STYLES[qos] if classes[qos] else "") for qos in reversed(QoS)]
+    counts += [pen(f"{classes[None]:,} refused", CLASS_STYLES[None])] if classes[None] else []
     workloads = counted(classes.total(), "workload")
-    passed_over = f"; {counted(result.foreign_files, 'other file')} passed over" if result.foreign_files else ""
+    skipped = f"; {counted(result.foreign_files, 'other file')} passed over" if result.foreign_files else ""
     files = counted(result.files - result.foreign_files, "file")
-    return f"{workloads} in {files}" + (f": {', '.join(counts)}" if classes else "") + f"{passed_over}."
+    return f"{workloads} in {files}" + (f": {', '.join(counts)}" if classes else "") + f"{skipped}."
 
 
 def verdict(result: Result, pen: Pen, *, verbose: bool = False) -> str:
     totals = [(severity, result.total(severity)) for severity in reversed(Severity)]
-    new = "new " * result.is_gated
+    new = "new " if result.is_gated else ""
     found = [pen(counted(total, new + severity), SEVERITY_STYLES[severity]) for severity, total in totals if total]
     asides = ["-v shows notes"] if result.total(Severity.NOTE) and not verbose else []
     is_recorded = result.baseline is not None and result.baseline.is_written

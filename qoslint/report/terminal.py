@@ -1,4 +1,4 @@
-"""Text for a terminal: nothing from a manifest can act on it, and colour comes only when it is wanted."""
+"""Styles text for a terminal. Control characters in users' text are escaped, and colour is optional."""
 
 import re
 import unicodedata
@@ -14,14 +14,14 @@ CLASS_STYLES = {QoS.GUARANTEED: "green", QoS.BURSTABLE: "yellow", QoS.BEST_EFFOR
 
 
 def printable(text: str) -> str:
-    """Control characters, line breaks and the marks that reorder text become visible escapes."""
+    """Replaces control characters, line breaks and the marks that reorder text with visible escapes."""
     if text.isprintable():
         return text
     return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def width(text: str) -> int:
-    """In cells."""
+    """Returns how many terminal cells the text takes."""
     if text.isascii():
         return len(text)
     return sum(0 if unicodedata.combining(char) else 1 + (unicodedata.east_asian_width(char) in "WF") for char in text)
@@ -36,16 +36,16 @@ class Pen(NamedTuple):
     colour: bool = False
 
     def __call__(self, text: str, style: str = "") -> str:
-        """The one way by which users' text reaches a terminal."""
+        """Escapes and styles a text. All users' text must go through here on its way to a terminal."""
         text = printable(text)
         if not (self.colour and style and text):
             return text
         return f"\x1b[{';'.join(str(_CODES[word]) for word in style.split())}m{text}\x1b[0m"
 
     def table(self, heads: Sequence[str], rows: Sequence[Sequence[str | Styled]], indent: str = "") -> list[str]:
-        """Aligned columns that are never wrapped, so that they can be searched. Numbers go to the right."""
+        """Lays out aligned columns, with numbers on the right. Lines are never wrapped, so that grep works on them."""
         cells = [[Styled(head, "bold") for head in heads]]
-        cells += [[Styled(*((cell,) if isinstance(cell, str) else cell)) for cell in row] for row in rows]
+        cells += [[Styled(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
         columns = [[printable(cell.text) for cell in column] for column in zip(*cells, strict=True)]
         widths = [max(map(width, column)) for column in columns]
         is_numeric = [all(re.fullmatch(r"[-?]?[0-9,]*", text) for text in column[1:]) for column in columns]

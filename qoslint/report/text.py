@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.result import Result
 from qoslint.report import summary
-from qoslint.report.diagnostics import diagnostic
-from qoslint.report.excerpts import Sources
+from qoslint.report.diagnostics import draw_finding
+from qoslint.report.excerpts import SourceLines
 from qoslint.report.fixes import fix_lines, fix_totals
 from qoslint.report.terminal import SEVERITY_STYLES, Pen
 
@@ -15,11 +15,11 @@ from qoslint.report.terminal import SEVERITY_STYLES, Pen
 def text_report(result: Result, pen: Pen, *, verbose: bool) -> str:
     if _is_silent(result, verbose=verbose):
         return ""
-    sources, findings = Sources(result.texts), shown_findings(result, verbose=verbose)
-    lines = [line for finding in findings for line in (*diagnostic(finding, sources, pen), "")]
+    sources, findings = SourceLines(result.texts), shown_findings(result, verbose=verbose)
+    lines = [line for finding in findings for line in (*draw_finding(finding, sources, pen), "")]
     shows_scores = any(finding.qos for finding in findings) or bool(result.comparison and result.comparison.changes)
     assumed = [*summary.policy_assumption(result, findings), *(summary.assumptions(result) if shows_scores else ())]
-    lines += _closing(result, pen, assumed, verbose=verbose)
+    lines += _closing_lines(result, pen, assumed, verbose=verbose)
     if findings:
         lines.append(pen(f"`qoslint rules {findings[0].rule}` says more about a rule, and when to ignore it.", "dim"))
     return as_text(lines)
@@ -29,11 +29,11 @@ def concise_report(result: Result, pen: Pen, *, verbose: bool) -> str:
     if _is_silent(result, verbose=verbose):
         return ""
     lines = [_one_line(finding, pen) for finding in shown_findings(result, verbose=verbose)]
-    return as_text((*lines, *_closing(result, pen, [], verbose=verbose)))
+    return as_text((*lines, *_closing_lines(result, pen, [], verbose=verbose)))
 
 
 def as_text(lines: Iterable[str]) -> str:
-    """In the log of a GitHub job, `##[` anywhere or `::` at the start of a line would begin a workflow command."""
+    """Joins lines. Escapes `##[`, and `::` at the start of a line, which in a GitHub job's log begin a command."""
     text = "".join(f"{line}\n" for line in lines).replace("##[", "##\\[")
     return re.sub(r"(?m)^( *+)::(?!: )", r"\1\\::", text)
 
@@ -45,7 +45,7 @@ def _is_silent(result: Result, *, verbose: bool) -> bool:
 
 
 def shown_findings(result: Result, *, verbose: bool) -> list[Finding]:
-    """A note that fails the run is never hidden."""
+    """Leaves out notes, unless -v was given or notes fail the run."""
     with_notes = verbose or result.fail_on is Severity.NOTE
     return [finding for finding in result.findings if with_notes or finding.severity is not Severity.NOTE]
 
@@ -56,7 +56,7 @@ def _one_line(finding: Finding, pen: Pen) -> str:
     return f"{pen(str(finding.span), 'bold')}: {kind} {pen(about + finding.message)}"
 
 
-def _closing(result: Result, pen: Pen, assumptions: list[str], *, verbose: bool) -> Iterator[str]:
+def _closing_lines(result: Result, pen: Pen, assumptions: list[str], *, verbose: bool) -> Iterator[str]:
     if result.comparison:
         from qoslint.report.changes import change_lines
 
@@ -64,6 +64,6 @@ def _closing(result: Result, pen: Pen, assumptions: list[str], *, verbose: bool)
     yield from fix_lines(result.mending, pen) if result.mending else ()
     yield from summary.unchecked_lines(result, pen, verbose=verbose)
     yield from summary.remark_lines([*result.remarks, *summary.baseline_remarks(result), *assumptions], pen)
-    yield f"Checked {summary.census(result, pen)}"
+    yield f"Checked {summary.describe_workloads(result, pen)}"
     yield summary.verdict(result, pen, verbose=verbose or result.fail_on is Severity.NOTE)
     yield from filter(None, [fix_totals(result)])

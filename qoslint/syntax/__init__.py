@@ -1,1 +1,1 @@
-"""Text to trees with positions, read as kubectl reads it. Internal."""
+"""Reads YAML and JSON as kubectl does, into trees with positions. Internal."""

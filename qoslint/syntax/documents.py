@@ -1,8 +1,8 @@
-"""Splits a file into documents as kubectl does, and hands each to the cheapest reader that is right for it."""
+"""Splits a file into documents as kubectl does, and reads each with the fastest reader that can."""
 
 from collections.abc import Callable, Iterator
 
-from qoslint.syntax import limits, lines, sniff
+from qoslint.syntax import limits, line_reader, sniff
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.splitting import split
 from qoslint.syntax.tree import Document, Malformed
@@ -15,19 +15,19 @@ _SECOND_DOCUMENT = "expected one document, but a second starts here"
 
 
 def documents(text: str, skip: Skip | None = None) -> Iterator[Document]:
-    """Every document of a decoded file that is not empty. What is wrong with one is its `error`; nothing is raised.
+    """Yields each document of the text that is not empty. One that cannot be read has an `error`; nothing is raised.
 
     A very long List comes as several documents, each with the List's own fields and some of its items.
     """
     if len(text) > limits.MAX_DOCUMENTS and _is_too_long(text):
         return iter([Document("", 1, error=Malformed(limits.TOO_LONG, 1, 1))])
     if text.lstrip().startswith("{"):
-        return _json_stream(text, skip)
-    return _yaml_stream(text, 1, skip)
+        return _read_json(text, skip)
+    return _read_yaml(text, 1, skip)
 
 
 def single(text: str) -> Document:
-    """The one document of a file such as a config. That of an empty file has neither a root nor an error."""
+    """Reads a file that must hold one document, such as a config. An empty file gives no root and no error."""
     found = documents(text)
     first = next(found, Document(text, 1))
     if first.error is None and (second := next(found, None)):
@@ -39,9 +39,9 @@ def _is_too_long(text: str) -> bool:
     return text.count("\n") > limits.MAX_LINES or text.count("\n---") > limits.MAX_DOCUMENTS
 
 
-def _json_stream(text: str, skip: Skip | None) -> Iterator[Document]:
-    """Mirrors apimachinery's YAMLOrJSONDecoder, which turns to YAML if the first or second value is not JSON."""
-    from qoslint.syntax.builder import RefusedError
+def _read_json(text: str, skip: Skip | None) -> Iterator[Document]:
+    """Reads JSON values. Like apimachinery's YAMLOrJSONDecoder, turns to YAML if the first or second is not JSON."""
+    from qoslint.syntax.builder import MalformedError
     from qoslint.syntax.json_reader import JsonReader, NotJsonError
 
     reader = JsonReader(text)
@@ -53,22 +53,22 @@ def _json_stream(text: str, skip: Skip | None) -> Iterator[Document]:
             return
         try:
             yield from filter(_has_content, reader.next_value())
-        except RefusedError as error:
+        except MalformedError as error:
             if count < 2 and isinstance(error, NotJsonError):
-                yield from _yaml_stream(_rest(text, offset), line, skip)
+                yield from _read_yaml(_unread_text(text, offset), line, skip)
             else:
                 yield Document(text[offset:], line, error=error.malformed)
             return
         count += 1
 
 
-def _rest(text: str, offset: int) -> str:
-    """What JSON left unread. Blanks stand for the start of its line, to keep the columns."""
+def _unread_text(text: str, offset: int) -> str:
+    """Returns the text from the offset on. Spaces replace the start of its first line, so that columns stay true."""
     rest = text[offset:]
     return rest if rest.startswith("---") else " " * (offset - text.rfind("\n", 0, offset) - 1) + rest
 
 
-def _yaml_stream(text: str, first_line: int, skip: Skip | None) -> Iterator[Document]:
+def _read_yaml(text: str, first_line: int, skip: Skip | None) -> Iterator[Document]:
     for part, line, is_bad_separator in split(text, first_line):
         if is_bad_separator:
             yield Document(part, line, error=Malformed(_BAD_SEPARATOR, line, len("---") + 1))
@@ -90,17 +90,17 @@ def _may_skip(text: str, skip: Skip) -> bool:
 
 
 def _read(text: str, line: int) -> Document:
-    if document := lines.read(text, line):
+    if document := line_reader.read(text, line):
         return document
-    from qoslint.syntax import events
+    from qoslint.syntax import full_reader
 
-    return events.read(text, line)
+    return full_reader.read(text, line)
 
 
 def _read_long(text: str, line: int) -> Iterator[Document]:
-    from qoslint.syntax.long_lists import batches
+    from qoslint.syntax.long_lists import read_in_batches
 
-    return filter(_has_content, batches(text, line, _read))
+    return filter(_has_content, read_in_batches(text, line, _read))
 
 
 def _has_content(document: Document) -> bool:

@@ -1,4 +1,4 @@
-"""JSON with positions. libyaml cannot stand in: it refuses surrogate pairs and stops after one value."""
+"""Reads JSON into trees with positions. libyaml will not do: it refuses surrogate pairs and stops after one value."""
 
 import copy
 import json
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from qoslint.syntax import limits
-from qoslint.syntax.builder import Builder, RefusedError
+from qoslint.syntax.builder import Builder, MalformedError
 from qoslint.syntax.tree import Document, Duplicate, Node
 
 _STRING = r'"[^"\\\x00-\x1f]*+(?:\\(?:["\\/bfnrt]|u[0-9a-fA-F]{4})[^"\\\x00-\x1f]*+)*+"'
@@ -17,7 +17,7 @@ _BRACKET = rf'(?:[^][{{}}"]++|{_STRING})*+([][{{}}])'
 _TEXT, _PLAIN = 1, 2  # _TOKEN's groups
 
 
-class NotJsonError(RefusedError):
+class NotJsonError(MalformedError):
     """The text is not JSON, though it may be YAML."""
 
 
@@ -30,24 +30,24 @@ class JsonReader:
         self.line = 1
         self._line_start = 0
         self._column = 1  # of the last token
-        self._long_items: JsonReader | None = None  # stands in the items that were left for later
+        self._long_items: JsonReader | None = None  # a reader at the start of the items that were left for later
 
     def at_end(self) -> bool:
-        """Step over white space, and say whether anything is left."""
+        """Skips white space, and says whether that was the end of the text."""
         space = _SPACE.match(self._text, self.offset)
         self._advance(space.end() if space else self.offset)
         return self.offset == len(self._text)
 
     def next_value(self) -> Iterator[Document]:
-        """The next value: one document, or several for a long List. Raises RefusedError."""
+        """Reads the next value: one document, or several for a long List. Raises MalformedError."""
         start, line = self.offset, self.line
         builder = Builder()
         self._long_items = None
-        self._value(builder, *self._token())
+        self._read_value(builder, *self._next_token())
         if self._long_items and builder.root:
-            yield from self._long_items._batches(builder.root, tuple(builder.duplicates))
+            yield from self._long_items._read_batches(builder.root, tuple(builder.duplicates))
         else:
-            yield Document(self._text[start : self.offset], line, builder.root, None, tuple(builder.duplicates))
+            yield builder.document(self._text[start : self.offset], line)
 
     def _advance(self, offset: int) -> None:
         if breaks := self._text.count("\n", self.offset, offset):
@@ -55,7 +55,7 @@ class JsonReader:
             self._line_start = self._text.rfind("\n", self.offset, offset) + 1
         self.offset = offset
 
-    def _token(self) -> tuple[int, str]:
+    def _next_token(self) -> tuple[int, str]:
         match = _TOKEN.match(self._text, self.offset)
         assert match, "the last group matches anywhere"
         group = match.lastindex or 0
@@ -66,57 +66,57 @@ class JsonReader:
         self._column = start - self._line_start + 1
         return group, match[group]
 
-    def _value(self, builder: Builder, group: int, token: str) -> None:
+    def _read_value(self, builder: Builder, group: int, token: str) -> None:
         if group == _TEXT:
             builder.add(_unquote(token), self.line, self._column, False)
         elif group == _PLAIN:
             builder.add(token, self.line, self._column, True)
         elif token == "{":
             builder.open({}, self.line, self._column)
-            self._members(builder, "}")
+            self._read_members(builder, "}")
         elif token == "[":
             is_items = builder.awaits_root_field("items")
             builder.open([], self.line, self._column)
             if is_items:
-                self._leave_long_items()
-            self._members(builder, "]")
+                self._skip_long_items()
+            self._read_members(builder, "]")
         else:
             raise self._expected("a value")
 
-    def _members(self, builder: Builder, closer: str) -> None:
-        """Recursive, which the builder's depth limit makes safe."""
-        group, token = self._token()
+    def _read_members(self, builder: Builder, closer: str) -> None:
+        """Reads up to the closing bracket. The builder's depth limit bounds the recursion."""
+        group, token = self._next_token()
         more = token != closer
         while more:
             if closer == "}":
-                self._key(builder, group, token)
-                group, token = self._token()
-            self._value(builder, group, token)
-            token = self._token()[1]
+                self._read_key(builder, group, token)
+                group, token = self._next_token()
+            self._read_value(builder, group, token)
+            token = self._next_token()[1]
             if more := token == ",":
-                group, token = self._token()
+                group, token = self._next_token()
             elif token != closer:
                 raise self._expected(f"',' or '{closer}'")
         builder.close()
 
-    def _key(self, builder: Builder, group: int, token: str) -> None:
+    def _read_key(self, builder: Builder, group: int, token: str) -> None:
         if group != _TEXT:
             raise self._expected("a key in double quotes")
         builder.add(_unquote(token), self.line, self._column, False)
         if self._long_items and builder.awaits_root_field("items"):
             self._long_items = None  # the later key wins
-        if self._token()[1] != ":":
+        if self._next_token()[1] != ":":
             raise self._expected("':'")
 
-    def _leave_long_items(self) -> None:
-        """Step over a long list of items, since the fields that each batch needs may come after it."""
+    def _skip_long_items(self) -> None:
+        """Skips a long list of items for now, since the fields that each batch needs may come after it."""
         if len(self._text) - self.offset > limits.BATCH_CHARACTERS:
             end = _closing_bracket(self._text, self.offset)
             if end - self.offset > limits.BATCH_CHARACTERS:
                 self._long_items = copy.copy(self)
                 self._advance(end)
 
-    def _batches(self, root: Node, duplicates: tuple[Duplicate, ...]) -> Iterator[Document]:
+    def _read_batches(self, root: Node, duplicates: tuple[Duplicate, ...]) -> Iterator[Document]:
         assert isinstance(root.value, dict)
         token = ","
         while token == ",":
@@ -126,15 +126,15 @@ class JsonReader:
             builder.open(items, line, self._column)
             try:
                 while token == "," and self.offset - start < limits.BATCH_CHARACTERS:
-                    self._value(builder, *self._token())
-                    if (token := self._token()[1]) not in (",", "]"):
+                    self._read_value(builder, *self._next_token())
+                    if (token := self._next_token()[1]) not in (",", "]"):
                         raise self._expected("',' or ']'")
             except NotJsonError as error:
                 # Too late to read it as YAML instead: earlier batches have been given out.
-                raise RefusedError(*error.malformed) from None
+                raise MalformedError(*error.malformed) from None
             duplicates += tuple(each._replace(route=("items", *each.route)) for each in builder.duplicates)
             fields = root.value | {"items": root.value["items"]._replace(value=items)}
-            yield Document(self._text[start : self.offset], line, root._replace(value=fields), None, duplicates)
+            yield Document(self._text[start : self.offset], line, root._replace(value=fields), duplicates=duplicates)
             duplicates = ()
 
     def _expected(self, what: str) -> NotJsonError:
@@ -142,7 +142,7 @@ class JsonReader:
 
 
 def _closing_bracket(text: str, offset: int) -> int:
-    """Where the list ends that is open at this offset; the offset itself if that cannot be told."""
+    """Finds the end of the list that is open at this offset. Returns the offset itself if it finds none."""
     next_bracket, depth, end = re.compile(_BRACKET).match, 1, offset
     in_item = 0  # brackets met; an item with too many is going to be refused
     while 0 < depth <= limits.MAX_DEPTH and in_item <= 2 * limits.MAX_NODES and (match := next_bracket(text, end)):

@@ -21,5 +21,5 @@ BATCH_CHARACTERS = 500_000
 # What the C parser wrongly refuses is masked and parsed again. Past these, its refusal stands.
 MAX_RETRIES = 100
 MAX_RETRIED_CHARACTERS = 4_000_000
-# The pure parser is 25 times slower, so only a short document is worth its second opinion.
+# The pure parser is 25 times slower, so it is only tried on short documents that the C parser refuses.
 MAX_PURE_CHARACTERS = 100_000

@@ -1,4 +1,4 @@
-"""Hides from ruamel's parsers what they refuse or misread, and kubectl takes as text.
+"""Hides characters that kubectl reads as text, but that ruamel.yaml's parsers refuse or misread.
 
 A mask is one private-use character put in place of another, so every position stays true.
 """
@@ -14,17 +14,17 @@ _REST_OF_QUOTE = r'(?s)(?:[^"\\]++|\\.)*+'
 
 
 def can_mask(text: str) -> bool:
-    """Whether no value of this text could hold a mask of its own."""
+    """Says whether masks are safe to use: the text must not have the mask characters already."""
     return not any(taken in text for taken in (_BOM, _COLON, _BACKSLASH, "\\U0010"))
 
 
 def mask_boms(text: str) -> str:
-    """libyaml steps over a byte order mark that starts any line; go-yaml only over the first."""
+    """Hides byte order marks. libyaml skips one at the start of any line, but go-yaml skips only the first."""
     return text.replace("\ufeff", _BOM) if "\ufeff" in text and can_mask(text) else text
 
 
 def mask(text: str, problem: str, index: int) -> str:
-    """The text with this problem hidden, or unchanged if kubectl has the problem too."""
+    """Returns the text with this problem hidden, or unchanged if kubectl has the problem too."""
     if problem == "found unexpected ':'":  # as in [http://x] and {image: nginx:1.25}
         return re.sub(_INNER_COLON, _COLON, text)
     if "unknown escape" not in problem:

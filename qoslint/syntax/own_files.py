@@ -7,7 +7,7 @@ from qoslint.syntax.tree import Node
 
 
 def whole_tree(text: str, path: str) -> Node | None:
-    """None for an empty file."""
+    """Returns the file's tree, or None if it is empty. Raises RunError for bad YAML, a repeated key or stray text."""
     document = single(text)
     if document.error:
         raise RunError(f"{path}:{document.error.line}:{document.error.column}: {document.error.message}")

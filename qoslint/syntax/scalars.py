@@ -1,4 +1,4 @@
-"""What a scalar means to kubectl: go-yaml v2's `resolve`, then a trip through JSON."""
+"""Works out what a YAML scalar means to kubectl, which resolves it with go-yaml v2 and then converts it to JSON."""
 
 import re
 from functools import lru_cache
@@ -32,7 +32,7 @@ _FRACTION = r"\.[0-9](?:_?[0-9])*+(?:[eE][-+]?[0-9](?:_?[0-9])*+)?"
 
 
 def scalar(node: Node) -> Scalar:
-    """The value kubectl sends for a scalar node. JSON has one kind of number, so `1.0` and `1e3` are integers."""
+    """Returns the value that kubectl sends for a scalar. JSON has one kind of number: `1.0` and `1e3` are integers."""
     text = node.value
     if not isinstance(text, str):
         raise TypeError("a mapping or a sequence is not a scalar")
@@ -52,12 +52,12 @@ def _number_or_text(text: str) -> Scalar:
 
 
 def is_null(node: Node) -> bool:
-    """Whether a node of any shape is null."""
+    """Says whether a node is null. It may be a mapping or a list too."""
     return node.plain and node.value in _NULLS
 
 
 def number_text(value: int | float) -> str:
-    """A number as Go's encoding/json writes it."""
+    """Writes a number as Go's encoding/json does."""
     text = repr(value)
     mantissa, _, exponent = text.partition("e")
     if not exponent:
@@ -65,12 +65,12 @@ def number_text(value: int | float) -> str:
     power = int(exponent)
     if not -7 < power < 21:
         return f"{mantissa}e{power:+}"
-    sign, digits = "-" * (value < 0), mantissa.lstrip("-").replace(".", "")
+    sign, digits = "-" if value < 0 else "", mantissa.lstrip("-").replace(".", "")
     return sign + (digits.ljust(power + 1, "0") if power > 0 else "0." + "0" * (-power - 1) + digits)
 
 
 def to_data(node: Node) -> object:
-    """A tree as plain dicts, lists and scalars. The readers' limits bound its depth and size."""
+    """Converts a tree to plain dicts, lists and scalars. The readers' limits bound its depth and size."""
     if isinstance(node.value, dict):
         return {key: to_data(child) for key, child in node.value.items()}
     if isinstance(node.value, list):
@@ -79,7 +79,7 @@ def to_data(node: Node) -> object:
 
 
 def resolve(text: str) -> Scalar:
-    """What go-yaml makes of an unquoted scalar."""
+    """Returns the value that go-yaml gives an unquoted scalar."""
     if text[:1] not in _NUMBER_STARTS or text in _WORDS:
         return _WORDS.get(text, text)
     if len(text) < 19 and text.isdigit() and text.isascii() and (text[0] != "0" or text == "0"):
@@ -92,7 +92,7 @@ def resolve(text: str) -> Scalar:
 
 
 def key_text(text: str) -> str | None:
-    """The JSON key for an unquoted YAML key, or None where kubectl has none (sigs.k8s.io/yaml)."""
+    """Returns the JSON key for an unquoted YAML key, or None if kubectl refuses it (sigs.k8s.io/yaml)."""
     value = resolve(text)
     if isinstance(value, str) or value is None:
         return value
@@ -131,7 +131,7 @@ def _through_json(value: int | float) -> int | float:
 
 
 def _float_key(value: float) -> str:
-    """Go's `FormatFloat(value, 'g', -1, 32)`."""
+    """Writes a number that is used as a key, as Go's `FormatFloat(value, 'g', -1, 32)` does."""
     from array import array
 
     narrow = array("f", [value])[0]

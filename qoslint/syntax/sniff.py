@@ -8,41 +8,41 @@ import re
 
 _FIRST_KEY = re.compile(r"(?: *+(?:#.*+)?\n)*+[a-z]\w*+:[ \n]")
 # Lines at the margin that name a kind or items, or that could hide them.
-_TELLING = re.compile(r"\n(?=[^ #\-a-hjl-z\n])(?:kind: ++(\w++)(?: *+(?=\n)| ++#)|kind|items|[^ik])")
+_KIND_OR_ITEMS = re.compile(r"\n(?=[^ #\-a-hjl-z\n])(?:kind: ++(\w++)(?: *+(?=\n)| ++#)|kind|items|[^ik])")
 _FIRST_DASH = r"\nitems: *+\n( {0,8}+)- "
 
 
 def kind_of(text: str) -> str | None:
-    """The kind of the object in this text, or of every item in a list such as ConfigMapList."""
+    """Returns the kind of the object in this text, or of every item in a list such as ConfigMapList."""
     if not _FIRST_KEY.match(text):
         return None
     text = "\n" + text
-    first = _TELLING.search(text)
+    first = _KIND_OR_ITEMS.search(text)
     if first is None or has_rare_breaks(text):
         return None
-    second = _TELLING.search(text, first.end())
+    second = _KIND_OR_ITEMS.search(text, first.end())
     if second is None:
         return first[1] if first[1] and not first[1].endswith("List") else None
     kind = first[1] or second[1]
-    if not kind or not kind.endswith("List") or _TELLING.search(text, second.end()):
+    if not kind or not kind.endswith("List") or _KIND_OR_ITEMS.search(text, second.end()):
         return None
     return _item_kind(kind.removesuffix("List"), text)
 
 
 def likely_kind(text: str) -> str:
-    """At a glance, and so perhaps wrong or empty."""
+    """Guesses the kind from the first few lines. The guess may be wrong or empty."""
     start = text.find("\nkind: ", 0, 200)
     kind = text[start + len("\nkind: ") : text.find("\n", start + 1)] if start >= 0 else ""
     return kind if kind.isalnum() and not kind.endswith("List") else ""
 
 
 def has_rare_breaks(text: str) -> bool:
-    """Whether YAML sees lines here that do not end in LF."""
+    """Says whether the text has a character other than LF that YAML takes for a line break."""
     return "\r" in text or (not text.isascii() and ("\x85" in text or "\u2028" in text or "\u2029" in text))
 
 
 def _item_kind(kind: str, text: str) -> str | None:
-    """The same argument again, at the items' margin. An item that names no kind takes the list's."""
+    """Returns the kind if every item surely has it, or names none. Looks at the items' margin as `kind_of` does."""
     dash = re.search(_FIRST_DASH, text)
     if dash is None or not kind or kind.endswith("List"):
         return None

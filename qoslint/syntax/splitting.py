@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 
 def split(text: str, line: int) -> Iterator[tuple[str, int, bool]]:
-    """Each part with its first line, and whether it is a separator that kubectl refuses. Parts end in a line break."""
+    """Yields each part, its first line, and whether it is a separator that kubectl refuses. Parts end in a newline."""
     if not text.endswith("\n"):
         text += "\n"
     start = 0
@@ -16,7 +16,7 @@ def split(text: str, line: int) -> Iterator[tuple[str, int, bool]]:
             separator = text[start:body]
             if bad := _is_bad(separator):
                 yield separator, line, True
-            if bad or _is_inert(separator, text[body:end]):
+            if bad or _can_drop_separator(separator, text[body:end]):
                 start, line = body, line + 1
         if start < end:
             yield text[start:end], line, False
@@ -33,7 +33,7 @@ def _is_bad(separator: str) -> bool:
     return separator[3:].lstrip()[:1] not in ("", "#")
 
 
-def _is_inert(separator: str, body: str) -> bool:
-    """Whether the body means the same to YAML without the separator before it."""
+def _can_drop_separator(separator: str, body: str) -> bool:
+    """Says whether the body means the same to YAML without the separator before it."""
     ordinary = separator[3] in " \n" and separator[:-1].isprintable()
     return ordinary and not body.startswith(("\ufeff", "...")) and "\n..." not in body

@@ -1,4 +1,4 @@
-"""The positioned tree that every reader produces. Lines and columns start at 1 and count code points."""
+"""The tree with positions that every reader produces. Lines and columns start at 1 and count code points."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ class Node(NamedTuple):
 
 
 class Duplicate(NamedTuple):
-    """A key written twice in one mapping. kubectl keeps the later value in silence."""
+    """A key written twice in one mapping. kubectl keeps the later value, and gives no warning."""
 
     route: tuple[str | int, ...]  # from the document's root, ending in the repeated key
     hidden: Node
@@ -40,5 +40,5 @@ class Document(NamedTuple):
     root: Node | None = None
     error: Malformed | None = None
     duplicates: tuple[Duplicate, ...] = ()
-    # Where content starts that kubectl drops in silence, as after `...`.
+    # The first line of text that kubectl ignores without a warning, as it does after `...`.
     ignored_line: int | None = None

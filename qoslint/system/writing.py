@@ -1,4 +1,4 @@
-"""Writes a file so that it is either whole and new, or as it was."""
+"""Writes files atomically: a write that fails or is interrupted leaves the old file as it was."""
 
 import os
 import stat
@@ -10,7 +10,7 @@ _READ_ONLY_FOLDER = "its folder is read-only"
 
 
 class UnwritableError(Exception):
-    """Its text is the reason, without the path."""
+    """A file cannot be written. The message is the reason, without the path."""
 
 
 def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) -> None:
@@ -19,29 +19,29 @@ def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) 
     With `replacing`, a file that no longer holds those bytes is left alone.
     """
     try:
-        status = _status(path)
+        status = _stat_or_none(path)
         if status is None or stat.S_ISREG(status.st_mode):
             _replace(os.path.realpath(path), data, status, replacing)
         elif replacing is not None:
             raise UnwritableError("not a regular file")
         else:
-            with open(path, "wb") as stream:  # a pipe or a device, which a new file must not take the place of
+            with open(path, "wb") as stream:  # a pipe or a device, which must not be replaced by a file
                 stream.write(data)
     except OSError as error:
         raise UnwritableError(describe(error)) from None
 
 
 def check_replaceable(path: str) -> None:
-    """Raises what a write is bound to, as far as permissions tell."""
+    """Raises UnwritableError if the permissions show that a write would fail."""
     target = os.path.realpath(path)
     if not os.access(os.path.dirname(target), os.W_OK):
         raise UnwritableError(_READ_ONLY_FOLDER)
-    # A rename asks only the folder for leave, and would get past a file that was protected on purpose.
+    # A rename only needs the folder to be writable, so it would replace a file that was made read-only on purpose.
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise UnwritableError("the file is read-only")
 
 
-def _status(path: str) -> os.stat_result | None:
+def _stat_or_none(path: str) -> os.stat_result | None:
     try:
         return os.stat(path)
     except FileNotFoundError:
@@ -53,10 +53,10 @@ def _replace(target: str, data: bytes, status: os.stat_result | None, replacing:
         check_replaceable(target)
     temporary = os.path.join(os.path.dirname(target), f".qoslint-{os.urandom(8).hex()}.tmp")
     try:
-        _fill(temporary, data, status)
+        _write_temporary(temporary, data, status)
         if status is not None:
             _copy_attributes(target, temporary, status)
-        if replacing is not None and not _holds(target, replacing):
+        if replacing is not None and not _has_content(target, replacing):
             raise UnwritableError("it changed since it was read")
         os.replace(temporary, target)
     except BaseException:
@@ -65,7 +65,7 @@ def _replace(target: str, data: bytes, status: os.stat_result | None, replacing:
         raise
 
 
-def _fill(temporary: str, data: bytes, status: os.stat_result | None) -> None:
+def _write_temporary(temporary: str, data: bytes, status: os.stat_result | None) -> None:
     mode = 0o666 if status is None else 0o600  # private, until it has the owner and the mode of the original
     try:
         with open(temporary, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
@@ -80,7 +80,7 @@ def _fill(temporary: str, data: bytes, status: os.stat_result | None) -> None:
 
 def _copy_attributes(target: str, temporary: str, status: os.stat_result) -> None:
     if hasattr(os, "chown"):
-        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):  # the group may be ours to give alone
+        for owner, group in ((-1, status.st_gid), (status.st_uid, -1)):  # we may be allowed to set only the group
             with suppress(OSError):
                 os.chown(temporary, owner, group)
     if hasattr(os, "listxattr"):  # access control lists and security labels
@@ -92,7 +92,7 @@ def _copy_attributes(target: str, temporary: str, status: os.stat_result) -> Non
         os.chmod(temporary, stat.S_IMODE(status.st_mode))
 
 
-def _holds(path: str, data: bytes) -> bool:
+def _has_content(path: str, data: bytes) -> bool:
     try:
         with open(path, "rb") as file:
             return file.read(len(data) + 1) == data

@@ -9,7 +9,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["qoslint"]):
-    from qoslint.syntax import events, json_reader, limits, lines, long_lists, sniff  # noqa: F401 - lazy imports too
+    from qoslint.syntax import full_reader, json_reader, limits, line_reader, long_lists, sniff  # noqa: F401 - lazy imports too
     from qoslint.syntax.documents import documents
     from qoslint.syntax.encoding import Undecodable, decode
     from qoslint.syntax.scalars import to_data
@@ -42,13 +42,15 @@ def check(data: bytes) -> None:
 
 
 def check_shortcuts(text: str) -> None:
-    full = events.read(text, 1)
-    assert lines.read(text, 1) in (None, full)
+    full = full_reader.read(text, 1)
+    assert line_reader.read(text, 1) in (None, full)
     if full.error:
         return
     if (kind := sniff.kind_of(text)) and isinstance(data := to_data(full.root), dict) and "kind" in data:
         assert str(data["kind"]).startswith(kind) or not isinstance(data["kind"], str)
-    assert [item for batch in long_lists.batches(text, 1, events.read) for item in items(batch)] == items(full)
+    assert [item for batch in long_lists.read_in_batches(text, 1, full_reader.read) for item in items(batch)] == items(
+        full
+    )
 
 
 def items(document: Document) -> list[object]:

@@ -8,7 +8,7 @@ import atheris
 
 with atheris.instrument_imports(include=["qoslint"]):
     from qoslint.model.result import RunError
-    from qoslint.syntax import events, json_reader  # noqa: F401 - lazy imports too
+    from qoslint.syntax import full_reader, json_reader  # noqa: F401 - lazy imports too
     from qoslint.usage import parse_usage
 
 SEEDS = (

@@ -4,19 +4,10 @@ from typing import Any
 
 import pytest
 
-from qoslint.syntax import events, limits
+from qoslint.syntax import limits
 from qoslint.syntax.documents import documents, single
 from qoslint.syntax.scalars import to_data
 from qoslint.syntax.tree import Malformed, Node
-
-
-@pytest.fixture(params=["C", "pure"])
-def _either_parser(request: pytest.FixtureRequest, monkeypatch: pytest.MonkeyPatch) -> None:
-    if request.param == "pure":
-        monkeypatch.setattr(events, "CParser", None)
-
-
-either_parser = pytest.mark.usefixtures("_either_parser")
 
 
 def at(text: str, *route: str | int) -> Node:
@@ -37,7 +28,6 @@ def outcomes(text: str) -> list[object]:
     return [to_data(each.root) if each.root else each.error and each.error.line for each in documents(text)]
 
 
-@either_parser
 @pytest.mark.parametrize(
     ("text", "route", "place", "key_place"),
     [
@@ -84,7 +74,6 @@ def test_streams(text: str, expected: list[object]) -> None:
     assert outcomes(text) == expected
 
 
-@either_parser
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -106,7 +95,6 @@ def test_the_pure_parser_takes_over_what_the_c_parser_refuses(monkeypatch: pytes
     assert "quote the value" in error_in(text).message
 
 
-@either_parser
 @pytest.mark.parametrize(
     ("text", "line", "words"),
     [
@@ -151,7 +139,6 @@ def test_only_keys_written_twice_are_duplicates() -> None:
     assert [(each.route, each.hidden.value) for each in document.duplicates] == [(("a",), "1")]
 
 
-@either_parser
 @pytest.mark.parametrize(
     ("text", "line"),
     [

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from qoslint.syntax import events, lines, shapes
+from qoslint.syntax import full_reader, line_reader, line_shapes
 
 EVERYDAY = """\
 # A comment
@@ -68,11 +68,11 @@ def test_agrees_with_the_c_parser(text: str, changes: list[tuple[int, int, str]]
     for place, length, insert in changes:
         place %= len(text) + 1
         text = text[:place] + insert + text[place + length :]
-    assert repr(lines.read(text + "\n", 7)) in ("None", repr(events.read(text + "\n", 7)))
+    assert repr(line_reader.read(text + "\n", 7)) in ("None", repr(full_reader.read(text + "\n", 7)))
 
 
 def test_reads_everyday_yaml_itself() -> None:
-    assert lines.read(EVERYDAY, 7) == events.read(EVERYDAY, 7)
+    assert line_reader.read(EVERYDAY, 7) == full_reader.read(EVERYDAY, 7)
 
 
 @pytest.mark.parametrize(
@@ -89,9 +89,9 @@ def test_reads_everyday_yaml_itself() -> None:
     ids=lambda text: text[:20],
 )
 def test_gives_up_on_the_rest(text: str) -> None:
-    assert lines.read(text, 1) is None
+    assert line_reader.read(text, 1) is None
 
 
 def test_remembers_a_bounded_number_of_lines() -> None:
-    assert lines.read("".join(f"key{number}: 1\n" for number in range(40_000)), 1)
-    assert len(shapes.known) < 20_000
+    assert line_reader.read("".join(f"key{number}: 1\n" for number in range(40_000)), 1)
+    assert len(line_shapes.known_shapes) < 20_000

@@ -1,10 +1,10 @@
-"""Puts a YAML parser's complaint into words that say what to mend, and that never quote the document."""
+"""Rewrites a YAML parser's error as a message that says what to fix, and that never quotes the document."""
 
 import re
 
 from qoslint.syntax.tree import Malformed
 
-Place = tuple[int, int]
+Position = tuple[int, int]  # line and column
 
 # All that YAML does not allow, written as ranges that are quick to compile.
 _CONTROL = r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]"
@@ -12,7 +12,7 @@ _TAB = "tab used for indentation; YAML allows only spaces"
 NO_BREAK_SPACE = "this is a no-break space (U+00A0), which YAML reads as a letter; type a plain space"
 _MISALIGNED = "this does not continue the {} that starts on line {{}}; check its indentation and quotes"
 
-# By part of the parser's problem and context, C or pure; the first that fits is used. {} is the context's line.
+# Part of either parser's error, and our message for it. The first match is used. {} is the line of the error's context.
 _MESSAGES = (
     ("tab character", _TAB),
     ("cannot start any token", "an unquoted value cannot start with this character; quote the value"),
@@ -37,8 +37,8 @@ _MESSAGES = (
 )
 
 
-def reword(complaint: str, place: Place, context: Place, before: str, at: str) -> Malformed:
-    """`before` is the line up to the place of the problem, and `at` the character there."""
+def reword(complaint: str, place: Position, context: Position, before: str, at: str) -> Malformed:
+    """Returns our message for an error. `before` is the line up to the error, and `at` is the character there."""
     if at == "\t" and not before.strip(" \t-"):
         return Malformed(_TAB, *place)
     message = next((message for part, message in _MESSAGES if part in complaint), "not valid YAML")
@@ -48,15 +48,15 @@ def reword(complaint: str, place: Place, context: Place, before: str, at: str) -
     return Malformed(message.format(context[0]), *place)
 
 
-def no_break_space(text: str, index: int) -> int | None:
-    """Where one stands for a space on the line of an error or the line before, as after pasting from a web page."""
+def find_no_break_space(text: str, index: int) -> int | None:
+    """Finds one that is used as a space, on the error's line or the one before. Text from web pages has them."""
     start = text.rfind("\n", 0, max(text.rfind("\n", 0, index), 0)) + 1
     match = re.compile(r"(?m)(?:^ *-?|:)\xa0").search(text, start, index + 1)
     return match and match.end() - 1
 
 
-def control_character(text: str, first_line: int) -> Malformed | None:
-    """The first character that YAML allows nowhere, not even in a comment."""
+def find_control_character(text: str, first_line: int) -> Malformed | None:
+    """Finds the first character that YAML allows nowhere, not even in a comment."""
     match = re.search(_CONTROL, text)
     if match is None:
         return None

@@ -1,32 +1,34 @@
-"""The fast path: everyday block YAML, a line at a time.
+"""Reads common block YAML a line at a time, which is much faster than a full parser.
 
-It gives the tree that `events` would give, or gives up. It never reports an error or a duplicate key itself.
+It gives the tree that `full_reader` would give, or gives up. It never reports an error or a duplicate key itself.
 """
 
 from itertools import islice
 from typing import Any
 
-from qoslint.syntax import inline, limits
-from qoslint.syntax.inline import UnusualError
-from qoslint.syntax.shapes import BELOW, BLOCK, FLOW, known, shape_of
+from qoslint.syntax import limits, line_values
+from qoslint.syntax.line_shapes import BELOW, BLOCK, FLOW, known_shapes, shape_of
+from qoslint.syntax.line_values import NeedsParserError
 from qoslint.syntax.tree import Document, Node
 
 _WAITING = -1  # stands in for the level while a key or a dash waits for its value, so that no line matches it
 
 
 def read(text: str, line: int) -> Document | None:
-    """The document of a text that ends with a line break, or None if it takes a full parser."""
+    """Reads a text that ends with a line break. Returns None if it needs a full parser."""
     # Every node takes a character, so a shorter text is within the limit.
     if len(text) >= limits.MAX_NODES:
         return None
     try:
-        return tuple.__new__(Document, (text, line, _tree(text.split("\n"), line), None, (), None))
-    except UnusualError:
+        return tuple.__new__(
+            Document, (text, line, _build_tree(text.split("\n"), line), None, (), None)
+        )  # the hot path
+    except NeedsParserError:
         return None
 
 
-def _tree(lines: list[str], first: int) -> Node | None:  # noqa: C901 - a call per line would double the time
-    new, recall = tuple.__new__, known.get
+def _build_tree(lines: list[str], first: int) -> Node | None:  # noqa: C901 - a call per line would double the time
+    new, cached_shape = tuple.__new__, known_shapes.get
     roots: list[Node] = []
     into: Any = roots  # the innermost open mapping or list; its level's parity says which
     outer: list[tuple[int, Any]] = []  # the others, with their levels
@@ -38,7 +40,7 @@ def _tree(lines: list[str], first: int) -> Node | None:  # noqa: C901 - a call p
     child: Any
     numbered = enumerate(lines, first)
     for number, line in numbered:
-        line_level, dash, key, key_column, value, column, form = recall(line) or shape_of(line)
+        line_level, dash, key, key_column, value, column, form = cached_shape(line) or shape_of(line)
         if line_level != level:
             if not line_level:
                 continue
@@ -59,10 +61,10 @@ def _tree(lines: list[str], first: int) -> Node | None:  # noqa: C901 - a call p
                 while level > line_level:
                     level, into = outer.pop()
             if level != line_level:
-                raise UnusualError
+                raise NeedsParserError
         if not dash:
             if key in into:
-                raise UnusualError
+                raise NeedsParserError
         elif key is not None:
             outer.append((level, into))
             child = {}
@@ -74,9 +76,9 @@ def _tree(lines: list[str], first: int) -> Node | None:  # noqa: C901 - a call p
                 name_level, null_column, level = level, column, _WAITING
                 continue
             if form is FLOW:
-                value = inline.flow(line, column - 1, number)
+                value = line_values.read_flow(line, column - 1, number)
             elif form is BLOCK:
-                value, length = _block_scalar(value, lines, number - first + 1, level // 2)
+                value, length = _read_block_scalar(value, lines, number - first + 1, level // 2)
                 next(islice(numbered, length, length), None)
             form = False
         if key is None:
@@ -95,20 +97,20 @@ def _add_null(into: Any, key: str | None, line: int, key_column: int, column: in
         into[key] = Node("", line, column, True, line, key_column)
 
 
-def _block_scalar(header: str, lines: list[str], start: int, least_indent: int) -> tuple[str, int]:
-    """The value of the `|` or `>` scalar whose text starts at this index, and how many lines it takes."""
+def _read_block_scalar(header: str, lines: list[str], start: int, least_indent: int) -> tuple[str, int]:
+    """Reads the `|` or `>` scalar whose text starts at this index. Returns its value and its number of lines."""
     indent = len(lines[start]) - len(lines[start].lstrip(" "))
     if header[1:] not in ("", "-") or not least_indent <= indent < len(lines[start]):
-        raise UnusualError
+        raise NeedsParserError
     margin, end = " " * indent, start
     while end < len(lines) and (lines[end].startswith(margin) or not lines[end].strip(" ")):
         end += 1
     body = "\n".join([line[indent:] for line in lines[start:end]]).rstrip("\n")
     if not body.replace("\n", "").replace("\t", "").isprintable() or body[0] == "\t":
-        raise UnusualError
+        raise NeedsParserError
     if header[0] == ">":
         # Empty and further indented lines fold by other rules.
         if "\n\n" in body or "\n " in body or "\n\t" in body:
-            raise UnusualError
+            raise NeedsParserError
         body = body.replace("\n", " ")
     return body if header[1:] else body + "\n", end - start
