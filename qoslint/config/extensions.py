@@ -1,4 +1,4 @@
-"""The config's `injectors` and `kinds`, laid over the built-in tables."""
+"""Reads the config's `injectors` and `kinds`, which add to the built-in tables or change them."""
 
 from typing import Any
 
@@ -18,7 +18,8 @@ def read_injectors(document: ConfigDocument) -> tuple[Injector, ...]:
         if name not in injectors and not ("when" in entry and "containers" in entry):
             where, hint = document.span("injectors", name, key=True), did_you_mean(name, injectors)
             raise RunError(f"{where}: injector {name!r} is not built in, so it needs `when` and `containers`{hint}")
-        injector = _changed(injectors.get(name, Injector(name, (), (), {}, {})), entry)
+        blank = Injector(name, switches=(), containers=(), defaults={}, annotations={})
+        injector = _apply_entry(injectors.get(name, blank), entry)
         for side in ("requests", "limits"):
             if side in entry:
                 kept = {field: text for field, text in injector.defaults.items() if not field.startswith(side)}
@@ -27,8 +28,8 @@ def read_injectors(document: ConfigDocument) -> tuple[Injector, ...]:
     return tuple(injector for injector in injectors.values() if injector.switches)
 
 
-def _changed(injector: Injector, entry: dict[str, Any]) -> Injector:
-    """`unless` goes ahead of the injector's own switches and `when` after them, so opting out still works."""
+def _apply_entry(injector: Injector, entry: dict[str, Any]) -> Injector:
+    """Applies a config entry. `unless` goes before the built-in switches and `when` after, so opting out works."""
     off, on = (
         tuple(Switch(key == "when", _conditions(case)) for case in entry.get(key, ())) for key in ("unless", "when")
     )

@@ -4,8 +4,10 @@ from qoslint.model.extensions import Condition, InjectedContainer, Injector, Swi
 from qoslint.model.workload import Role
 
 FIELDS = ("requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
+_SUFFIXES = ("cpu-request", "memory-request", "cpu-limit", "memory-limit")
 _HOST_NETWORK = Condition("host-network")
 _GO_TRUE = ("true", "t", "1")
+_VAULT_AGENT = "vault.hashicorp.com/agent-"
 
 
 def _on(*conditions: Condition) -> Switch:
@@ -16,11 +18,16 @@ def _off(*conditions: Condition) -> Switch:
     return Switch(False, conditions)
 
 
+def _vault(key: str, *values: str) -> Condition:
+    return Condition("pod-annotation", _VAULT_AGENT + key, values)
+
+
 def _by_field(*texts: str, prefix: str = "") -> dict[str, str]:
     return {field: prefix + text for field, text in zip(FIELDS, texts, strict=False)}
 
 
 _ISTIO_INJECT = "sidecar.istio.io/inject"
+_GATEWAY = Condition("pod-annotation", "inject.istio.io/templates", ("gateway",))  # it has no init container
 # Ambient mode adds nothing to the pod, and a pod that asks for a sidecar as well gets it, so ambient needs no switch.
 _ISTIO = Injector(
     "istio",
@@ -37,13 +44,7 @@ _ISTIO = Injector(
         _on(Condition("namespace-label", "istio.io/rev")),
         _on(Condition("pod-label", "istio.io/rev")),
     ),
-    containers=(
-        # A gateway is the proxy alone: its template adds no init container.
-        InjectedContainer(
-            "istio-init", Role.INIT, (Condition("pod-annotation", "inject.istio.io/templates", ("gateway",)),)
-        ),
-        InjectedContainer("istio-proxy"),
-    ),
+    containers=(InjectedContainer("istio-init", Role.INIT, unless=(_GATEWAY,)), InjectedContainer("istio-proxy")),
     defaults=_by_field("100m", "128Mi", "2000m", "1024Mi"),
     annotations=_by_field("proxyCPU", "proxyMemory", "proxyCPULimit", "proxyMemoryLimit", prefix="sidecar.istio.io/"),
     annotations_discard_defaults=True,
@@ -64,9 +65,7 @@ _LINKERD = Injector(
     ),
     containers=(InjectedContainer("linkerd-init", Role.INIT), InjectedContainer("linkerd-proxy")),
     defaults={},
-    annotations=_by_field(
-        "cpu-request", "memory-request", "cpu-limit", "memory-limit", prefix="config.linkerd.io/proxy-"
-    ),
+    annotations=_by_field(*_SUFFIXES, prefix="config.linkerd.io/proxy-"),
     namespace_annotations=True,
     native=True,
     native_annotations=tuple(
@@ -74,23 +73,16 @@ _LINKERD = Injector(
     ),
 )
 
-_VAULT_AGENT = "vault.hashicorp.com/agent-"
 _VAULT = Injector(
     "vault",
     switches=(
         _off(Condition("namespace", values=("kube-system", "kube-public"))),
-        _off(Condition("pod-annotation", f"{_VAULT_AGENT}inject-status", ("injected",))),
-        _on(Condition("pod-annotation", f"{_VAULT_AGENT}inject", _GO_TRUE)),
+        _off(_vault("inject-status", "injected")),
+        _on(_vault("inject", *_GO_TRUE)),
     ),
     containers=(
-        InjectedContainer(
-            "vault-agent-init",
-            Role.INIT,
-            (Condition("pod-annotation", f"{_VAULT_AGENT}pre-populate", ("false", "f", "0")),),
-        ),
-        InjectedContainer(
-            "vault-agent", unless=(Condition("pod-annotation", f"{_VAULT_AGENT}pre-populate-only", _GO_TRUE),)
-        ),
+        InjectedContainer("vault-agent-init", Role.INIT, unless=(_vault("pre-populate", "false", "f", "0"),)),
+        InjectedContainer("vault-agent", unless=(_vault("pre-populate-only", *_GO_TRUE),)),
     ),
     defaults=_by_field("250m", "64Mi", "500m", "128Mi"),
     annotations=_by_field("requests-cpu", "requests-mem", "limits-cpu", "limits-mem", prefix=_VAULT_AGENT),
@@ -102,23 +94,18 @@ _DAPR = Injector(
     switches=(_on(Condition("pod-annotation", "dapr.io/enabled", (*_GO_TRUE, "yes", "y", "on"))),),
     containers=(InjectedContainer("daprd"),),
     defaults={},
-    annotations=_by_field("cpu-request", "memory-request", "cpu-limit", "memory-limit", prefix="dapr.io/sidecar-"),
+    annotations=_by_field(*_SUFFIXES, prefix="dapr.io/sidecar-"),
     native_annotations=("dapr.io/enable-native-sidecar",),
     goes_first=False,
 )
 
+_KNATIVE_QUEUE = "queue.sidecar.serving.knative.dev/"
 _KNATIVE = Injector(
     "knative",
     switches=(_on(Condition("kind", values=("Service", "Configuration"))),),
     containers=(InjectedContainer("queue-proxy"),),
     defaults=_by_field("25m"),
-    annotations=_by_field(
-        "cpu-resource-request",
-        "memory-resource-request",
-        "cpu-resource-limit",
-        "memory-resource-limit",
-        prefix="queue.sidecar.serving.knative.dev/",
-    ),
+    annotations=_by_field(*(each.replace("-", "-resource-") for each in _SUFFIXES), prefix=_KNATIVE_QUEUE),
 )
 
 BUILT_IN_INJECTORS = (_ISTIO, _LINKERD, _VAULT, _DAPR, _KNATIVE)

@@ -3,12 +3,11 @@
 from qoslint.model.extensions import CustomKind, Factor, TemplatePath
 from qoslint.model.placement import Portion
 
-_QUARTER = Portion(25, percent=True)
+_ROLLING = TemplatePath(default_surge=Portion(25, percent=True))
 _JOB = (Factor("parallelism"),)
 _PER_NODE = TemplatePath(per_node=True)
-_REPLICATED_JOB = TemplatePath(
-    "spec.replicatedJobs[]", "template.spec.template", (Factor("replicas"), Factor("template.spec.parallelism"))
-)
+_JOBS = (Factor("replicas"), Factor("template.spec.parallelism"))
+_REPLICATED_JOB = TemplatePath(each="spec.replicatedJobs[]", template="template.spec.template", replicas=_JOBS)
 
 
 def _kind(group: str, kind: str, *templates: TemplatePath) -> CustomKind:
@@ -32,18 +31,14 @@ def _training(kind: str, prefix: str) -> CustomKind:
 
 
 def _runtime(kind: str) -> CustomKind:
-    """It has no pods until a TrainJob uses it."""
+    """A Kubeflow training runtime, which has no pods until a TrainJob uses it."""
     template = _REPLICATED_JOB._replace(each="spec.template.spec.replicatedJobs[]", replicas=(Factor("", 0),))
     return _kind("trainer.kubeflow.org", kind, template)
 
 
 BUILT_IN_KINDS = (
-    _kind("argoproj.io", "Rollout", TemplatePath(surge="strategy.canary.maxSurge", default_surge=_QUARTER)),
-    _kind(
-        "apps.openshift.io",
-        "DeploymentConfig",
-        TemplatePath(surge="strategy.rollingParams.maxSurge", default_surge=_QUARTER),
-    ),
+    _kind("argoproj.io", "Rollout", _ROLLING._replace(surge="strategy.canary.maxSurge")),
+    _kind("apps.openshift.io", "DeploymentConfig", _ROLLING._replace(surge="strategy.rollingParams.maxSurge")),
     _kind("serving.knative.dev", "Service", TemplatePath(replicas=())),
     _kind("serving.knative.dev", "Configuration", TemplatePath(replicas=())),
     _kind(

@@ -7,21 +7,21 @@ from qoslint.model.placement import Node, NodeTerm, Placement, Taint, Toleration
 from qoslint.model.quantity import Amounts
 from qoslint.model.workload import Admission
 
-CORDON = Taint("node.kubernetes.io/unschedulable", "", "NoSchedule")
+CORDON = Taint(key="node.kubernetes.io/unschedulable", value="", effect="NoSchedule")
 
 _DAEMON_TOLERATIONS = tuple(
-    Toleration(f"node.kubernetes.io/{condition}", "Exists", "", effect)
+    Toleration(key=f"node.kubernetes.io/{condition}", operator="Exists", effect=effect)
     for effect, conditions in (
         ("NoExecute", ("not-ready", "unreachable")),
         ("NoSchedule", ("disk-pressure", "memory-pressure", "pid-pressure", "unschedulable")),
     )
     for condition in conditions
 )
-_NO_NETWORK = Toleration("node.kubernetes.io/network-unavailable", "Exists", "", "NoSchedule")
+_NO_NETWORK = Toleration(key="node.kubernetes.io/network-unavailable", operator="Exists", effect="NoSchedule")
 
 
 def as_daemon(placement: Placement) -> Placement:
-    """Mirrors AddOrUpdateDaemonPodTolerations."""
+    """Adds the tolerations that every DaemonSet's pods get. Mirrors AddOrUpdateDaemonPodTolerations."""
     added = (*_DAEMON_TOLERATIONS, _NO_NETWORK) if placement.host_network else _DAEMON_TOLERATIONS
     return placement._replace(tolerations=placement.tolerations + added)
 
@@ -38,14 +38,12 @@ def tolerates(tolerations: Iterable[Toleration], taint: Taint) -> bool:
 def untolerated(placement: Placement, node: Node) -> Taint | None:
     """The first taint that keeps the pod off the node. A pod that names its node bypasses the scheduler."""
     barring = ("NoExecute",) if placement.node_name else ("NoSchedule", "NoExecute")
-    for taint in node.taints:
-        if taint.effect in barring and not tolerates(placement.tolerations, taint):
-            return taint
-    return None
+    taints = (taint for taint in node.taints if taint.effect in barring)
+    return next((taint for taint in taints if not tolerates(placement.tolerations, taint)), None)
 
 
 def term_matches(term: NodeTerm, node: Node) -> bool:
-    """A term with no requirements matches no node."""
+    """Whether a node meets a term of a node affinity. A term with no requirements matches no node."""
     return (
         bool(term.labels or term.fields)
         and matches(term.labels, node.labels)
@@ -54,7 +52,7 @@ def term_matches(term: NodeTerm, node: Node) -> bool:
 
 
 def selects(placement: Placement, node: Node) -> bool:
-    """nodeName, nodeSelector and required node affinity. A sketched node has no labels to fail on."""
+    """Whether nodeName, nodeSelector and required affinity allow the node. One given by size alone always passes."""
     if node.sketched:
         return True
     return (
@@ -74,7 +72,7 @@ def fits(pod: Admission, node: Node) -> bool:
 
 
 def allocatable(node: Node, resource: str) -> int | None:
-    """A resource that a real node does not list counts as 0. On a sketched node it is unknown."""
+    """How much of a resource pods can book. One that is not listed is 0, or unknown on a node given by size alone."""
     return node.allocatable.get(resource, None if node.sketched else 0)
 
 

@@ -46,7 +46,7 @@ def may_overcommit(resource: str) -> bool:
 
 @lru_cache(maxsize=256)
 def is_container_resource(resource: str) -> bool:
-    """Mirrors validateContainerResourceName."""
+    """Whether a container may ask for a resource of this name. Mirrors validateContainerResourceName."""
     if not is_qualified(resource):
         return False
     if "/" not in resource:
@@ -59,7 +59,7 @@ def is_pod_level_resource(resource: str) -> bool:
 
 
 def page_size(resource: str) -> int | None:
-    """Of `hugepages-2Mi`, in thousandths of a byte."""
+    """The size of a page in a name such as `hugepages-2Mi`, in thousandths of a byte."""
     try:
         size = parse(resource.removeprefix("hugepages-"))
     except QuantityError:

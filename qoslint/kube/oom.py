@@ -13,7 +13,7 @@ FIRST_TO_DIE = 1000
 
 
 def oom_scores(pod: Admission, node_memory: int, kube_minor: int) -> dict[str, int]:
-    """Mirrors GetContainerOOMScoreAdjust. `node_memory` is the machine's capacity, not its allocatable."""
+    """Scores each container against the node's capacity, not its allocatable. Mirrors GetContainerOOMScoreAdjust."""
     names = [container.name for container in pod.containers]
     if pod.qos is QoS.GUARANTEED or (pod.priority_class and pod.priority_class.ref.name == NODE_CRITICAL):
         return dict.fromkeys(names, PROTECTED)

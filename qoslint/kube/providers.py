@@ -15,21 +15,21 @@ _AKS_CPU_TIERS = ((ONE, 600), (ONE, 400), (2 * ONE, 200), (None, 100))
 
 
 def reserved_cpu(provider: str, capacity: int) -> int:
-    return _tiered(capacity, _AKS_CPU_TIERS if provider == "aks" else _CPU_TIERS)
+    return _reserve_by_tier(capacity, _AKS_CPU_TIERS if provider == "aks" else _CPU_TIERS)
 
 
 def reserved_memory(provider: str, capacity: int, max_pods: int) -> int:
-    """The kubelet's reservation, with the eviction threshold on top."""
+    """The memory that the kubelet reserves, plus the eviction threshold."""
     if provider == "eks":
         reserved = (11 * max_pods + 255) * MI
     elif provider == "aks":
         reserved = min((20 * max_pods + 50) * MI, capacity // 4)
     else:
-        reserved = 255 * MI if capacity < GI else _tiered(capacity, _GKE_MEMORY_TIERS)
+        reserved = 255 * MI if capacity < GI else _reserve_by_tier(capacity, _GKE_MEMORY_TIERS)
     return -(-reserved // MI) * MI + EVICTION_THRESHOLD
 
 
-def _tiered(amount: int, tiers: Sequence[tuple[int | None, int]]) -> int:
+def _reserve_by_tier(amount: int, tiers: Sequence[tuple[int | None, int]]) -> int:
     reserved = 0
     for width, part in tiers:
         inside = amount if width is None else min(amount, width)

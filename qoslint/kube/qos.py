@@ -1,4 +1,4 @@
-"""The QoS class."""
+"""Computes a pod's QoS class."""
 
 from collections.abc import Sequence
 
@@ -8,16 +8,14 @@ from qoslint.model.workload import Container, QoS
 
 
 def qos_class(units: Sequence[Container | Block]) -> QoS:
-    """Mirrors ComputePodQOS. The units are all containers, or the pod-level block alone."""
+    """The class of a pod, given all its containers or its pod-level block alone. Mirrors ComputePodQOS."""
     sized, guaranteed = False, True
     for unit in units:
         for resource in QOS_RESOURCES:
             request, limit = unit.requests.get(resource), unit.limits.get(resource)
             asked, capped = request.milli if request else 0, limit.milli if limit else 0
-            if asked > 0 or capped > 0:
-                sized = True
-            if capped <= 0 or asked != capped:
-                guaranteed = False
+            sized = sized or asked > 0 or capped > 0
+            guaranteed = guaranteed and asked == capped > 0
     if not sized:
         return QoS.BEST_EFFORT
     return QoS.GUARANTEED if guaranteed else QoS.BURSTABLE

@@ -24,7 +24,7 @@ def charged_resource(key: str) -> tuple[str, str] | None:
 
 
 def charge(key: str, pod: Admission) -> int:
-    """Mirrors PodUsageFunc."""
+    """How much one pod uses of a quota's key. Mirrors PodUsageFunc."""
     if key in POD_COUNTS:
         return ONE
     charged = charged_resource(key)
@@ -39,7 +39,7 @@ def covers(quota: Quota, spec: PodSpec, pod: Admission) -> bool:
 
 
 def _in_scope(scope: Requirement, spec: PodSpec, pod: Admission) -> bool:
-    """Mirrors podMatchesScopeFunc."""
+    """Whether a pod is within one scope of a quota. Mirrors podMatchesScopeFunc."""
     match scope.key:
         case "BestEffort" | "NotBestEffort":
             return (pod.qos is QoS.BEST_EFFORT) == (scope.key == "BestEffort")

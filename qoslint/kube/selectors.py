@@ -1,4 +1,4 @@
-"""Label selectors."""
+"""Matches labels against selectors."""
 
 import re
 from collections.abc import Mapping

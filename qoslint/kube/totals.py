@@ -9,7 +9,7 @@ from qoslint.model.workload import Admission, Container, Role
 
 
 def container_total(containers: Sequence[Container], *, limits: bool = False) -> Amounts:
-    """Mirrors AggregateContainerRequests: the steady state, or an init container with the sidecars before it."""
+    """Adds up the containers, or takes an init container's peak if it is higher. Mirrors AggregateContainerRequests."""
     steady: Amounts = {}
     peak: Amounts = {}
     for container in containers:
@@ -29,16 +29,15 @@ def container_total(containers: Sequence[Container], *, limits: bool = False) ->
 def pod_totals(
     containers: Sequence[Container], block: Block | None, overhead: Values | None = None
 ) -> tuple[Amounts, Amounts]:
-    """Mirrors PodRequests and PodLimits."""
+    """The pod's total requests and limits, with pod-level values and overhead. Mirrors PodRequests and PodLimits."""
     requests, limits = container_total(containers), container_total(containers, limits=True)
     if block is not None:
         for total, values in ((requests, block.requests), (limits, block.limits)):
             total.update({name: value.milli for name, value in values.items() if is_pod_level_resource(name)})
-    if overhead:
-        for resource, value in overhead.items():
-            requests[resource] = requests.get(resource, 0) + value.milli
-            if limits.get(resource):
-                limits[resource] += value.milli
+    for resource, value in overhead.items() if overhead else ():
+        requests[resource] = requests.get(resource, 0) + value.milli
+        if limits.get(resource):
+            limits[resource] += value.milli
     return requests, limits
 
 

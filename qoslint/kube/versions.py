@@ -15,11 +15,11 @@ POD_RESOURCES_DEFAULTED_LATE = 37
 
 
 class TooOldError(ValueError):
-    pass
+    """The version is older than any that qoslint knows."""
 
 
 def minor_of(version: str) -> int:
-    """Takes `1.34`, `v1.34.3` and `v1.34.3-eks-1` alike."""
+    """The minor number of a version such as `1.34`, `v1.34.3` or `v1.34.3-eks-1`."""
     match = re.fullmatch(r"v?1\.([0-9]{1,3})(?:\+|\.[0-9]+\S*)?", version.strip())
     if match is None:
         raise ValueError(f"{version!r} is not a Kubernetes version such as 1.{DEFAULT}")

@@ -23,7 +23,7 @@ class Change(NamedTuple):
 
 
 class NetChange(NamedTuple):
-    """In the cpu and memory that a namespace requests, replicas included."""
+    """The change in the cpu and memory that a namespace requests, replicas included."""
 
     namespace: str
     scope: ScopeId  # only for one that shares objects with another, as overlays do: their sum would mean nothing
@@ -39,7 +39,7 @@ class Comparison(NamedTuple):
 
 
 class Known(NamedTuple):
-    """What is remembered of a finding, to know it again."""
+    """What a baseline or a base revision keeps of a finding, so that it can be recognised again."""
 
     rule: str
     severity: Severity

@@ -7,7 +7,7 @@ from qoslint.model.workload import Role
 
 
 class Factor(NamedTuple):
-    """One number in the product that gives a pod count."""
+    """One of the numbers that are multiplied to give a pod count, such as `replicas` or `parallelism`."""
 
     path: str
     default: int = 1

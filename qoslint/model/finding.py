@@ -83,19 +83,19 @@ class Finding(NamedTuple):
 
     @property
     def identity(self) -> tuple[str, ...]:
-        """What stays the same when files are edited or reordered."""
+        """Identifies the finding in a way that stays the same when files are edited or reordered."""
         subject = self.about or self.object or ObjectRef("", "", self.span.path)
         return (self.rule, str(self.scope), *subject, self.container or "", self.field)
 
     @property
     def portable_identity(self) -> tuple[str, ...]:
-        """What also stays the same when files and folders move. Stored baselines rest on it."""
+        """An identity that also stays the same when files and folders move. Stored baselines depend on it."""
         subject = self.about or self.object or ObjectRef("", "", "")
         return (self.rule, self.scope.fingerprint_text, *subject, self.container or "", self.portable_field)
 
     @property
     def portable_field(self) -> str:
-        """Without places in lists, as in `spec.pools[1].resources`."""
+        """The field without list indexes, such as the 1 in `spec.pools[1].resources`."""
         return re.sub(r"\[[0-9]+\]", "[]", self.field) if "[" in self.field else self.field
 
     @property

@@ -1,4 +1,4 @@
-"""What was listed from a cluster: the matter of --live and of a snapshot alike."""
+"""The objects that were listed from a cluster, by --live or into a snapshot."""
 
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -18,7 +18,7 @@ def plural(kind: str) -> str:
 
 
 class Coverage(NamedTuple):
-    """Which objects the credentials could see. Of any other it is not known whether it exists."""
+    """Which objects the credentials could list. Any other object may or may not exist."""
 
     listed: tuple[str, ...]  # kinds, in full
     listed_in: Mapping[str, tuple[str, ...]]  # the namespaces, by kind, for the rest

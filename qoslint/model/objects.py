@@ -20,7 +20,7 @@ class ObjectRef(NamedTuple):
 
 
 class Fault(StrEnum):
-    """Why Kubernetes refuses something. The value is the id of the rule that puts it into words."""
+    """Why Kubernetes refuses something. The value is the id of the rule that reports it."""
 
     YAML = "invalid-yaml"
     QUANTITY = "invalid-quantity"
@@ -34,18 +34,21 @@ class Fault(StrEnum):
 
 
 class Refusal(NamedTuple):
+    """One reason for which Kubernetes refuses an object or its pods."""
+
     fault: Fault
     reason: str
     at: Label
     remedy: str = ""  # where only the stage that met the fault can know it
     container: str | None = None
     field: str = ""  # tells apart two refusals of one container, as in `limits.memory`
-    values: tuple[Resolved, ...] = ()  # the numbers that it rests on
+    values: tuple[Resolved, ...] = ()  # the numbers that cause it
     related: tuple[Label, ...] = ()
-    written: str | None = None  # the text at fault, where respelling may mend it
+    written: str | None = None  # the text at fault, where another spelling may fix it
     meant: str | None = None
     # The object applies, and the pods that its controller creates are refused. None where a CRD's schema decides.
     pods_only: bool | None = False
+    is_own_limit: bool = False  # it is qoslint that refuses, and Kubernetes might not
 
 
 class BlockKind(Enum):
@@ -69,7 +72,7 @@ class Block(NamedTuple):
         return self.owner or f"container {self.container!r}"
 
     def values(self, resource: str) -> Iterator[tuple[str, Resolved]]:
-        """The side's name and the value, for each side that states this resource."""
+        """Yields the request and the limit for this resource, where they are set, each with its name."""
         if resource in self.requests:
             yield self.sides[0], self.requests[resource]
         if resource in self.limits:

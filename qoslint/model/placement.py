@@ -87,16 +87,14 @@ class Node(NamedTuple):
     taints: tuple[Taint, ...] = ()  # a cordon is among them
     # Given by size alone, as with --node: its labels and the resources left out are unknown, not absent.
     sketched: bool = False
-    copies: int | None = 1  # None when a sketch does not say how many there are
+    copies: int | None = 1  # None when --node does not say how many there are
 
 
 class Portion(NamedTuple):
-    """An int-or-percent, such as maxSurge."""
+    """A number of pods or a percentage of them, such as maxSurge."""
 
     number: int = 0
     percent: bool = False
 
     def of(self, total: int, *, round_up: bool = True) -> int:
-        if not self.percent:
-            return self.number
-        return (self.number * total + (99 if round_up else 0)) // 100
+        return (self.number * total + (99 if round_up else 0)) // 100 if self.percent else self.number

@@ -1,4 +1,4 @@
-"""The objects that decide a pod's fate without being part of it."""
+"""The objects that affect a pod from outside, such as LimitRanges, quotas, classes and autoscalers."""
 
 from typing import NamedTuple
 
@@ -87,7 +87,7 @@ class DisruptionBudget(NamedTuple):
 
 
 class Service(NamedTuple):
-    """Read for its selector, by which the scheduler spreads pods."""
+    """A Service's selector, which the scheduler uses to spread its pods."""
 
     ref: ObjectRef
     span: Span

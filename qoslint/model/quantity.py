@@ -28,36 +28,46 @@ Amounts = dict[str, int]  # thousandths, by resource name
 
 
 class QuantityError(ValueError):
-    """Its text completes the sentence "512MB ..."."""
+    """Some text is not a quantity. The message completes the sentence "512MB ..."."""
+
+    is_own_limit = False
+
+
+class QuantityLimitError(QuantityError):
+    is_own_limit = True
 
 
 @lru_cache(maxsize=4096)
 def split(text: str) -> tuple[str, str]:
-    """The number and the suffix of a quantity, as written."""
+    """Splits a quantity into its number and its suffix, as they are written."""
     text = text.strip(_TRIMMED)
     match = _GRAMMAR.fullmatch(text)
     return (text[: match.start(4)], match[4]) if match else (text, "")
 
 
 def parse(text: str) -> int:
-    """Mirrors resource.ParseQuantity, then rounds up to a thousandth as the server's defaulting does."""
+    """Parses a quantity into thousandths, rounded up as the server stores it. Mirrors resource.ParseQuantity."""
     if len(text) > MAX_LENGTH:
-        raise QuantityError(f"is longer than {OWN_LIMIT} of {MAX_LENGTH} characters")
+        raise QuantityLimitError(f"is longer than {OWN_LIMIT} of {MAX_LENGTH} characters")
     match = _GRAMMAR.fullmatch(text.strip(_TRIMMED))
     if not match or not match[0]:
         raise QuantityError("is not a valid quantity")
     sign, whole, fraction, suffix = match.groups("")
-    exponent = 0 if suffix in BINARY else DECIMAL[suffix] if suffix in DECIMAL else int(suffix[1:])
+    exponent = _power_of_ten(suffix)
     if not whole and not fraction and (suffix in ("Pi", "Ei") or exponent < -9):
         raise QuantityError("is not a valid quantity")
     if abs(exponent) > MAX_EXPONENT:
-        raise QuantityError(f"has an exponent beyond {OWN_LIMIT} of {MAX_EXPONENT}")
+        raise QuantityLimitError(f"has an exponent beyond {OWN_LIMIT} of {MAX_EXPONENT}")
     digits = int(whole + fraction or "0") << BINARY.get(suffix, 0)
     shift = exponent + 3 - len(fraction)
     milli: int = digits * 10**shift if shift >= 0 else -(-digits // 10**-shift)
     if suffix in BINARY:
         milli = min(milli, _BINARY_CAP)
     return -milli if sign == "-" else milli
+
+
+def _power_of_ten(suffix: str) -> int:
+    return 0 if suffix in BINARY else DECIMAL[suffix] if suffix in DECIMAL else int(suffix[1:])
 
 
 def is_rounded(text: str) -> bool:
@@ -67,12 +77,11 @@ def is_rounded(text: str) -> bool:
     number, suffix = split(text)
     if not number.strip("+-."):
         return False
-    exponent = 0 if suffix in BINARY else DECIMAL[suffix] if suffix in DECIMAL else int(suffix[1:])
-    return (Fraction(number) * Fraction(10) ** exponent * (ONE << BINARY.get(suffix, 0))).denominator > 1
+    return (Fraction(number) * Fraction(10) ** _power_of_ten(suffix) * (ONE << BINARY.get(suffix, 0))).denominator > 1
 
 
 def canonical(milli: int, *, binary: bool = False, exponent: bool = False) -> str:
-    """Kubernetes' notation: the largest suffix of the family that leaves an integer."""
+    """Writes an amount as Kubernetes does, with the largest suffix of its family that leaves an integer."""
     if milli == 0:
         return "0"
     if binary and milli % ONE == 0 and abs(milli) >= 1024 * ONE:
@@ -88,21 +97,21 @@ def canonical(milli: int, *, binary: bool = False, exponent: bool = False) -> st
 
 
 def in_bytes(resource: str) -> bool:
-    """An extended resource, such as `example.com/gpu-memory`, is a count in its maker's own unit."""
+    """Whether a resource is measured in bytes. An extended one, such as `example.com/gpu-memory`, is a count."""
     if "/" in resource:
         return resource.endswith("/requests.storage")
     return resource.endswith(("memory", "storage")) or "hugepages-" in resource
 
 
 def show(resource: str, milli: int) -> str:
-    """A computed amount, which has no suffix family of its own, in its shortest notation."""
+    """Writes a computed amount in its shortest notation."""
     if in_bytes(resource):
         return min(canonical(milli, binary=True), canonical(milli), key=len)
     return str(milli // ONE) if milli % ONE == 0 and abs(milli) < 10**9 else canonical(milli)
 
 
 def whole_units(milli: int) -> int:
-    """Mirrors Quantity.Value, which rounds up."""
+    """Rounds thousandths up to whole cores or bytes. Mirrors Quantity.Value."""
     return -(-milli // ONE)
 
 

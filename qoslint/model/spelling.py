@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-# In a reason, these words say that it is qoslint that refuses. Kubernetes might not.
 OWN_LIMIT = "qoslint's limit"
 
 
@@ -20,7 +19,7 @@ def did_you_mean(word: str, known: Iterable[str]) -> str:
 
 
 def article(word: str) -> str:
-    """The word, with `a` or `an` before it."""
+    """Puts `a` or `an` before the word."""
     return f"{'an' if word[:1] in 'aeio' else 'a'} {word}"
 
 
@@ -34,5 +33,5 @@ def listed(words: Iterable[str], conjunction: str = "and") -> str:
 
 
 def excerpted(text: str, limit: int = 60) -> str:
-    """Users' text for a message: quoted, escaped and short."""
+    """Quotes, escapes and shortens a user's text for a message."""
     return repr(text if len(text) <= limit else text[:limit] + "...")

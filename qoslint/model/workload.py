@@ -62,7 +62,7 @@ class PodSpec(NamedTuple):
     runtime_class: Stated[str] | None = None
     has_deadline: bool = False
     on_windows: bool = False
-    invalid: tuple[Refusal, ...] = ()  # what validation holds against it, whatever defaults it gets
+    invalid: tuple[Refusal, ...] = ()  # why validation refuses it, whatever defaults it gets
 
 
 class Scale(NamedTuple):
@@ -76,11 +76,11 @@ class Scale(NamedTuple):
 
 
 class Status(NamedTuple):
-    """Of a Pod that was exported from a cluster."""
+    """The status of a Pod that was exported from a cluster."""
 
     finished: bool = False
     start_time: str = ""
-    exists: bool = False  # it is in the cluster now, so admission lies behind it
+    exists: bool = False  # it is in the cluster now, so it has been admitted already
 
 
 class Manifest(NamedTuple):
@@ -111,7 +111,7 @@ class Rivalry(NamedTuple):
 
 
 class Admission(NamedTuple):
-    """The pod that the API server makes of a manifest. With no class, it could not even be read."""
+    """The pod that the API server makes of a manifest. It has no class if the manifest could not be read."""
 
     containers: tuple[Container, ...]
     placement: Placement

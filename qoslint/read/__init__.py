@@ -1,1 +1,1 @@
-"""Turns files, charts and kustomizations into the model, as written. Internal."""
+"""Turns parsed objects into the model's records, as they are written. Internal."""

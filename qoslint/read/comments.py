@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from qoslint.model.objects import Suppression
 from qoslint.model.span import Span
-from qoslint.read.metadata import rule_list
+from qoslint.read.metadata import split_rule_ids
 
 _DIRECTIVE = r"#\s*qoslint:\s*ignore\b(?:\s*\[([^\]]*)\])?"
 _QUOTED_OR_COMMENT = r"""(?<![^\s\[{,:])(?:"(?:[^"\\]|\\.)*+"|'(?:[^']|'')*+')|(?<!\S)(#)"""
@@ -13,14 +13,14 @@ _BLOCK_TEXT = r"(?:^|[:-]\s++)(?:[&!]\S*+\s++)*+[|>][-+0-9]{0,2}\s*+$"
 
 
 def read_comments(text: str, path: str) -> Iterator[Suppression]:
-    """A comment after content covers that line. One on a line of its own covers the next line with content."""
+    """Yields each comment with the line that it covers: its own if that has content, or else the next that has."""
     if "qoslint:" not in text:
         return
     waiting: list[Suppression] = []
     for number, line, start in _lines(text):
         if match := re.compile(_DIRECTIVE).search(line, start):
             span = Span(path, number, match.start() + 1, len(match[0]))
-            waiting.append(Suppression(rule_list(match[1] or ""), span))
+            waiting.append(Suppression(split_rule_ids(match[1] or ""), span))
         if line[:start].strip():
             yield from (suppression._replace(line=number) for suppression in waiting)
             waiting = []
@@ -28,7 +28,7 @@ def read_comments(text: str, path: str) -> Iterator[Suppression]:
 
 
 def _lines(text: str) -> Iterator[tuple[int, str, int]]:
-    """Each line outside block text, with its number and where its comment starts."""
+    """Yields each line outside block text, with its number and where its comment starts."""
     block_indent = None
     for number, line in enumerate(text.split("\n"), 1):
         if block_indent is not None and (not line.strip() or len(line) - len(line.lstrip()) > block_indent):

@@ -22,7 +22,7 @@ _new = tuple.__new__
 
 
 class Fields:
-    """Each reader takes a parent and a key. A null is as good as absent, and so is a value that was refused."""
+    """Reads the value under a key as one type. A null counts as absent, and so does a value that was refused."""
 
     def __init__(self, path: str) -> None:
         self.path = path
@@ -42,9 +42,9 @@ class Fields:
         return _new(Span, (self.path, node.key_line, node.key_column, len(key), ()))
 
     def refuse(self, reason: str, at: Label, remedy: str, field: str, fault: Fault = Fault.YAML) -> None:
-        self.refusals.append(Refusal(fault, reason, at, remedy, self.container, field))
+        self.refusals.append(Refusal(fault, reason, at, remedy, container=self.container, field=field))
 
-    def found(self) -> tuple[Refusal, ...]:
+    def distinct_refusals(self) -> tuple[Refusal, ...]:
         """The refusals so far. A field that was read twice is refused once."""
         return tuple({refusal.at.span: refusal for refusal in self.refusals}.values()) if self.refusals else ()
 
@@ -54,7 +54,7 @@ class Fields:
             return EMPTY
         if isinstance(node.value, dict):
             return node.value
-        self._wrong_type(node, key, "a mapping")
+        self._refuse_type(node, key, "a mapping")
         return EMPTY
 
     def items(self, parent: Tree, key: str) -> list[Node]:
@@ -63,7 +63,7 @@ class Fields:
             return []
         if isinstance(node.value, list):
             return node.value
-        self._wrong_type(node, key, "a list", "start each item with a dash")
+        self._refuse_type(node, key, "a list", "start each item with a dash")
         return []
 
     def mappings(self, parent: Tree, key: str) -> Iterator[tuple[Tree, Node]]:
@@ -71,7 +71,7 @@ class Fields:
             if isinstance(node.value, dict):
                 yield node.value, node
             else:
-                self._wrong_type(node, f"an item of {key}", "a mapping")
+                self._refuse_type(node, f"an item of {key}", "a mapping")
 
     def text(self, parent: Tree, key: str) -> str:
         node = parent.get(key)
@@ -81,7 +81,7 @@ class Fields:
         return tuple(self._text(node, f"an item of {key}") for node in self.items(parent, key))
 
     def name(self, parent: Tree, key: str) -> Stated[str] | None:
-        """Text that decides an outcome, so that a placeholder in it leaves the object unjudged."""
+        """Reads text that decides an outcome. A placeholder in it raises UnrenderedError."""
         node = parent.get(key)
         if node is None or not (text := self._text(node, key)):
             return None
@@ -90,17 +90,14 @@ class Fields:
         return _new(Stated, (text, self.span(node)))
 
     def choice(self, parent: Tree, key: str) -> Stated[str] | None:
-        """As `name`, for a field in which empty text is a wrong value and not the lack of one."""
+        """Reads text as `name` does, for a field in which empty text is a wrong value and not the lack of one."""
         node = parent.get(key)
         is_empty = node is not None and node.value == "" and not node.plain
         return Stated("", self.span(parent[key])) if is_empty else self.name(parent, key)
 
     def text_map(self, parent: Tree, key: str) -> dict[str, Stated[str]]:
-        if key not in parent:
-            return {}
-        return {
-            name: Stated(self._text(node, name), self.span(node)) for name, node in self.mapping(parent, key).items()
-        }
+        entries = self.mapping(parent, key).items()
+        return {name: Stated(self._text(node, name), self.span(node)) for name, node in entries} if entries else {}
 
     def integer(self, parent: Tree, key: str, bounds: range = _INT32) -> Stated[int] | None:
         node = parent.get(key)
@@ -109,7 +106,7 @@ class Fields:
         value = scalar(node) if isinstance(node.value, str) else None
         if type(value) is not int:
             quoted = isinstance(value, str) and value.lstrip("-").isdigit()
-            self._wrong_type(node, key, "a whole number", "remove the quotes" if quoted else "")
+            self._refuse_type(node, key, "a whole number", "remove the quotes" if quoted else "")
             return None
         if value not in bounds:
             reason = f"{key} is {value}, outside {bounds[0]} to {bounds[-1]}"
@@ -120,13 +117,17 @@ class Fields:
     def count(self, parent: Tree, key: str) -> Stated[int] | None:
         return self.integer(parent, key, _COUNTS)
 
+    def count_or(self, parent: Tree, key: str, default: int) -> int:
+        stated = self.count(parent, key)
+        return default if stated is None else stated.value
+
     def flag(self, parent: Tree, key: str) -> bool:
         node = parent.get(key)
         if node is None:
             return False
         value = scalar(node) if isinstance(node.value, str) else None
         if not isinstance(value, bool):
-            self._wrong_type(node, key, "true or false", "write it without quotes")
+            self._refuse_type(node, key, "true or false", "write it without quotes")
         return value is True
 
     def portion(self, parent: Tree, key: str) -> Portion | None:
@@ -142,27 +143,25 @@ class Fields:
         values: Values = {}
         for resource, node in self.mapping(parent, key).items():
             if resource in ("requests", "limits") and isinstance(node.value, dict):
-                label, remedy = (
-                    self.key_span(node, resource).labelled("indented too far"),
-                    f"move it out, beside {key!r}",
-                )
+                label = self.key_span(node, resource).labelled("indented too far")
+                remedy = f"move it out, beside {key!r}"
                 self.refuse(f"{resource!r} is inside {key!r}", label, remedy, resource, Fault.RESOURCES)
                 continue
             try:
-                milli, text = _quantity(node.value if isinstance(node.value, str) else None, node.plain)
+                milli, text = _parse_quantity(node.value if isinstance(node.value, str) else None, node.plain)
                 values[resource] = _new(Resolved, (milli, text, self.span(node), Cause.MANIFEST, ""))
             except QuantityError as error:
-                self._bad_quantity(node, f"{key}.{resource}", str(error))
+                self._refuse_quantity(node, f"{key}.{resource}", error)
         return values
 
     def _text(self, node: Node, name: str) -> str:
         value = scalar(node) if isinstance(node.value, str) else node.value
         if isinstance(value, str):
             return value
-        self._wrong_type(node, name, "text", "put it in quotes" if isinstance(node.value, str) else "")
+        self._refuse_type(node, name, "text", "put it in quotes" if isinstance(node.value, str) else "")
         return ""
 
-    def _wrong_type(self, node: Node, name: str, expected: str, remedy: str = "") -> None:
+    def _refuse_type(self, node: Node, name: str, expected: str, remedy: str = "") -> None:
         if is_null(node):
             return
         _reject_placeholder(node)
@@ -170,17 +169,18 @@ class Fields:
         label = self.span(node).labelled(f"read as {found}")
         self.refuse(f"{name} must be {expected}, but is {found}", label, remedy or f"write {expected} here", name)
 
-    def _bad_quantity(self, node: Node, field: str, fault: str) -> None:
+    def _refuse_quantity(self, node: Node, field: str, error: QuantityError) -> None:
         _reject_placeholder(node)
-        written = node.value if isinstance(node.value, str) else None
-        reason = f"{_type_name(node) if written is None else excerpted(written)} in {field} {fault}"
-        label = self.span(node).labelled("not a quantity")
-        self.refusals.append(Refusal(Fault.QUANTITY, reason, label, "", self.container, field, written=written))
+        text = node.value if isinstance(node.value, str) else None
+        reason = f"{_type_name(node) if text is None else excerpted(text)} in {field} {error}"
+        at = self.span(node).labelled("not a quantity")
+        refusal = Refusal(Fault.QUANTITY, reason, at, container=self.container, field=field, written=text)
+        self.refusals.append(refusal._replace(is_own_limit=error.is_own_limit))
 
 
 @lru_cache(maxsize=4096)
-def _quantity(written: str | None, plain: bool) -> tuple[int, str | None]:
-    """The amount, and the text that the server's parser is given. `written` is None for a mapping or a list."""
+def _parse_quantity(written: str | None, plain: bool) -> tuple[int, str | None]:
+    """Gives the amount, and the text that the server's parser gets. `written` is None for a mapping or a list."""
     value = False if written is None else scalar(Node(written, 0, 0, plain, 0, 0))
     if value is None:
         return 0, None
@@ -200,7 +200,7 @@ def _type_name(node: Node) -> str:
 
 
 def dig(tree: Tree, path: str) -> tuple[Tree, str]:
-    """The parent and the key that a dotted path ends in. The parent is empty where the path leads nowhere."""
+    """Follows a dotted path to its last mapping and key. The mapping is empty where the path leads nowhere."""
     *steps, key = path.split(".")
     for step in steps:
         child = tree.get(step)

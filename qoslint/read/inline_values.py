@@ -1,4 +1,4 @@
-"""Opens chart values that a release holds as text, as Argo CD's `helm.values` does."""
+"""Parses chart values that a release holds as text, as Argo CD's `helm.values` does."""
 
 from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Document, Node
@@ -7,20 +7,20 @@ _KEYS = ("values", "valuesContent")
 _DEEPEST = 8  # an ApplicationSet with several sources holds them this far down
 
 
-def with_values_opened(node: Node, document: Document, depth: int = 0) -> Node:
-    """Text that is not a mapping in YAML, such as a template, stays as it is."""
+def parse_inline_values(node: Node, document: Document, depth: int = 0) -> Node:
+    """Replaces each text of values with its tree. Text that is no YAML mapping, such as a template, stays."""
     if isinstance(node.value, str) or depth > _DEEPEST:
         return node
     if isinstance(node.value, list):
-        return node._replace(value=[with_values_opened(item, document, depth + 1) for item in node.value])
+        return node._replace(value=[parse_inline_values(item, document, depth + 1) for item in node.value])
     children = {
-        key: _opened(child, document) if key in _KEYS else with_values_opened(child, document, depth + 1)
+        key: _parse_text(child, document) if key in _KEYS else parse_inline_values(child, document, depth + 1)
         for key, child in node.value.items()
     }
     return node._replace(value=children)
 
 
-def _opened(node: Node, document: Document) -> Node:
+def _parse_text(node: Node, document: Document) -> Node:
     if not isinstance(node.value, str):
         return node
     lines = node.value.rstrip("\n").split("\n")
@@ -32,15 +32,15 @@ def _opened(node: Node, document: Document) -> Node:
     root = next((each.root for each in documents(text) if each.root), None)
     if root is None or not isinstance(root.value, dict):
         return node
-    return node._replace(value=root.value) if is_literal else _placed_at(root, node, {})
+    return node._replace(value=root.value) if is_literal else _move_to(root, node, {})
 
 
-def _placed_at(tree: Node, place: Node, done: dict[int, Node]) -> Node:
+def _move_to(tree: Node, place: Node, done: dict[int, Node]) -> Node:
     if id(tree) not in done:
         value = tree.value
         if isinstance(value, dict):
-            value = {key: _placed_at(child, place, done) for key, child in value.items()}
+            value = {key: _move_to(child, place, done) for key, child in value.items()}
         elif isinstance(value, list):
-            value = [_placed_at(item, place, done) for item in value]
+            value = [_move_to(item, place, done) for item in value]
         done[id(tree)] = place._replace(value=value, plain=tree.plain)
     return done[id(tree)]

@@ -22,7 +22,7 @@ POLICIES = {
     "HorizontalPodAutoscaler": ("autoscaling/v2", "autoscaling/v1"),
     "ScaledObject": ("keda.sh/v1alpha1",),
 }
-# Only the scheduler has a use for these.
+# Only the scheduler has a category for these.
 SCHEDULING = {"PodDisruptionBudget": ("policy/v1",), "Service": ("v1",)}
 SERVED = WORKLOADS | POLICIES
 
@@ -46,15 +46,15 @@ RELEASES = {
     "helm.cattle.io": ("HelmChart",),
     "argoproj.io": ("Application", "ApplicationSet"),
 }
-_INERT = frozenset(
+_WITHOUT_PODS = frozenset(
     "ConfigMap Secret CustomResourceDefinition ServiceAccount Role ClusterRole RoleBinding ClusterRoleBinding Ingress "  # noqa: SIM905
     "NetworkPolicy PersistentVolume PersistentVolumeClaim StorageClass PrometheusRule ServiceMonitor PodTemplate "
     "ControllerRevision Event Kustomization Component".split()
 )
-_SIZED = r"\b(?:[cC]ontainers|requests|limits)['\"]?\s*:"
+_SIZING_KEY = r"\b(?:[cC]ontainers|requests|limits)['\"]?\s*:"
 
 
-class Use(Enum):
+class Category(Enum):
     WORKLOAD = auto()
     CUSTOM_WORKLOAD = auto()
     POLICY = auto()
@@ -79,26 +79,26 @@ class Kinds:
         """Whether a document can go unparsed, judging by its kind and a glance at its text."""
         if kind == "Service" and not self.scheduling:
             return "ontainers" not in text  # Knative's has them
-        return kind in _INERT or (kind.lower() not in self._parsed and not re.search(_SIZED, text))
+        return kind in _WITHOUT_PODS or (kind.lower() not in self._parsed and not re.search(_SIZING_KEY, text))
 
-    def use_of(self, api_version: str, kind: str) -> Use:
+    def category_of(self, api_version: str, kind: str) -> Category:
         if api_version in WORKLOADS.get(kind, ()):
-            return Use.WORKLOAD
+            return Category.WORKLOAD
         if api_version in self._policies.get(kind, ()):
-            return Use.POLICY
+            return Category.POLICY
         group = api_version.rpartition("/")[0]
         if (group, kind) in self.custom:
-            return Use.CUSTOM_WORKLOAD
-        for use, table in ((Use.OPERATED, OPERATED), (Use.RELEASE, RELEASES)):
+            return Category.CUSTOM_WORKLOAD
+        for category, table in ((Category.OPERATED, OPERATED), (Category.RELEASE, RELEASES)):
             if kind in table.get(group, ()):
-                return use
-        if kind in _INERT:
-            return Use.NONE
+                return category
+        if kind in _WITHOUT_PODS:
+            return Category.NONE
         if not is_built_in(api_version):
-            return Use.UNKNOWN
+            return Category.UNKNOWN
         if kind in SERVED and re.search(r"/v[12](alpha|beta)[0-9]$", api_version):
-            return Use.REMOVED
-        return Use.MISNAMED if served_spelling(kind) else Use.UNKNOWN
+            return Category.REMOVED
+        return Category.MISNAMED if served_spelling(kind) else Category.UNKNOWN
 
 
 def is_built_in(api_version: str) -> bool:

@@ -5,10 +5,9 @@ import re
 from qoslint.model.objects import Declaration, Fault, Refusal
 from qoslint.model.scope import Contents, Gap, GapKind
 from qoslint.model.span import Span
-from qoslint.model.spelling import OWN_LIMIT
 from qoslint.read.comments import read_comments
 from qoslint.read.fields import Tree
-from qoslint.read.kinds import SERVED, Use, is_built_in, served_spelling
+from qoslint.read.kinds import SERVED, Category, is_built_in, served_spelling
 from qoslint.read.objects import TEMPLATE, ParsedObject, ReadOptions, read_object
 from qoslint.read.placeholders import breaks_on_placeholder
 from qoslint.syntax.documents import documents
@@ -16,51 +15,53 @@ from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Document, Duplicate, Node
 
-_MEND = "mend the syntax; nothing in this document was checked"
+_SYNTAX_REMEDY = "mend the syntax; nothing in this document was checked"
 _TYPE_KEYS = (r"(?<![\w.])apiVersion['\"]?\s*:", r"(?<![\w.])kind['\"]?\s*:")
 
 
-def read_bytes(data: bytes, path: str, context: ReadOptions, contents: Contents) -> str:
+def read_bytes(data: bytes, path: str, options: ReadOptions, contents: Contents) -> str:
     """Adds a file's objects to `contents`, and returns its text."""
     try:
         text = decode(data)
     except Undecodable as error:
         contents.files += 1
-        if context.named or _looks_like_kubernetes(data.replace(b"\0", b"").decode(errors="replace")):
-            contents.others.append(_broken(error.message, Span(path, error.line, 1, 1), "save the file as UTF-8"))
+        if options.named or _looks_like_kubernetes(data.replace(b"\0", b"").decode(errors="replace")):
+            contents.others.append(
+                _declare_broken(error.message, Span(path, error.line, 1, 1), "save the file as UTF-8")
+            )
         else:
             contents.foreign_files += 1
         return ""
-    read_text(text, path, context, contents)
+    read_text(text, path, options, contents)
     return text
 
 
-def read_text(text: str, path: str, context: ReadOptions, contents: Contents) -> None:
+def read_text(text: str, path: str, options: ReadOptions, contents: Contents) -> None:
     contents.files += 1
-    if context.rendered and context.keeps_output:
+    if options.rendered and options.keeps_output:
         contents.output = text
-    reader = _FileReader(path, context, contents)
-    if context.named or (("kind" in text or "apiVersion" in text) and not _is_snapshot(text)):
-        for document in documents(text, context.kinds.may_skip):
+    reader = _FileReader(path, options, contents)
+    if options.named or (("kind" in text or "apiVersion" in text) and not _is_snapshot(text)):
+        for document in documents(text, options.kinds.may_skip):
             reader.read(document)
-    if not reader.objects and not (reader.broken and (context.named or _looks_like_kubernetes(text))):
+    if not reader.objects and not (reader.broken and (options.named or _looks_like_kubernetes(text))):
         contents.foreign_files += 1
-        contents.named_in_vain += [path] * context.named
+        contents.named_in_vain += [path] if options.named else []
         return
     contents.objects += reader.objects
-    contents.unchecked += reader.strays
+    contents.unchecked += reader.non_objects
     for document in reader.broken:
-        reader.account_for(document)
+        reader.report_broken(document)
     contents.comments += read_comments(text, path)
 
 
 class _FileReader:
-    def __init__(self, path: str, context: ReadOptions, contents: Contents) -> None:
-        self.path, self.context, self.contents = path, context, contents
+    def __init__(self, path: str, options: ReadOptions, contents: Contents) -> None:
+        self.path, self.options, self.contents = path, options, contents
         self.objects = 0
         # Both matter only if the file turns out to be Kubernetes.
         self.broken: list[Document] = []
-        self.strays: list[Gap] = []
+        self.non_objects: list[Gap] = []
 
     def read(self, document: Document) -> None:
         root, before = document.root, self.objects
@@ -74,20 +75,20 @@ class _FileReader:
             reason = "kubectl ignores the text from here to the next `---`"
             self.contents.unchecked.append(Gap(self.path, reason, document.ignored_line))
 
-    def account_for(self, document: Document) -> None:
-        assert document.error is not None
-        message, line, column = document.error
-        if not self.context.rendered and breaks_on_placeholder(document):
-            if not self._lists_template():
-                gap = Gap(self.path, TEMPLATE, line, fatal=self.context.named, kind=GapKind.TEMPLATE)
+    def report_broken(self, document: Document) -> None:
+        error = document.error
+        assert error is not None
+        if not self.options.rendered and breaks_on_placeholder(document):
+            if not self._is_listed_as_template():
+                gap = Gap(self.path, TEMPLATE, error.line, fatal=self.options.named, kind=GapKind.TEMPLATE)
                 self.contents.unchecked.append(gap)
         else:
-            remedy = "split it, or exclude the file" if OWN_LIMIT in message else _MEND
-            span = Span(self.path, line, column, 1)
-            self.contents.others.append(_broken(message, span, remedy, likely_object(document.text)))
+            remedy = "split it, or exclude the file" if error.is_own_limit else _SYNTAX_REMEDY
+            span, field = Span(self.path, error.line, error.column, 1), likely_object(document.text)
+            self.contents.others.append(_declare_broken(error.message, span, remedy, field, error.is_own_limit))
 
-    def _lists_template(self) -> bool:
-        """A file is listed as a template once, however many documents it has."""
+    def _is_listed_as_template(self) -> bool:
+        """Whether an earlier document has listed this file as a template. Once is enough."""
         return any(gap.path == self.path and gap.kind is GapKind.TEMPLATE for gap in self.contents.unchecked[-1:])
 
     def _read_root(self, root: Node, document: Document) -> None:
@@ -96,24 +97,28 @@ class _FileReader:
         if any(isinstance(item.value, dict) and _type_of(item.value)[1] in SERVED for item in members):
             self._refuse(root, "a bare list of objects", "put them under `items` of a List, or part them with ---")
         elif not isinstance(root.value, dict):
-            self.strays.append(Gap(self.path, "a document that is not an object, which kubectl refuses", root.line))
+            self.non_objects.append(
+                Gap(self.path, "a document that is not an object, which kubectl refuses", root.line)
+            )
         else:
             api_version, kind = _type_of(root.value)
             items = root.value.get("items")
             if kind and items is not None and (isinstance(items.value, list) or is_null(items)):
                 self._read_list(root.value, items, duplicates)
             else:
-                self._read_object(self._opened(root, api_version, kind, document), api_version, kind, duplicates)
+                self._read_object(
+                    self._parse_inline_values(root, api_version, kind, document), api_version, kind, duplicates
+                )
 
-    def _opened(self, root: Node, api_version: str, kind: str, document: Document) -> Node:
-        if kind in SERVED or self.context.kinds.use_of(api_version, kind) is not Use.RELEASE:
+    def _parse_inline_values(self, root: Node, api_version: str, kind: str, document: Document) -> Node:
+        if kind in SERVED or self.options.kinds.category_of(api_version, kind) is not Category.RELEASE:
             return root
-        from qoslint.read.inline_values import with_values_opened
+        from qoslint.read.inline_values import parse_inline_values
 
-        return with_values_opened(root, document)
+        return parse_inline_values(root, document)
 
     def _read_list(self, tree: Tree, items: Node, duplicates: list[Duplicate]) -> None:
-        """To kubectl anything with `items` is a list, whatever its kind."""
+        """Reads each item as an object. To kubectl anything with `items` is a list, whatever its kind."""
         api_version, kind = _type_of(tree)
         if not api_version:
             if kind.endswith("List"):
@@ -126,14 +131,16 @@ class _FileReader:
         for index, item in enumerate(items.value if isinstance(items.value, list) else ()):
             if not isinstance(item.value, dict):
                 continue
-            own = _type_of(item.value)
+            item_version, item_kind = _type_of(item.value)
             within = [each._replace(route=each.route[2:]) for each in duplicates if each.route[:2] == ("items", index)]
-            if own[1].endswith("List") and "items" in item.value:
+            if item_kind.endswith("List") and "items" in item.value:
                 self._refuse(item, "a list inside a list", "move its items into the outer list")
-            elif own == ("", "") and kind == "List":
+            elif item_version or item_kind:
+                self._read_object(item, item_version, item_kind, within)
+            elif kind == "List":
                 self._refuse(item, "an item has no apiVersion and no kind", "add both")
             else:
-                self._read_object(item, *(own if any(own) else (api_version, kind.removesuffix("List"))), within)
+                self._read_object(item, api_version, kind.removesuffix("List"), within)
 
     def _read_object(self, node: Node, api_version: str, kind: str, duplicates: list[Duplicate]) -> None:
         assert isinstance(node.value, dict)
@@ -141,17 +148,17 @@ class _FileReader:
         if api_version and kind:
             self.objects += 1
             start = Span(self.path, node.line, node.column)
-            read_object(ParsedObject(tree, api_version, kind, start, duplicates), self.context, self.contents)
+            read_object(ParsedObject(tree, api_version, kind, start, duplicates), self.options, self.contents)
         elif "metadata" in tree and (spelling := served_spelling(kind)):
             self._refuse(node, f"the {spelling} has no apiVersion", f"add `apiVersion: {SERVED[spelling][0]}`")
         elif "metadata" in tree and not kind and re.fullmatch(r"(\w+/)?v\d", api_version) and is_built_in(api_version):
             self._refuse(node, "the object has no kind", "add `kind`, in lower case, with the kind as its value")
         else:
-            self.strays.append(Gap(self.path, "a document with no apiVersion or no kind", node.line))
+            self.non_objects.append(Gap(self.path, "a document with no apiVersion or no kind", node.line))
 
     def _refuse(self, node: Node, reason: str, remedy: str) -> None:
         self.objects += 1
-        self.contents.others.append(_broken(reason, Span(self.path, node.line, node.column), remedy))
+        self.contents.others.append(_declare_broken(reason, Span(self.path, node.line, node.column), remedy))
 
 
 def _type_of(tree: Tree) -> tuple[str, str]:
@@ -175,12 +182,13 @@ def _looks_like_kubernetes(text: str) -> bool:
 
 
 def likely_object(text: str) -> str:
-    """What a document that does not parse seems to define. Its finding is known by that when the file moves."""
+    """Guesses the kind and name in a document that does not parse. They identify its finding when the file moves."""
     kind = re.search(r"""(?m)^kind: *["']?(\w{1,63})""", text)
     metadata = re.search(r"(?m)^metadata:", text)
     name = metadata and re.compile(r"""[ {,]["']?name["']?: *["']?([\w.-]{1,253})""").search(text, metadata.end())
     return f"{kind[1]}/{name[1]}" if kind and name else ""
 
 
-def _broken(reason: str, span: Span, remedy: str, field: str = "") -> Declaration:
-    return Declaration(None, span, refusals=(Refusal(Fault.YAML, reason, span.labelled("here"), remedy, field=field),))
+def _declare_broken(reason: str, span: Span, remedy: str, field: str = "", is_own_limit: bool = False) -> Declaration:
+    refusal = Refusal(Fault.YAML, reason, span.labelled("here"), remedy, field=field, is_own_limit=is_own_limit)
+    return Declaration(ref=None, span=span, refusals=(refusal,))

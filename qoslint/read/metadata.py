@@ -1,4 +1,4 @@
-"""An object's name, and the annotations that speak to qoslint."""
+"""Reads an object's name, its owner, and the annotations that are meant for qoslint."""
 
 import re
 from typing import NamedTuple
@@ -33,19 +33,19 @@ def read_header(fields: Fields, tree: Tree, kind: str, start: Span, default_name
     if stated is None:
         if len(fields.refusals) == refusals:
             fields.refuse(f"the {kind} has no name", start.labelled("no metadata.name"), "add metadata.name", "name")
-    elif not is_dns_subdomain(stated.value + "x" * (name is None)):
+    elif not is_dns_subdomain(stated.value if name else f"{stated.value}x"):
         refuse_name(fields, stated, "name", "lower-case letters, digits, '-' and '.'")
     namespace = None if kind in _CLUSTER_WIDE else fields.name(metadata, "namespace")
     if namespace and not is_dns_label(namespace.value):
         refuse_name(fields, namespace, "namespace")
     where = "" if kind in _CLUSTER_WIDE else namespace.value if namespace else default_namespace
     return Header(
-        ObjectRef(kind, where, stated.value if stated else ""),
-        stated.span if stated else start,
-        metadata,
-        fields.text_map(metadata, "annotations"),
-        namespace is not None,
-        prefix is not None,
+        ref=ObjectRef(kind, where, stated.value if stated else ""),
+        span=stated.span if stated else start,
+        metadata=metadata,
+        annotations=fields.text_map(metadata, "annotations"),
+        names_namespace=namespace is not None,
+        name_is_generated=prefix is not None,
     )
 
 
@@ -67,18 +67,18 @@ def read_suppressions(annotations: dict[str, Stated[str]]) -> tuple[Suppression,
     if not annotations:
         return ()
     return tuple(
-        Suppression(rule_list(stated.value), stated.span, container=key[len(_IGNORE) + 1 :] or None)
+        Suppression(split_rule_ids(stated.value), stated.span, container=key[len(_IGNORE) + 1 :] or None)
         for key, stated in annotations.items()
         if key == _IGNORE or key.startswith(_IGNORE + ".")
     )
 
 
-def rule_list(text: str) -> tuple[str, ...]:
+def split_rule_ids(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^,\s]+", text))
 
 
 def read_expected_qos(fields: Fields, annotations: dict[str, Stated[str]]) -> Stated[QoS] | None:
-    """A class that does not exist is kept as a problem with the annotation, never dropped in silence."""
+    """Reads the class that the author expects. A misspelt class or annotation is recorded in `fields.unusable`."""
     stated = annotations.get(_EXPECT)
     if stated is None:
         for key, (_, span) in annotations.items():

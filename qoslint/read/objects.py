@@ -1,4 +1,4 @@
-"""Reads one object into the contents of its file."""
+"""Reads one object, and adds it to the contents of its file."""
 
 from typing import NamedTuple
 
@@ -8,15 +8,15 @@ from qoslint.model.objects import Block, Declaration, Fault, Refusal, Shadowed
 from qoslint.model.scope import Contents, Defined, Gap, GapKind
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
-from qoslint.read import partials
-from qoslint.read.duplicates import shadowed
+from qoslint.read import partial_pods
+from qoslint.read.duplicates import find_shadowed
 from qoslint.read.fields import Fields, Tree
-from qoslint.read.kinds import SERVED, Kinds, Use, served_spelling
+from qoslint.read.kinds import SERVED, Category, Kinds, served_spelling
 from qoslint.read.metadata import Header, read_header, read_suppressions
 from qoslint.read.placeholders import UnrenderedError, has_placeholder
-from qoslint.read.policies import READERS, blocks_of
+from qoslint.read.policies import READERS, policy_blocks
 from qoslint.read.rollouts import read_borrower
-from qoslint.read.workloads import Reading, read_builtin, read_custom
+from qoslint.read.workloads import ParsedWorkload, read_builtin, read_custom
 from qoslint.syntax.tree import Duplicate
 
 TEMPLATE = "an unrendered template; render it and check the output"
@@ -43,68 +43,71 @@ class ParsedObject(NamedTuple):
     duplicates: list[Duplicate]
 
 
-def read_object(source: ParsedObject, context: ReadOptions, contents: Contents) -> None:
+def read_object(source: ParsedObject, options: ReadOptions, contents: Contents) -> None:
     fields = Fields(source.start.path)
     try:
-        _ObjectReader(source, context, contents, fields).read()
+        _ObjectReader(source, options, contents, fields).read()
     except UnrenderedError as error:
-        kind = GapKind.OTHER if context.rendered else GapKind.TEMPLATE
-        reason = "a placeholder is left in the rendered output" if context.rendered else TEMPLATE
-        contents.unchecked.append(Gap(fields.path, reason, error.line, fatal=context.named, kind=kind))
+        kind = GapKind.OTHER if options.rendered else GapKind.TEMPLATE
+        reason = "a placeholder is left in the rendered output" if options.rendered else TEMPLATE
+        contents.unchecked.append(Gap(fields.path, reason, error.line, fatal=options.named, kind=kind))
     for span, reason in dict.fromkeys(fields.unusable) if fields.unusable else ():
         contents.unchecked.append(Gap(span.path, reason, span.line, fatal=True))
 
 
 class _ObjectReader(NamedTuple):
     source: ParsedObject
-    context: ReadOptions
+    options: ReadOptions
     contents: Contents
     fields: Fields
 
     def read(self) -> None:
-        tree, api_version, kind, start, _ = self.source
-        use = self.context.kinds.use_of(api_version, kind)
-        if use is Use.WORKLOAD:
-            self._add_workload(read_builtin(self.fields, self._header(), tree, self.context.kube_minor))
-        elif use is Use.CUSTOM_WORKLOAD:
-            self._add_custom(self.context.kinds.custom[api_version.rpartition("/")[0], kind])
-        elif use is Use.POLICY:
+        tree, api_version, kind = self.source.tree, self.source.api_version, self.source.kind
+        category = self.options.kinds.category_of(api_version, kind)
+        if category is Category.WORKLOAD:
+            self._add_workload(read_builtin(self.fields, self._header(), tree, self.options.kube_minor))
+        elif category is Category.CUSTOM_WORKLOAD:
+            self._add_custom(self.options.kinds.custom[api_version.rpartition("/")[0], kind])
+        elif category is Category.POLICY:
             header = self._header()
             policy = READERS[kind](self.fields, header, tree)
-            self.contents.policies.append(Defined(policy, self._declaration(header, tuple(blocks_of(policy)))))
-        elif use is Use.REMOVED:
-            self._not_checked(f"{kind} is no longer served by {api_version}; use {SERVED[kind][0]}")
+            self.contents.policies.append(Defined(policy, self._declaration(header, tuple(policy_blocks(policy)))))
+        elif category is Category.REMOVED:
+            self._not_checked(f"{kind} is no longer served by {api_version}; category {SERVED[kind][0]}")
         elif has_placeholder(kind) or (has_placeholder(api_version) and kind in SERVED):
-            raise UnrenderedError(start.line)
-        elif use is Use.MISNAMED:
+            raise UnrenderedError(self.source.start.line)
+        elif category is Category.MISNAMED:
             self._add_misnamed()
-        elif (use is Use.NONE or not self._add_partial(use)) and (lost := self._shadowed(object_is_read=False)):
-            self.contents.others.append(Declaration(None, start, shadowed=lost))
+        elif (category is Category.NONE or not self._add_partial(category)) and (
+            lost := self._shadowed(object_is_read=False)
+        ):
+            self.contents.others.append(Declaration(None, self.source.start, shadowed=lost))
 
     def _header(self) -> Header:
-        return read_header(self.fields, self.source.tree, self.source.kind, self.source.start, self.context.namespace)
+        return read_header(self.fields, self.source.tree, self.source.kind, self.source.start, self.options.namespace)
 
     def _shadowed(self, *, object_is_read: bool = True) -> tuple[Shadowed, ...]:
-        return tuple(shadowed(self.fields, self.source.duplicates, object_is_read=object_is_read))
+        return tuple(find_shadowed(self.fields, self.source.duplicates, object_is_read=object_is_read))
 
     def _declaration(self, header: Header, blocks: tuple[Block, ...]) -> Declaration:
         suppressions = read_suppressions(header.annotations)
-        return Declaration(header.ref, header.span, blocks, self.fields.found(), self._shadowed(), suppressions)
+        refusals, shadowed = self.fields.distinct_refusals(), self._shadowed()
+        return Declaration(header.ref, header.span, blocks, refusals, shadowed, suppressions)
 
     def _not_checked(self, reason: str, *, fatal: bool = False, kind: GapKind = GapKind.OTHER) -> None:
         self.contents.unchecked.append(Gap(self.fields.path, reason, self.source.start.line, fatal=fatal, kind=kind))
 
-    def _add_workload(self, reading: Reading) -> None:
-        manifest, gaps = reading
+    def _add_workload(self, reading: ParsedWorkload) -> None:
+        manifest, missing = reading
         declaration = manifest.declaration
-        if gaps and not self._explains_gaps(declaration):
-            if not self.context.rendered:
-                self._not_checked(f"a patch, not a whole workload: {gaps[0].what}", fatal=self.context.named)
+        if missing and not self._has_wrong_key(declaration):
+            if not self.options.rendered:
+                self._not_checked(f"a patch, not a whole workload: {missing[0].what}", fatal=self.options.named)
                 return
             remedy = "add it; if a patch made this container, check the name that the patch gives"
             refusals = tuple(
-                Refusal(Fault.YAML, gap.what, gap.span.labelled("incomplete"), remedy, gap.container, "required")
-                for gap in gaps
+                Refusal(Fault.YAML, what, span.labelled("incomplete"), remedy, container=container, field="required")
+                for what, span, container in missing
             )
             declaration = declaration._replace(refusals=declaration.refusals + refusals)
         if self.source.duplicates:
@@ -112,15 +115,15 @@ class _ObjectReader(NamedTuple):
         unchanged = declaration is manifest.declaration
         self.contents.manifests.append(manifest if unchanged else manifest._replace(declaration=declaration))
 
-    def _explains_gaps(self, declaration: Declaration) -> bool:
-        """A key that is misspelt or misplaced does, and is the thing to report. A patch's `$patch` is no such key."""
+    def _has_wrong_key(self, declaration: Declaration) -> bool:
+        """Whether a misspelt or misplaced key explains what is missing. A patch's `$patch` is no such key."""
         if all(refusal.fault is Fault.QUANTITY for refusal in declaration.refusals):
             return False
-        return self.context.rendered or not partials.has_merge_orders(self.source.tree)
+        return self.options.rendered or not partial_pods.has_patch_directives(self.source.tree)
 
     def _add_custom(self, kind: CustomKind) -> None:
         header, tree = self._header(), self.source.tree
-        readings = list(read_custom(self.fields, header, tree, kind, self.context.kube_minor))
+        readings = list(read_custom(self.fields, header, tree, kind, self.options.kube_minor))
         for reading in readings:
             self._add_workload(reading)
         if not readings and (borrower := read_borrower(self.fields, header, tree, kind)):
@@ -129,30 +132,30 @@ class _ObjectReader(NamedTuple):
             self._not_checked(f"{header.ref} has no pod template where its kind should have one")
 
     def _add_misnamed(self) -> None:
-        tree, api_version, kind, start, _ = self.source
+        tree, api_version, kind = self.source.tree, self.source.api_version, self.source.kind
         spelling = served_spelling(kind) or kind
         key, right = ("kind", spelling) if spelling != kind else ("apiVersion", SERVED[kind][0])
-        label = (self.fields.span(tree[key]) if key in tree else start).labelled(f"should be {right}")
+        label = (self.fields.span(tree[key]) if key in tree else self.source.start).labelled(f"should be {right}")
         header = self._header()
         reason = f"no server has kind {excerpted(kind)} in apiVersion {excerpted(api_version)}"
         self.fields.refuse(reason, label, f"write `{key}: {right}`", key)
         self.contents.others.append(self._declaration(header, ()))
 
-    def _add_partial(self, use: Use) -> bool:
-        """Whether the object has to do with pods at all."""
+    def _add_partial(self, category: Category) -> bool:
+        """Lists an object that holds only a part of a pod. Returns False if it has nothing to do with pods."""
         tree, kind = self.source.tree, self.source.kind
-        blocks = partials.read_blocks(self.fields, tree)
-        if use is Use.UNKNOWN and not blocks and not partials.has_containers(tree):
+        blocks = partial_pods.read_blocks(self.fields, tree)
+        if category is Category.UNKNOWN and not blocks and not partial_pods.has_containers(tree):
             return False
         # Its schema is not ours to judge: only the quantities are.
-        header = read_header(Fields(self.fields.path), tree, kind, self.source.start, self.context.namespace)
-        if use is Use.UNKNOWN:
+        header = read_header(Fields(self.fields.path), tree, kind, self.source.start, self.options.namespace)
+        if category is Category.UNKNOWN:
             # In a policy engine's pattern, `memory: "?*"` is no mistake.
             self._not_checked(f"{header.ref} may create pods, but its kind is unknown; the config's `kinds` can add it")
             return True
         checked = "; its quantities were checked" if blocks else ""
         why = "leaves its pods to an operator, so their class is not known"
-        why = "installs manifests that are kept elsewhere" if use is Use.RELEASE else why
+        why = "installs manifests that are kept elsewhere" if category is Category.RELEASE else why
         self._not_checked(f"{header.ref} {why}{checked}", kind=GapKind.PODS_ELSEWHERE)
         self.contents.others.append(self._declaration(header, blocks))
         return True

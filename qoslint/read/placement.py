@@ -17,15 +17,7 @@ from qoslint.read.fields import Fields, Tree, is_set
 from qoslint.read.placeholders import has_placeholder
 
 _KEYS = frozenset(
-    (
-        "nodeName",
-        "nodeSelector",
-        "affinity",
-        "tolerations",
-        "topologySpreadConstraints",
-        "hostNetwork",
-        "schedulingGates",
-    )
+    "nodeName nodeSelector affinity tolerations topologySpreadConstraints hostNetwork schedulingGates".split()  # noqa: SIM905
 )
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 _PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -43,7 +35,7 @@ def read_placement(fields: Fields, spec: Tree, host_ports: list[HostPort]) -> Pl
         node_selector=read_pairs(fields, spec, "nodeSelector"),
         required_nodes=tuple(_node_term(fields, term) for term, _ in required) or None,
         preferred_nodes=tuple(
-            _node_term(fields, fields.mapping(entry, "preference"), _number(fields, entry, "weight"))
+            _node_term(fields, fields.mapping(entry, "preference"), fields.count_or(entry, "weight", 1))
             for entry, _ in fields.mappings(nodes, _PREFERRED)
         ),
         tolerations=read_tolerations(fields, spec),
@@ -59,9 +51,9 @@ def read_placement(fields: Fields, spec: Tree, host_ports: list[HostPort]) -> Pl
 def read_host_ports(fields: Fields, container: Tree, host_network: bool) -> Iterator[HostPort]:
     for port, _ in fields.mappings(container, "ports"):
         node = port.get("hostPort") or (port.get("containerPort") if host_network else None)
-        # A port decides nothing but placement, so a placeholder here is no reason to leave the pod unjudged.
+        # A port decides nothing but placement, so a placeholder here is no reason to skip the pod.
         if node is not None and isinstance(node.value, str) and not has_placeholder(node.value):
-            number = _number(fields, port, "hostPort" if "hostPort" in port else "containerPort", 0)
+            number = fields.count_or(port, "hostPort" if "hostPort" in port else "containerPort", 0)
             if number:
                 yield HostPort(number, fields.text(port, "protocol") or "TCP", fields.text(port, "hostIP"))
 
@@ -69,17 +61,17 @@ def read_host_ports(fields: Fields, container: Tree, host_network: bool) -> Iter
 def read_tolerations(fields: Fields, parent: Tree) -> tuple[Toleration, ...]:
     return tuple(
         Toleration(
-            fields.text(entry, "key"),
-            fields.text(entry, "operator") or "Equal",
-            fields.text(entry, "value"),
-            fields.text(entry, "effect"),
+            key=fields.text(entry, "key"),
+            operator=fields.text(entry, "operator") or "Equal",
+            value=fields.text(entry, "value"),
+            effect=fields.text(entry, "effect"),
         )
         for entry, _ in fields.mappings(parent, "tolerations")
     )
 
 
 def read_pairs(fields: Fields, parent: Tree, key: str) -> Selector:
-    """A selector written as a plain mapping."""
+    """Reads a selector that is written as a plain mapping."""
     pairs = fields.mapping(parent, key)
     return _without_placeholders([Requirement(label, "In", (fields.text(pairs, label),)) for label in pairs])
 
@@ -102,7 +94,7 @@ def _expressions(fields: Fields, parent: Tree, key: str) -> Selector:
 
 
 def _without_placeholders(requirements: list[Requirement]) -> Selector:
-    """Any value may be filled in, so such a requirement asks only for the label."""
+    """Turns a requirement with a placeholder, which may become any value, into one that the label exists."""
     return tuple(
         Requirement(each.key, "Exists") if each.operator == "In" and any(map(has_placeholder, each.values)) else each
         for each in requirements
@@ -117,34 +109,29 @@ def _pod_terms(fields: Fields, affinity: Tree) -> Iterator[PodTerm]:
     for term, _ in fields.mappings(affinity, _REQUIRED):
         yield _pod_term(fields, term, 0)
     for entry, _ in fields.mappings(affinity, _PREFERRED):
-        yield _pod_term(fields, fields.mapping(entry, "podAffinityTerm"), _number(fields, entry, "weight") or 1)
+        yield _pod_term(fields, fields.mapping(entry, "podAffinityTerm"), fields.count_or(entry, "weight", 1) or 1)
 
 
 def _pod_term(fields: Fields, term: Tree, weight: int) -> PodTerm:
     return PodTerm(
-        read_selector(fields, term, "labelSelector"),
-        fields.text(term, "topologyKey"),
-        fields.texts(term, "namespaces"),
-        read_selector(fields, term, "namespaceSelector"),
-        weight,
-        fields.texts(term, "matchLabelKeys"),
-        fields.texts(term, "mismatchLabelKeys"),
+        selector=read_selector(fields, term, "labelSelector"),
+        topology_key=fields.text(term, "topologyKey"),
+        namespaces=fields.texts(term, "namespaces"),
+        namespace_selector=read_selector(fields, term, "namespaceSelector"),
+        weight=weight,
+        match_label_keys=fields.texts(term, "matchLabelKeys"),
+        mismatch_label_keys=fields.texts(term, "mismatchLabelKeys"),
     )
 
 
 def _spread(fields: Fields, entry: Tree) -> Spread:
     return Spread(
-        read_selector(fields, entry, "labelSelector"),
-        fields.text(entry, "topologyKey"),
-        _number(fields, entry, "maxSkew"),
+        selector=read_selector(fields, entry, "labelSelector"),
+        topology_key=fields.text(entry, "topologyKey"),
+        max_skew=fields.count_or(entry, "maxSkew", 1),
         required=fields.text(entry, "whenUnsatisfiable") != "ScheduleAnyway",
-        min_domains=_number(fields, entry, "minDomains"),
+        min_domains=fields.count_or(entry, "minDomains", 1),
         honours_affinity=fields.text(entry, "nodeAffinityPolicy") != "Ignore",
         honours_taints=fields.text(entry, "nodeTaintsPolicy") == "Honor",
         match_label_keys=fields.texts(entry, "matchLabelKeys"),
     )
-
-
-def _number(fields: Fields, parent: Tree, key: str, default: int = 1) -> int:
-    stated = fields.count(parent, key)
-    return default if stated is None else stated.value

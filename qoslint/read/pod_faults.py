@@ -11,14 +11,7 @@ from qoslint.read.fields import Fields, Tree
 _RESTART_POLICIES = ("Always", "OnFailure", "Never")
 _PREEMPTION_POLICIES = ("PreemptLowerPriority", "Never")
 _CHECKED = frozenset(
-    (
-        "resources",
-        "activeDeadlineSeconds",
-        "priorityClassName",
-        "runtimeClassName",
-        "preemptionPolicy",
-        "ephemeralContainers",
-    )
+    "resources activeDeadlineSeconds priorityClassName runtimeClassName preemptionPolicy ephemeralContainers".split()  # noqa: SIM905
 )
 
 
@@ -58,10 +51,10 @@ def restart_policy_faults(fields: Fields, container: Tree, kube_minor: int, *, i
 
 def key_fault(fields: Fields, parent: Tree, key: str, fault: str, remedy: str) -> Refusal:
     label = fields.key_span(parent[key], key).labelled("refused")
-    return Refusal(Fault.RESOURCES, f"{key!r} {fault}", label, remedy, fields.container, key)
+    return Refusal(Fault.RESOURCES, f"{key!r} {fault}", label, remedy, container=fields.container, field=key)
 
 
 def _value_fault(fields: Fields, parent: Tree, key: str, demand: str) -> Refusal:
     reason = f"{key} is {excerpted(str(parent[key].value))}, but {demand}"
     label = fields.span(parent[key]).labelled("not valid")
-    return Refusal(Fault.YAML, reason, label, "correct it, or remove the key", fields.container, key)
+    return Refusal(Fault.YAML, reason, label, "correct it, or remove the key", container=fields.container, field=key)

@@ -4,12 +4,13 @@ from typing import NamedTuple
 
 from qoslint.kube import versions
 from qoslint.kube.names import is_dns_label
-from qoslint.model.objects import Block, Refusal
+from qoslint.model.objects import Block, BlockKind, Refusal
 from qoslint.model.placement import HostPort
+from qoslint.model.quantity import Values
 from qoslint.model.span import Span, Stated
 from qoslint.model.spelling import OWN_LIMIT
 from qoslint.model.workload import Container, PodSpec, Role
-from qoslint.read import strays
+from qoslint.read import wrong_keys
 from qoslint.read.fields import Fields, Tree, is_set
 from qoslint.read.metadata import refuse_name
 from qoslint.read.placement import read_host_ports, read_placement
@@ -17,6 +18,7 @@ from qoslint.read.pod_faults import key_fault, restart_policy_faults, spec_fault
 from qoslint.syntax.tree import Node
 
 MAX_CONTAINERS = 1000
+_TOO_MANY = f"is longer than {OWN_LIMIT} of {MAX_CONTAINERS:,}"
 
 
 class MissingField(NamedTuple):
@@ -31,35 +33,35 @@ class PodReader:
     def __init__(self, fields: Fields, kube_minor: int, *, builtin: bool) -> None:
         self.fields, self.kube_minor = fields, kube_minor
         self.builtin = builtin  # a custom resource has keys of its own, and may leave names and images out
-        self.gaps: list[MissingField] = []
+        self.missing: list[MissingField] = []
         self._host_ports: list[HostPort] = []
         self._invalid: list[Refusal] = []
 
     def read(self, template: Tree, span: Span) -> PodSpec:
-        """`template` holds `metadata` and `spec`, as a Pod does."""
+        """Reads a Pod or a pod template, which both hold `metadata` and `spec`."""
         fields = self.fields
         metadata, spec = fields.mapping(template, "metadata"), fields.mapping(template, "spec")
         if self.builtin:
-            strays.check_keys(fields, spec, strays.POD, "a pod's spec")
+            wrong_keys.check_keys(fields, spec, wrong_keys.POD, "a pod's spec")
         containers = self._containers(spec, span)
         self._invalid += spec_faults(fields, spec, self.kube_minor, exported="status" in template)
         return PodSpec(
-            span,
-            containers,
-            fields.text_map(metadata, "labels"),
-            fields.text_map(metadata, "annotations"),
-            read_placement(fields, spec, self._host_ports),
-            self._pod_resources(spec) if "resources" in spec else None,
-            Stated(fields.quantities(spec, "overhead"), fields.key_span(spec["overhead"], "overhead"))
+            span=span,
+            containers=containers,
+            labels=fields.text_map(metadata, "labels"),
+            annotations=fields.text_map(metadata, "annotations"),
+            placement=read_placement(fields, spec, self._host_ports),
+            resources=self._pod_resources(spec) if "resources" in spec else None,
+            overhead=Stated(fields.quantities(spec, "overhead"), fields.key_span(spec["overhead"], "overhead"))
             if is_set(spec, "overhead")
             else None,
-            fields.name(spec, "priorityClassName"),
-            fields.integer(spec, "priority"),
-            fields.choice(spec, "preemptionPolicy"),
-            fields.name(spec, "runtimeClassName"),
-            is_set(spec, "activeDeadlineSeconds"),
-            "os" in spec and fields.text(fields.mapping(spec, "os"), "name") == "windows",
-            tuple(self._invalid),
+            priority_class=fields.name(spec, "priorityClassName"),
+            priority=fields.integer(spec, "priority"),
+            preemption_policy=fields.choice(spec, "preemptionPolicy"),
+            runtime_class=fields.name(spec, "runtimeClassName"),
+            has_deadline=is_set(spec, "activeDeadlineSeconds"),
+            on_windows="os" in spec and fields.text(fields.mapping(spec, "os"), "name") == "windows",
+            invalid=tuple(self._invalid),
         )
 
     def _containers(self, spec: Tree, pod_span: Span) -> tuple[Container, ...]:
@@ -70,7 +72,8 @@ class PodReader:
         for key in ("initContainers", "containers"):
             for node in fields.items(spec, key):
                 if len(containers) == MAX_CONTAINERS:
-                    self._refuse_key(spec, key, f"is longer than {OWN_LIMIT} of {MAX_CONTAINERS:,}", "split the pod")
+                    refusal = key_fault(fields, spec, key, _TOO_MANY, "split the pod")
+                    fields.refusals.append(refusal._replace(is_own_limit=True))
                     break
                 container = self._container(node, key == "initContainers", host_network, len(containers))
                 if container.name in containers:
@@ -80,7 +83,7 @@ class PodReader:
                 has_regular = has_regular or container.role is Role.REGULAR
         fields.container = None
         if not has_regular:
-            self.gaps.append(MissingField("the pod has no containers", pod_span))
+            self.missing.append(MissingField("the pod has no containers", pod_span))
         return tuple(containers.values())
 
     def _container(self, node: Node, is_init: bool, host_network: bool, index: int) -> Container:
@@ -90,9 +93,9 @@ class PodReader:
         name, span = self._container_name(tree, node, index)
         fields.container = name
         if self.builtin:
-            strays.check_keys(fields, tree, strays.CONTAINER, "a container")
+            wrong_keys.check_keys(fields, tree, wrong_keys.CONTAINER, "a container")
         if not is_set(tree, "image") or tree["image"].value == "":
-            self.gaps.append(MissingField(f"container {name!r} has no image", span, name))
+            self.missing.append(MissingField(f"container {name!r} has no image", span, name))
         if "restartPolicy" in tree:
             self._invalid += restart_policy_faults(fields, tree, self.kube_minor, is_init=is_init)
         role = Role.REGULAR
@@ -102,10 +105,10 @@ class PodReader:
         if role is not Role.INIT and "ports" in tree:
             self._host_ports += read_host_ports(fields, tree, host_network)
         if "resources" not in tree:
-            strays.check_nested(fields, tree)
-            return Container(name, role, span, span, {}, {})
+            wrong_keys.check_nested(fields, tree)
+            return Container(name, role, span, resources_span=span, requests={}, limits={})
         block = read_block(fields, tree, "resources")
-        return Container(name, role, span, block.span, block.requests, block.limits)
+        return Container(name, role, span, resources_span=block.span, requests=block.requests, limits=block.limits)
 
     def _container_name(self, tree: Tree, node: Node, index: int) -> tuple[str, Span]:
         fields = self.fields
@@ -124,17 +127,18 @@ class PodReader:
     def _pod_resources(self, spec: Tree) -> Block | None:
         if self.kube_minor < versions.POD_RESOURCES_FIELD:
             fault = f"is not a field of a pod's spec in Kubernetes 1.{self.kube_minor}"
-            self._refuse_key(spec, "resources", fault, "move it into a container")
+            self.fields.refusals.append(key_fault(self.fields, spec, "resources", fault, "move it into a container"))
         if not is_set(spec, "resources"):
             return None
         return read_block(self.fields, spec, "resources")._replace(owner="the pod")
 
-    def _refuse_key(self, parent: Tree, key: str, fault: str, remedy: str) -> None:
-        self.fields.refusals.append(key_fault(self.fields, parent, key, fault, remedy))
-
 
 def read_block(fields: Fields, parent: Tree, key: str) -> Block:
     resources = fields.mapping(parent, key)
-    strays.check_keys(fields, resources, strays.RESOURCES, "resources")
+    wrong_keys.check_keys(fields, resources, wrong_keys.RESOURCES, "resources")
     requests, limits = fields.quantities(resources, "requests"), fields.quantities(resources, "limits")
-    return Block(requests, limits, fields.key_span(parent[key], key), fields.container)
+    return Block(requests, limits, fields.key_span(parent[key], key), container=fields.container)
+
+
+def overhead_block(overhead: Values, span: Span, owner: str) -> Block:
+    return Block(requests=overhead, limits={}, span=span, owner=owner, kind=BlockKind.BOUND, sides=("overhead", ""))

@@ -1,4 +1,4 @@
-"""Reads the kinds that decide pods' fate, each into its record and the quantities that it states."""
+"""Reads the kinds that affect pods from outside, such as LimitRanges, quotas and autoscalers."""
 
 from collections.abc import Callable, Iterator
 
@@ -24,9 +24,11 @@ from qoslint.model.span import Stated
 from qoslint.read.fields import Fields, Tree, is_set
 from qoslint.read.metadata import Header
 from qoslint.read.placement import read_pairs, read_selector, read_tolerations
-from qoslint.read.strays import check_policy_keys
+from qoslint.read.pods import overhead_block
+from qoslint.read.wrong_keys import check_policy_keys
 
 _LIMIT_RANGE_KEYS = ("min", "max", "default", "defaultRequest", "maxLimitRequestRatio")
+_QUOTA_SIDES = ("request total", "limit total")
 
 
 def _limit_range(fields: Fields, header: Header, tree: Tree) -> LimitRange:
@@ -59,22 +61,22 @@ def _priority_class(fields: Fields, header: Header, tree: Tree) -> PriorityClass
     known = ("apiVersion", "kind", "metadata", "value", "globalDefault", "description", "preemptionPolicy")
     check_policy_keys(fields, tree, known, "a PriorityClass")
     return PriorityClass(
-        header.ref,
-        header.span,
-        fields.integer(tree, "value") or Stated(0, header.span),
-        fields.span(tree["globalDefault"]) if fields.flag(tree, "globalDefault") else None,
-        fields.choice(tree, "preemptionPolicy"),
+        ref=header.ref,
+        span=header.span,
+        value=fields.integer(tree, "value") or Stated(0, header.span),
+        global_default=fields.span(tree["globalDefault"]) if fields.flag(tree, "globalDefault") else None,
+        preemption_policy=fields.choice(tree, "preemptionPolicy"),
     )
 
 
 def _runtime_class(fields: Fields, header: Header, tree: Tree) -> RuntimeClass:
     scheduling = fields.mapping(tree, "scheduling")
     return RuntimeClass(
-        header.ref,
-        header.span,
-        fields.quantities(fields.mapping(tree, "overhead"), "podFixed") if is_set(tree, "overhead") else None,
-        read_pairs(fields, scheduling, "nodeSelector"),
-        read_tolerations(fields, scheduling),
+        ref=header.ref,
+        span=header.span,
+        overhead=fields.quantities(fields.mapping(tree, "overhead"), "podFixed") if is_set(tree, "overhead") else None,
+        node_selector=read_pairs(fields, scheduling, "nodeSelector"),
+        tolerations=read_tolerations(fields, scheduling),
     )
 
 
@@ -91,7 +93,8 @@ def _node(fields: Fields, header: Header, tree: Tree) -> Node:
     if fields.flag(spec, "unschedulable") and CORDON not in taints:
         taints.append(CORDON)
     labels = {key: stated.value for key, stated in fields.text_map(header.metadata, "labels").items()}
-    return Node(header.ref.name, header.span, allocatable | capacity, allocatable or capacity, labels, tuple(taints))
+    capacity, allocatable = allocatable | capacity, allocatable or capacity
+    return Node(header.ref.name, header.span, capacity, allocatable, labels, taints=tuple(taints))
 
 
 def _autoscaler(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
@@ -100,12 +103,12 @@ def _autoscaler(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
     utilization = tuple(found for metric in metrics for found in _utilization(fields, metric))
     if not metrics:
         percentage = fields.count(spec, "targetCPUUtilizationPercentage")
-        utilization = (Utilization("cpu", None, percentage.span if percentage else header.span, not percentage),)
-    minimum = fields.count(spec, "minReplicas")
-    least = minimum.value if minimum else 1
-    maximum = fields.count(spec, "maxReplicas") or Stated(least, header.span)
+        span = percentage.span if percentage else header.span
+        utilization = (Utilization("cpu", container=None, span=span, implied=not percentage),)
+    minimum = fields.count_or(spec, "minReplicas", 1)
+    maximum = fields.count(spec, "maxReplicas") or Stated(minimum, header.span)
     target = _target(fields, header, spec)
-    return Autoscaler(header.ref, header.span, target, least, maximum, utilization, len(metrics) or 1)
+    return Autoscaler(header.ref, header.span, target, minimum, maximum, utilization, metric_count=len(metrics) or 1)
 
 
 def _utilization(fields: Fields, metric: Tree) -> Iterator[Utilization]:
@@ -119,7 +122,7 @@ def _utilization(fields: Fields, metric: Tree) -> Iterator[Utilization]:
 
 
 def _scaled_object(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
-    """KEDA makes an HPA of it."""
+    """Reads a ScaledObject as the HPA that KEDA makes of it."""
     spec = fields.mapping(tree, "spec")
     triggers = [trigger for trigger, _ in fields.mappings(spec, "triggers")]
     utilization = tuple(
@@ -128,11 +131,10 @@ def _scaled_object(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
         if (kind := fields.name(trigger, "type")) and kind.value in ("cpu", "memory")
         if fields.text(trigger, "metricType") == "Utilization"
     )
-    minimum = fields.count(spec, "minReplicaCount")
+    minimum = fields.count_or(spec, "minReplicaCount", 0)
     maximum = fields.count(spec, "maxReplicaCount") or Stated(100, header.span)
     target = _target(fields, header, spec)
-    least = minimum.value if minimum else 0
-    return Autoscaler(header.ref, header.span, target, least, maximum, utilization, len(triggers))
+    return Autoscaler(header.ref, header.span, target, minimum, maximum, utilization, metric_count=len(triggers))
 
 
 def _target(fields: Fields, header: Header, spec: Tree) -> ObjectRef:
@@ -145,12 +147,12 @@ def _budget(fields: Fields, header: Header, tree: Tree) -> DisruptionBudget:
     spec = fields.mapping(tree, "spec")
     allowed = fields.count(fields.mapping(tree, "status"), "disruptionsAllowed")
     return DisruptionBudget(
-        header.ref,
-        header.span,
-        read_selector(fields, spec, "selector"),
-        fields.portion(spec, "minAvailable"),
-        fields.portion(spec, "maxUnavailable"),
-        allowed.value if allowed else None,
+        ref=header.ref,
+        span=header.span,
+        selector=read_selector(fields, spec, "selector"),
+        min_available=fields.portion(spec, "minAvailable"),
+        max_unavailable=fields.portion(spec, "maxUnavailable"),
+        disruptions_allowed=allowed.value if allowed else None,
     )
 
 
@@ -181,17 +183,17 @@ READERS: dict[str, Callable[[Fields, Header, Tree], Policy]] = {
 }
 
 
-def blocks_of(policy: Policy) -> Iterator[Block]:
-    """The quantities in which a unit can be mistaken. A ratio has no unit."""
+def policy_blocks(policy: Policy) -> Iterator[Block]:
+    """Yields a policy's quantities, for the rules about units. A ratio has no unit, and is left out."""
     if isinstance(policy, LimitRange):
         for item in policy.items:
             owner = f"the LimitRange's {item.type} entry"
-            yield Block(item.default_request, item.default, item.span, None, owner, sides=("defaultRequest", "default"))
-            yield Block(item.min, item.max, item.span, None, owner, BlockKind.BOUND, ("min", "max"))
+            yield Block(item.default_request, item.default, item.span, owner=owner, sides=("defaultRequest", "default"))
+            yield Block(item.min, item.max, item.span, owner=owner, kind=BlockKind.BOUND, sides=("min", "max"))
     elif isinstance(policy, Quota):
         for key, value in policy.hard.items():
             side, resource = charged_resource(key) or ("requests", key)
-            sides = ({resource: value}, {}) if side == "requests" else ({}, {resource: value})
-            yield Block(*sides, value.span, None, "the quota", BlockKind.BOUND, ("request total", "limit total"))
+            requests, limits = ({resource: value}, {}) if side == "requests" else ({}, {resource: value})
+            yield Block(requests, limits, value.span, owner="the quota", kind=BlockKind.BOUND, sides=_QUOTA_SIDES)
     elif isinstance(policy, RuntimeClass) and policy.overhead:
-        yield Block(policy.overhead, {}, policy.span, None, "the RuntimeClass", BlockKind.BOUND, ("overhead", ""))
+        yield overhead_block(policy.overhead, policy.span, owner="the RuntimeClass")

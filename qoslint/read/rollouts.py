@@ -17,16 +17,15 @@ def read_borrower(fields: Fields, header: Header, tree: Tree, kind: CustomKind) 
     lender = ObjectRef(fields.text(reference, "kind") or "Deployment", header.ref.namespace, name.value)
     scale = custom_scale(fields, kind.kind, kind.templates[0], spec, {}, header.span)
     expected_qos, suppressions = read_expected_qos(fields, header.annotations), read_suppressions(header.annotations)
-    return Borrower(
-        Declaration(header.ref, header.span, (), fields.found(), (), suppressions), lender, scale, expected_qos
-    )
+    declaration = Declaration(header.ref, header.span, refusals=fields.distinct_refusals(), suppressions=suppressions)
+    return Borrower(declaration, lender, scale, expected_qos)
 
 
 def lend_templates(contents: Contents) -> None:
-    """Once a whole scope is read. A template that cannot be read has its finding on the object that holds it."""
+    """Gives each such Rollout its template, once the whole scope is read. A broken one is reported where it is."""
     lenders = {manifest.ref: manifest for manifest in contents.manifests} if contents.borrowers else {}
     for declaration, wanted, scale, expected_qos in contents.borrowers:
-        lender, (path, line, _) = lenders.get(wanted), declaration.span.place
+        lender, path, line = lenders.get(wanted), declaration.span.path, declaration.span.line
         if declaration.refusals:
             contents.others.append(declaration)
         elif lender is None:

@@ -15,7 +15,7 @@ _KNATIVE_SCALE = "autoscaling.knative.dev/"
 
 
 def builtin_scale(fields: Fields, kind: str, spec: Tree, span: Span) -> Scale:
-    """`spec` is the one that holds the pod template, so for a CronJob it is its Job's."""
+    """Reads the pod counts from the spec that holds the pod template, which for a CronJob is its Job's."""
     if kind == "Pod":
         return Scale(1, span)
     if kind in ("Job", "CronJob"):
@@ -24,8 +24,7 @@ def builtin_scale(fields: Fields, kind: str, spec: Tree, span: Span) -> Scale:
         return Scale(0 if fields.flag(spec, "suspend") else pods, parallelism.span if parallelism else span)
     if kind == "DaemonSet":
         return Scale(None, span, *_rolling_update(fields, spec, "updateStrategy", Portion(), Portion(1)))
-    replicas = fields.count(spec, "replicas")
-    count, where = replicas or (1, span)
+    count, where = fields.count(spec, "replicas") or (1, span)
     if kind == "Deployment":
         return Scale(count, where, *_rolling_update(fields, spec, "strategy", _QUARTER, _QUARTER))
     return Scale(count, where)
@@ -46,27 +45,28 @@ def _rolling_update(
 def custom_scale(
     fields: Fields, kind: str, path: TemplatePath, group: Tree, annotations: Annotations, span: Span
 ) -> Scale:
-    """`group` is what the path's `each` led to."""
+    """Reads the pod counts of a custom resource from `group`, the mapping that the path's `each` led to."""
     if path.per_node:
         return Scale(None, span)
     first = fields.count(*dig(group, path.replicas[0].path)) if path.replicas else None
     scale = Scale(
-        _product(fields, group, path.replicas),
-        first.span if first else span,
-        (fields.portion(*dig(group, path.surge)) if path.surge else None) or path.default_surge,
-        path.default_surge,
-        _product(fields, group, path.max_replicas) if path.max_replicas else None,
+        replicas=_product(fields, group, path.replicas),
+        span=first.span if first else span,
+        surge=(fields.portion(*dig(group, path.surge)) if path.surge else None) or path.default_surge,
+        unavailable=path.default_surge,
+        maximum=_product(fields, group, path.max_replicas) if path.max_replicas else None,
     )
-    return _adjusted(fields, kind, path.part, group, annotations, scale)
+    return _apply_kind_rules(fields, kind, path.part, group, annotations, scale)
 
 
 def _product(fields: Fields, group: Tree, factors: tuple[Factor, ...]) -> int:
-    stated = (fields.count(*dig(group, factor.path)) for factor in factors)
-    return prod(found.value if found else factor.default for found, factor in zip(stated, factors, strict=True))
+    return prod(fields.count_or(*dig(group, factor.path), factor.default) for factor in factors)
 
 
-def _adjusted(fields: Fields, kind: str, part: str, spec: Tree, annotations: Annotations, scale: Scale) -> Scale:
-    """The counts that a path and a product cannot express."""
+def _apply_kind_rules(
+    fields: Fields, kind: str, part: str, spec: Tree, annotations: Annotations, scale: Scale
+) -> Scale:
+    """Corrects the counts of those kinds that a path and a product cannot describe."""
     strategy = fields.mapping(spec, "strategy") if kind in ("Rollout", "DeploymentConfig") else {}
     if "blueGreen" in strategy:
         return scale._replace(surge=Portion(100, percent=True), unavailable=Portion())
@@ -79,11 +79,12 @@ def _adjusted(fields: Fields, kind: str, part: str, spec: Tree, annotations: Ann
         return scale._replace(replicas=(scale.replicas or 0) * max(size, 0), surge=surge)
     if kind in ("Service", "Configuration"):
         # It may scale to zero, but a request needs one pod.
-        return scale._replace(replicas=_knative(annotations, "min") or 1, maximum=_knative(annotations, "max"))
+        least, most = _knative_bound(annotations, "min"), _knative_bound(annotations, "max")
+        return scale._replace(replicas=least or 1, maximum=most)
     return scale
 
 
-def _knative(annotations: Annotations, bound: str) -> int | None:
+def _knative_bound(annotations: Annotations, bound: str) -> int | None:
     for key in (f"{bound}-scale", f"{bound}Scale"):
         stated = annotations.get(_KNATIVE_SCALE + key)
         if stated and stated.value.isascii() and stated.value.isdigit() and len(stated.value) < 10:

@@ -14,7 +14,7 @@ from qoslint.syntax.documents import documents
 
 
 def is_snapshot(text: str) -> bool:
-    """One that is met in a folder describes some cluster, perhaps not this run's, and so is passed over."""
+    """Whether the text is a snapshot. One that is found in a folder may be of another cluster, so it is skipped."""
     return any(_headers(text))
 
 
@@ -40,7 +40,7 @@ def _header(fields: Fields, tree: Tree) -> Inventory:
     version, namespace = fields.text(tree, "serverVersion"), fields.text(tree, "namespace")
     partly = fields.mapping(tree, "listedIn")
     coverage = Coverage(fields.texts(tree, "listed"), {kind: fields.texts(partly, kind) for kind in partly})
-    for refusal in fields.found():
+    for refusal in fields.distinct_refusals():
         raise RunError(f"{refusal.at.span}: {refusal.reason}")
     if not version or "listed" not in tree:
         raise RunError(f"{where}: a snapshot must state its `serverVersion`, and which kinds were `listed`")

@@ -4,60 +4,61 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from qoslint.model.extensions import CustomKind
-from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef
+from qoslint.model.objects import Block, Declaration, ObjectRef
 from qoslint.model.placement import Selector
 from qoslint.model.span import Span
 from qoslint.model.workload import Manifest, PodSpec, Scale, Status
-from qoslint.read import strays
+from qoslint.read import wrong_keys
 from qoslint.read.fields import Fields, Tree, dig, is_set
 from qoslint.read.metadata import Header, read_expected_qos, read_owner, read_suppressions
 from qoslint.read.placement import read_pairs, read_selector
-from qoslint.read.pods import MissingField, PodReader
+from qoslint.read.pods import MissingField, PodReader, overhead_block
 from qoslint.read.scale import builtin_scale, custom_scale
 from qoslint.syntax.tree import Node
 
-_OVERHEAD = ("overhead", "")
 _DEADLINE = "activeDeadlineSeconds"
 _NEED_SELECTOR = ("Deployment", "StatefulSet", "DaemonSet", "ReplicaSet")
 # Their operators fill in the image.
 _IMAGE_OPTIONAL = ("DeploymentConfig", "TrainingRuntime", "ClusterTrainingRuntime")
 
 
-class Reading(NamedTuple):
+class ParsedWorkload(NamedTuple):
     manifest: Manifest
-    gaps: list[MissingField]
+    missing: list[MissingField]
 
 
-def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) -> Reading:
+def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) -> ParsedWorkload:
     kind, reader = header.ref.kind, PodReader(fields, kube_minor, builtin=True)
-    strays.check_keys(fields, tree, strays.OBJECT, f"a {kind}")
+    wrong_keys.check_keys(fields, tree, wrong_keys.OBJECT, f"a {kind}")
     if kind == "Pod":
         pod = reader.read(tree, header.span)
         manifest = _manifest(fields, header, header.ref, pod, Scale(1, header.span))
-        return Reading(manifest._replace(status=_status(fields, tree)), reader.gaps)
+        return ParsedWorkload(manifest._replace(status=_status(fields, tree)), reader.missing)
     spec = fields.mapping(tree, "spec")
     suspended = False
     if kind == "CronJob":
-        strays.check_keys(fields, spec, strays.CONTROLLER, "a CronJob's spec")
+        wrong_keys.check_keys(fields, spec, wrong_keys.CONTROLLER, "a CronJob's spec")
         suspended = fields.flag(spec, "suspend")
         spec = fields.mapping(fields.mapping(spec, "jobTemplate"), "spec")
-    strays.check_keys(fields, spec, strays.CONTROLLER, f"a {kind}'s spec")
+    wrong_keys.check_keys(fields, spec, wrong_keys.CONTROLLER, f"a {kind}'s spec")
     template = fields.mapping(spec, "template")
-    strays.check_keys(fields, template, strays.TEMPLATE, "a pod template")
+    wrong_keys.check_keys(fields, template, wrong_keys.TEMPLATE, "a pod template")
     selector = _selector(fields, kind, spec)
     if selector is None and kind in _NEED_SELECTOR:
-        reader.gaps.append(MissingField(f"the {kind} has no selector", header.span))
+        reader.missing.append(MissingField(f"the {kind} has no selector", header.span))
     pod = reader.read(template, _template_span(fields, spec, "template", header.span))
     if pod.has_deadline and kind not in ("Job", "CronJob"):
         at = fields.key_span(fields.mapping(template, "spec")[_DEADLINE], _DEADLINE).labelled("refused")
         fields.refuse(f"a {kind}'s pods cannot have {_DEADLINE}", at, "remove it, or use a Job", _DEADLINE)
     scale = builtin_scale(fields, kind, spec, header.span)
     manifest = _manifest(fields, header, header.ref, pod, scale._replace(replicas=0) if suspended else scale, selector)
-    return Reading(manifest, reader.gaps)
+    return ParsedWorkload(manifest, reader.missing)
 
 
-def read_custom(fields: Fields, header: Header, tree: Tree, kind: CustomKind, kube_minor: int) -> Iterator[Reading]:
-    """One manifest for each pod template. There is none in a Rollout that refers to a Deployment."""
+def read_custom(
+    fields: Fields, header: Header, tree: Tree, kind: CustomKind, kube_minor: int
+) -> Iterator[ParsedWorkload]:
+    """Yields a manifest for each pod template of a custom resource. A Rollout with `workloadRef` has none."""
     for path in kind.templates:
         for name, group in _groups(tree, path.each.replace("[]", ".[]").split(".")):
             parent, key = dig(group, path.template)
@@ -67,8 +68,8 @@ def read_custom(fields: Fields, header: Header, tree: Tree, kind: CustomKind, ku
             pod = reader.read(fields.mapping(parent, key), _template_span(fields, parent, key, header.span))
             scale = custom_scale(fields, kind.kind, path, group, pod.annotations, header.span)
             manifest = _manifest(fields, header, header.ref._replace(part=path.part or name), pod, scale)
-            gaps = [gap for gap in reader.gaps if gap.container is None or kind.kind not in _IMAGE_OPTIONAL]
-            yield Reading(manifest._replace(builtin=False), gaps)
+            missing = [each for each in reader.missing if each.container is None or kind.kind not in _IMAGE_OPTIONAL]
+            yield ParsedWorkload(manifest._replace(builtin=False), missing)
             fields.refusals = []
 
 
@@ -106,32 +107,33 @@ def _selector(fields: Fields, kind: str, spec: Tree) -> Selector | None:
 
 def _status(fields: Fields, tree: Tree) -> Status:
     status = fields.mapping(tree, "status")
-    return Status(fields.text(status, "phase") in ("Succeeded", "Failed"), fields.text(status, "startTime"))
+    finished = fields.text(status, "phase") in ("Succeeded", "Failed")
+    return Status(finished=finished, start_time=fields.text(status, "startTime"))
 
 
 def _manifest(
     fields: Fields, header: Header, ref: ObjectRef, pod: PodSpec, scale: Scale, selector: Selector | None = None
 ) -> Manifest:
-    blocks = [Block(each.requests, each.limits, each.resources_span, each.name) for each in pod.containers]
+    blocks = [Block(each.requests, each.limits, each.resources_span, container=each.name) for each in pod.containers]
     if pod.resources is not None:
         blocks.append(pod.resources)
     if pod.overhead is not None:
-        blocks.append(Block(pod.overhead.value, {}, pod.overhead.span, None, "the pod", BlockKind.BOUND, _OVERHEAD))
+        blocks.append(overhead_block(pod.overhead.value, pod.overhead.span, owner="the pod"))
     suppressions = read_suppressions(pod.annotations)
     if ref.kind != "Pod":
         suppressions += read_suppressions(header.annotations)
     hooks = header.annotations.get("helm.sh/hook")
     expected_qos = read_expected_qos(fields, pod.annotations) or read_expected_qos(fields, header.annotations)
     owner = read_owner(fields, header) if "ownerReferences" in header.metadata else None
+    refusals = fields.distinct_refusals()
     return Manifest(
-        ref,
-        Declaration(ref, header.span, tuple(blocks), fields.found(), (), suppressions),
-        pod,
-        scale,
-        True,
-        selector,
-        tuple(hook.strip() for hook in hooks.value.split(",")) if hooks else (),
-        expected_qos,
-        owner,
-        header.name_is_generated,
+        ref=ref,
+        declaration=Declaration(ref, header.span, blocks=tuple(blocks), refusals=refusals, suppressions=suppressions),
+        pod=pod,
+        scale=scale,
+        selector=selector,
+        helm_hooks=tuple(hook.strip() for hook in hooks.value.split(",")) if hooks else (),
+        expected_qos=expected_qos,
+        owner=owner,
+        name_is_generated=header.name_is_generated,
     )

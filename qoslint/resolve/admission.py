@@ -10,8 +10,8 @@ from qoslint.kube.totals import pod_totals
 from qoslint.model.objects import Block, Refusal
 from qoslint.model.workload import Admission, Container, Manifest, QoS
 from qoslint.resolve import limit_ranges
-from qoslint.resolve.classes import Classes, classes_of
-from qoslint.resolve.defaults import derived_pod_level, with_copied_requests
+from qoslint.resolve.classes import Classes, apply_classes
+from qoslint.resolve.defaults import copy_limits_to_requests, default_pod_level
 from qoslint.resolve.environment import Environment
 from qoslint.resolve.injection import Injectors
 from qoslint.resolve.quotas import quota_refusals
@@ -24,24 +24,22 @@ def admit(manifest: Manifest, environment: Environment, injectors: Injectors, ku
         pod = as_stored(manifest)
         return pod._replace(
             priority_class=environment.priority_classes.get(spec.priority_class.value) if spec.priority_class else None,
-            default_priority=environment.default_class.value.value if environment.default_class else 0,
+            default_priority=environment.default_priority,
             quotas=tuple(quota for quota in environment.quotas if covers(quota, spec, pod)),
         )
     if manifest.declaration.refusals:
-        return _unreadable(manifest)
+        return _refuse_unreadable(manifest)
     pod_level = spec.resources if kube_minor >= versions.POD_RESOURCES else None
-    containers = tuple([with_copied_requests(container) for container in spec.containers])
-    if pod_level is not None and kube_minor < versions.POD_RESOURCES_DEFAULTED_LATE:
-        derived: Block | None = derived_pod_level(pod_level, containers)
-    else:
-        derived = pod_level
+    containers = tuple([copy_limits_to_requests(container) for container in spec.containers])
+    is_early = kube_minor < versions.POD_RESOURCES_DEFAULTED_LATE
+    derived = default_pod_level(pod_level, containers) if pod_level is not None and is_early else pod_level
     containers, refusals = injectors.inject(manifest, containers, environment.namespace)
-    steps = _Steps(manifest, environment, classes_of(manifest, environment), derived, kube_minor)
-    pod = steps.under_any_order(containers)
+    steps = _AdmissionSteps(manifest, environment, apply_classes(manifest, environment), derived, kube_minor)
+    pod = steps.admit_in_any_order(containers)
     if _template_is_validated(manifest, kube_minor) and (as_written := validate(spec, spec.containers, pod_level)):
         return pod._replace(refusals=tuple(as_written))
     if refusals or pod.refusals:
-        pod = pod._replace(refusals=_of_its_pods(manifest, refusals or pod.refusals))
+        pod = pod._replace(refusals=_blame_pods(manifest, refusals or pod.refusals))
     if spec.resources is not pod_level:
         remark = f"Kubernetes 1.{kube_minor} drops pod-level resources without a warning, so they were not counted"
         pod = pod._replace(remarks=(remark,))
@@ -49,22 +47,23 @@ def admit(manifest: Manifest, environment: Environment, injectors: Injectors, ku
 
 
 def as_stored(manifest: Manifest) -> Admission:
-    """A Pod in a cluster holds the outcome of admission, under whatever policies there were then."""
+    """Takes a Pod that is in a cluster as it is, since it was admitted under the policies of its time."""
     spec = manifest.pod
     overhead = spec.overhead.value if spec.overhead else None
     qos = qos_class(spec.containers if spec.resources is None else (spec.resources,))
-    totals = pod_totals(spec.containers, spec.resources, overhead)
+    requests, limits = pod_totals(spec.containers, spec.resources, overhead)
     priority = spec.priority.value if spec.priority else 0
-    return Admission(spec.containers, spec.placement, *totals, qos, qos, spec.resources, overhead, priority)
+    pod = Admission(spec.containers, spec.placement, requests, limits, qos=qos, qos_without_defaults=qos)
+    return pod._replace(resources=spec.resources, overhead=overhead, priority=priority)
 
 
-def _unreadable(manifest: Manifest) -> Admission:
-    """Its other numbers are still judged, so that one run shows every mistake."""
+def _refuse_unreadable(manifest: Manifest) -> Admission:
+    """Refuses a manifest that cannot be decoded. Its other numbers are still checked, to show every mistake at once."""
     others = (fault for container in manifest.pod.containers for fault in value_faults(as_block(container)))
     refusals = (*manifest.declaration.refusals, *manifest.pod.invalid, *others)
     if not manifest.builtin:
         refusals = tuple(refusal._replace(pods_only=None) for refusal in refusals)
-    return Admission(manifest.pod.containers, manifest.pod.placement, {}, {}, refusals=refusals)
+    return Admission(manifest.pod.containers, manifest.pod.placement, requests={}, limits={}, refusals=refusals)
 
 
 def _template_is_validated(manifest: Manifest, kube_minor: int) -> bool:
@@ -74,12 +73,12 @@ def _template_is_validated(manifest: Manifest, kube_minor: int) -> bool:
     return manifest.builtin and kind != "Pod"
 
 
-def _of_its_pods(manifest: Manifest, refusals: Iterable[Refusal]) -> tuple[Refusal, ...]:
+def _blame_pods(manifest: Manifest, refusals: Iterable[Refusal]) -> tuple[Refusal, ...]:
     return tuple(refusal._replace(pods_only=manifest.ref.kind != "Pod") for refusal in refusals)
 
 
-class _Steps:
-    """From LimitRange defaults to quota."""
+class _AdmissionSteps:
+    """The steps that follow injection, from a LimitRange's defaults to the quota."""
 
     def __init__(
         self, manifest: Manifest, environment: Environment, classes: Classes, pod_level: Block | None, kube_minor: int
@@ -88,32 +87,34 @@ class _Steps:
         self.late = kube_minor >= versions.POD_RESOURCES_DEFAULTED_LATE
         self.placement = as_daemon(classes.placement) if manifest.scale.replicas is None else classes.placement
 
-    def under_any_order(self, containers: tuple[Container, ...]) -> Admission:
-        """Rival LimitRanges apply in random order. The pod counts as refused only when every order refuses it."""
+    def admit_in_any_order(self, containers: tuple[Container, ...]) -> Admission:
+        """Tries each order of LimitRanges, as the server picks one at random. Refuses the pod only if all do."""
         offers = self.environment.offers
-        rivalries = tuple(limit_ranges.rivalries(containers, offers)) if len(offers) > 1 else ()
+        rivalries = tuple(limit_ranges.find_rivalries(containers, offers)) if len(offers) > 1 else ()
         if not rivalries:
             return self._admit(containers, offers)
-        pods = [self._admit(containers, order) for order in limit_ranges.orders(offers)]
+        pods = [self._admit(containers, order) for order in limit_ranges.possible_orders(offers)]
         outcomes = sorted({"refused" if pod.refusals else str(pod.qos) for pod in pods})
         chosen = next((pod for pod in pods if not pod.refusals), pods[0])
         return chosen._replace(rivalries=rivalries, rival_outcomes=tuple(outcomes))
 
     def _admit(self, written: tuple[Container, ...], offers: Sequence[limit_ranges.Defaults]) -> Admission:
         spec, environment, classes = self.spec, self.environment, self.classes
-        containers = limit_ranges.filled(written, offers) if offers else written
-        pod_level, qos = self._classified(containers)
+        containers = limit_ranges.fill_defaults(written, offers) if offers else written
+        pod_level, qos = self._classify(containers)
+        requests, limits = pod_totals(containers, pod_level, classes.overhead)
         pod = Admission(
-            containers,
-            self.placement,
-            *pod_totals(containers, pod_level, classes.overhead),
-            qos,
-            qos if containers == written else self._classified(written)[1],
-            pod_level,
-            classes.overhead,
-            classes.priority,
-            classes.priority_class,
-            environment.default_class.value.value if environment.default_class else 0,
+            containers=containers,
+            placement=self.placement,
+            requests=requests,
+            limits=limits,
+            qos=qos,
+            qos_without_defaults=qos if containers == written else self._classify(written)[1],
+            resources=pod_level,
+            overhead=classes.overhead,
+            priority=classes.priority,
+            priority_class=classes.priority_class,
+            default_priority=environment.default_priority,
             unknown_classes=classes.unknown,
         )
         if environment.quotas:
@@ -123,7 +124,7 @@ class _Steps:
             classes.refusals
             or validate(spec, containers, pod_level)
             or [
-                *limit_ranges.violations(environment.limit_ranges, containers, pod_level, spec.span),
+                *limit_ranges.find_violations(environment.limit_ranges, containers, pod_level, spec.span),
                 *classes.late_refusals,
             ]
             or (pod.quotas and quota_refusals(pod, spec.span))
@@ -131,11 +132,11 @@ class _Steps:
         if refusals:
             return pod._replace(refusals=tuple(refusals))
         # Storing the pod derives its pod-level requests once more, after the class is fixed.
-        return pod._replace(resources=derived_pod_level(pod_level, containers)) if pod_level else pod
+        return pod._replace(resources=default_pod_level(pod_level, containers)) if pod_level else pod
 
-    def _classified(self, containers: tuple[Container, ...]) -> tuple[Block | None, QoS]:
+    def _classify(self, containers: tuple[Container, ...]) -> tuple[Block | None, QoS]:
         pod_level = self.pod_level
         if pod_level is not None and self.late:
             is_empty = not pod_level.requests and not pod_level.limits
-            pod_level = None if is_empty else derived_pod_level(pod_level, containers, late=True)
+            pod_level = None if is_empty else default_pod_level(pod_level, containers, late=True)
         return pod_level, qos_class(containers if pod_level is None else (pod_level,))

@@ -27,27 +27,28 @@ class Classes(NamedTuple):
     late_refusals: tuple[Refusal, ...] = ()  # after it
 
 
-def classes_of(manifest: Manifest, environment: Environment) -> Classes:
+def apply_classes(manifest: Manifest, environment: Environment) -> Classes:
     spec = manifest.pod
     name = spec.priority_class
     found = environment.priority_classes.get(name.value) if name else environment.default_class
     # Even an empty overhead counts on a Pod. A template loses it when it is stored.
     overhead = spec.overhead.value if spec.overhead and (spec.overhead.value or manifest.ref.kind == "Pod") else None
-    classes = Classes(found.value.value if found else 0, found, overhead, spec.placement)
+    priority = found.value.value if found else 0
+    classes = Classes(priority=priority, priority_class=found, overhead=overhead, placement=spec.placement)
     if name and found is None:
-        classes = _unknown(classes, "PriorityClass", name, environment)
+        classes = _add_unknown_class(classes, "PriorityClass", name, environment)
         classes = classes._replace(priority=spec.priority.value if spec.priority else None)
     elif spec.priority or spec.preemption_policy:
-        classes = classes._replace(refusals=_contradictions(spec, found))
+        classes = classes._replace(refusals=_priority_conflicts(spec, found))
     if spec.runtime_class is None:
-        return classes if overhead is None else classes._replace(late_refusals=(_stray_overhead(spec),))
+        return classes if overhead is None else classes._replace(late_refusals=(_refuse_overhead(spec),))
     runtime = environment.runtime_classes.get(spec.runtime_class.value)
     if runtime is None:
-        return _unknown(classes, "RuntimeClass", spec.runtime_class, environment)
-    return _with_runtime(classes, spec, runtime)
+        return _add_unknown_class(classes, "RuntimeClass", spec.runtime_class, environment)
+    return _apply_runtime_class(classes, spec, runtime)
 
 
-def _unknown(classes: Classes, kind: str, name: Stated[str], environment: Environment) -> Classes:
+def _add_unknown_class(classes: Classes, kind: str, name: Stated[str], environment: Environment) -> Classes:
     if ObjectRef(kind, "", name.value) in environment.refused:
         return classes
     if kind not in environment.known_in_full:
@@ -59,8 +60,8 @@ def _unknown(classes: Classes, kind: str, name: Stated[str], environment: Enviro
     return classes._replace(refusals=(*classes.refusals, refusal))
 
 
-def _contradictions(spec: PodSpec, found: PriorityClass | None) -> tuple[Refusal, ...]:
-    """The spec may only repeat what admission computes."""
+def _priority_conflicts(spec: PodSpec, found: PriorityClass | None) -> tuple[Refusal, ...]:
+    """Refuses a priority or a preemption policy in the spec that differs from the class's."""
     policy = found.preemption_policy if found else None
     computed: tuple[tuple[str, Stated[int] | Stated[str] | None, int | str], ...] = (
         ("priority", spec.priority, found.value.value if found else 0),
@@ -81,7 +82,7 @@ def _contradictions(spec: PodSpec, found: PriorityClass | None) -> tuple[Refusal
     )
 
 
-def _with_runtime(classes: Classes, spec: PodSpec, runtime: RuntimeClass) -> Classes:
+def _apply_runtime_class(classes: Classes, spec: PodSpec, runtime: RuntimeClass) -> Classes:
     placement = spec.placement
     if runtime.node_selector or runtime.tolerations:
         placement = placement._replace(
@@ -90,13 +91,13 @@ def _with_runtime(classes: Classes, spec: PodSpec, runtime: RuntimeClass) -> Cla
         )
     classes = classes._replace(placement=placement, refusals=(*classes.refusals, *_selector_conflicts(spec, runtime)))
     if runtime.overhead is None:
-        return classes if classes.overhead is None else classes._replace(late_refusals=(_stray_overhead(spec),))
+        return classes if classes.overhead is None else classes._replace(late_refusals=(_refuse_overhead(spec),))
     source = f"overhead of {runtime.ref}"
     fixed = {key: value._replace(cause=Cause.RUNTIME_CLASS, source=source) for key, value in runtime.overhead.items()}
     # A pod's values are rounded before they are compared, and a RuntimeClass's never are.
     is_finer = any(is_rounded(value.text or "0") for value in fixed.values())
     if classes.overhead and (is_finer or _amounts(classes.overhead) != _amounts(fixed)):
-        refusal = _stray_overhead(spec)._replace(
+        refusal = _refuse_overhead(spec)._replace(
             reason=f"the pod's overhead differs from that of {runtime.ref}",
             related=(runtime.span.labelled("sets the overhead"),),
         )
@@ -106,7 +107,7 @@ def _with_runtime(classes: Classes, spec: PodSpec, runtime: RuntimeClass) -> Cla
 
 def _selector_conflicts(spec: PodSpec, runtime: RuntimeClass) -> Iterator[Refusal]:
     assert spec.runtime_class is not None
-    own = {key: values for key, _, values in spec.placement.node_selector}
+    own = {each.key: each.values for each in spec.placement.node_selector}
     for key, _, values in runtime.node_selector:
         if own.get(key, values) != values:
             mine, its = excerpted(own[key][0]), excerpted(values[0])
@@ -124,12 +125,8 @@ def _amounts(values: Values) -> dict[str, int]:
     return {resource: value.milli for resource, value in values.items()}
 
 
-def _stray_overhead(spec: PodSpec) -> Refusal:
+def _refuse_overhead(spec: PodSpec) -> Refusal:
     assert spec.overhead is not None
-    return Refusal(
-        Fault.RESOURCES,
-        "the pod sets an overhead that no RuntimeClass gives it",
-        spec.overhead.span.labelled("only admission may set this"),
-        "remove overhead: the RuntimeClass supplies it",
-        field="overhead",
-    )
+    reason = "the pod sets an overhead that no RuntimeClass gives it"
+    at = spec.overhead.span.labelled("only admission may set this")
+    return Refusal(Fault.RESOURCES, reason, at, "remove overhead: the RuntimeClass supplies it", field="overhead")

@@ -1,4 +1,4 @@
-"""The policies that one pod meets."""
+"""The policies that apply to one pod."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -8,21 +8,16 @@ from qoslint.model.policy import LimitRange, Namespace, PriorityClass, Quota, Ru
 from qoslint.model.span import Span, Stated
 from qoslint.resolve.limit_ranges import Defaults
 
-
-def _built_in(name: str, value: int) -> PriorityClass:
-    span = Span("built into Kubernetes")
-    return PriorityClass(ObjectRef("PriorityClass", "", name), span, Stated(value, span))
-
-
+_BUILT_IN = Span("built into Kubernetes")
 SYSTEM_CLASSES = {
-    name: _built_in(name, value)
+    name: PriorityClass(ObjectRef("PriorityClass", "", name), span=_BUILT_IN, value=Stated(value, _BUILT_IN))
     for name, value in (("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000))
 }
 
 
 class Environment(NamedTuple):
     limit_ranges: tuple[LimitRange, ...]
-    offers: tuple[Defaults, ...]  # of those LimitRanges
+    offers: tuple[Defaults, ...]  # the defaults of those LimitRanges
     quotas: tuple[Quota, ...]
     namespace: Namespace | None
     priority_classes: Mapping[str, PriorityClass]
@@ -30,3 +25,7 @@ class Environment(NamedTuple):
     runtime_classes: Mapping[str, RuntimeClass]
     known_in_full: frozenset[str]  # kinds
     refused: frozenset[ObjectRef]  # policies with a finding of their own
+
+    @property
+    def default_priority(self) -> int:
+        return self.default_class.value.value if self.default_class else 0

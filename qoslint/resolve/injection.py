@@ -10,7 +10,7 @@ from qoslint.model.quantity import Cause, QuantityError, Resolved, Values, parse
 from qoslint.model.span import Span, Stated
 from qoslint.model.spelling import excerpted
 from qoslint.model.workload import Container, Injection, Manifest, Role
-from qoslint.resolve.defaults import with_copied_requests
+from qoslint.resolve.defaults import copy_limits_to_requests
 
 _TRUE = ("true", "t", "1", "yes", "y", "on")
 
@@ -23,7 +23,7 @@ class _Facts(NamedTuple):
         owner = self.manifest.pod if name.startswith("pod-") else self.namespace
         return {} if owner is None else owner.labels if name.endswith("-label") else owner.annotations
 
-    def witness(self, condition: Condition) -> Span | None:
+    def find(self, condition: Condition) -> Span | None:
         """Where it is written that the condition holds, if it does."""
         manifest, stated = self.manifest, None
         if condition.on == "host-network":
@@ -50,16 +50,16 @@ class Injectors:
     ) -> tuple[tuple[Container, ...], list[Refusal]]:
         refusals: list[Refusal] = []
         has_run = manifest.ref.kind == "Pod" and (manifest.owner or manifest.status.start_time)
-        if has_run or not self._may_concern(manifest, namespace):
+        if has_run or not self._may_inject(manifest, namespace):
             return containers, refusals
         facts = _Facts(manifest, namespace)
         for injector in self._injectors:
-            if (switch := _switched_on(injector, facts)) is not None:
+            if (switch := _find_switch(injector, facts)) is not None:
                 added = self._containers(injector, facts, switch, refusals)
-                containers = _merged(containers, added, goes_first=injector.goes_first)
+                containers = _merge_containers(containers, added, goes_first=injector.goes_first)
         return containers, refusals
 
-    def _may_concern(self, manifest: Manifest, namespace: Namespace | None) -> bool:
+    def _may_inject(self, manifest: Manifest, namespace: Namespace | None) -> bool:
         keys, pod, ref = self._keys, manifest.pod, manifest.ref
         return (
             not (keys.isdisjoint(pod.labels) and keys.isdisjoint(pod.annotations))
@@ -76,7 +76,7 @@ class Injectors:
         if stated := next((annotations[key] for key in injector.native_annotations if key in annotations), None):
             native = stated.value.lower() in _TRUE
         requests, limits = _resources(injector, annotations, switch, refusals)
-        # A namespace's label switches it on for many pods. Each is mended in its own template.
+        # A namespace's label switches it on for many pods. Each is fixed in its own template.
         is_own = facts.namespace is None or all(
             switch != stated.span for stated in (facts.namespace.labels | facts.namespace.annotations).values()
         )
@@ -87,15 +87,15 @@ class Injectors:
                 name, Role.SIDECAR if native and role is Role.REGULAR else role, span, span, requests, limits, injection
             )
             for name, role, unless in injector.containers
-            if not any(map(facts.witness, unless))
+            if not any(map(facts.find, unless))
         ]
 
 
-def _switched_on(injector: Injector, facts: _Facts) -> Span | None:
+def _find_switch(injector: Injector, facts: _Facts) -> Span | None:
     for state, conditions in injector.switches:
-        witnesses = list(map(facts.witness, conditions))
-        if all(witnesses):
-            return witnesses[0] if state else None
+        places = list(map(facts.find, conditions))
+        if all(places):
+            return places[0] if state else None
     return None
 
 
@@ -114,7 +114,8 @@ def _resources(
                 values[field] = Resolved(parse(text), text, span, Cause.INJECTED, f"annotation {key}")
         except QuantityError as error:
             reason, label = f"{excerpted(text)} in the annotation {key} {error}", span.labelled("not a quantity")
-            refusals.append(Refusal(Fault.QUANTITY, reason, label, field=field, written=text))
+            refusal = Refusal(Fault.QUANTITY, reason, label, field=field, written=text, is_own_limit=error.is_own_limit)
+            refusals.append(refusal)
     requests, limits = (
         {field.removeprefix(side): value for field, value in values.items() if field.startswith(side)}
         for side in ("requests.", "limits.")
@@ -122,8 +123,10 @@ def _resources(
     return requests, limits
 
 
-def _merged(containers: Sequence[Container], added: Sequence[Container], *, goes_first: bool) -> tuple[Container, ...]:
-    """A container of the same name in the manifest is laid over the injected one."""
+def _merge_containers(
+    containers: Sequence[Container], added: Sequence[Container], *, goes_first: bool
+) -> tuple[Container, ...]:
+    """Adds the injected containers. Where the manifest has one of the same name, its values win."""
     injected = {container.name: container for container in added}
     own = []
     for container in containers:
@@ -135,4 +138,4 @@ def _merged(containers: Sequence[Container], added: Sequence[Container], *, goes
         own.append(container)
     early = [container for container in injected.values() if goes_first and container.role is not Role.REGULAR]
     merged = (*early, *own, *(container for container in injected.values() if container not in early))
-    return tuple(sorted(map(with_copied_requests, merged), key=lambda container: container.role is Role.REGULAR))
+    return tuple(sorted(map(copy_limits_to_requests, merged), key=lambda container: container.role is Role.REGULAR))

@@ -13,6 +13,7 @@ from qoslint.model.spelling import article
 from qoslint.model.workload import Container, Rivalry
 from qoslint.resolve.validation import as_block
 
+_TOTAL = "the pod's total"
 _MAX_PERMUTED = 4
 _MAX_MILLI_VALUE = (2**63 - 1) // 1000
 
@@ -24,17 +25,16 @@ class Defaults(NamedTuple):
     limits: Values
 
 
-def completed(limit_range: LimitRange) -> LimitRange:
-    """Mirrors SetDefaults_LimitRangeItem."""
-    name = f"{limit_range.ref}"
+def complete_limit_range(limit_range: LimitRange) -> LimitRange:
+    """Fills in a LimitRange's defaults from its max and min. Mirrors SetDefaults_LimitRangeItem."""
 
-    def offered(values: Values, how: str = "") -> Values:
-        source = f"default from {name}{how}"
+    def as_defaults(values: Values, how: str = "") -> Values:
+        source = f"default from {limit_range.ref}{how}"
         return {key: value._replace(cause=Cause.LIMIT_RANGE, source=source) for key, value in values.items()}
 
     def complete(item: LimitRangeItem) -> LimitRangeItem:
-        default = offered(item.max, ", which takes its max") | offered(item.default)
-        request = offered(item.min, ", which takes its min") | default | offered(item.default_request)
+        default = as_defaults(item.max, ", which takes its max") | as_defaults(item.default)
+        request = as_defaults(item.min, ", which takes its min") | default | as_defaults(item.default_request)
         return item._replace(default=default, default_request=request)
 
     items = (complete(item) if item.type == "Container" else item for item in limit_range.items)
@@ -46,19 +46,19 @@ def defaults_of(limit_ranges: Sequence[LimitRange]) -> tuple[Defaults, ...]:
     return tuple(Defaults(item.default_request, item.default) for item in items if item.default_request)
 
 
-def filled(containers: Sequence[Container], offers: Sequence[Defaults]) -> tuple[Container, ...]:
-    """The first offer to fill an absent key wins."""
-    return tuple([_filled(container, offers) for container in containers])
+def fill_defaults(containers: Sequence[Container], offers: Sequence[Defaults]) -> tuple[Container, ...]:
+    """Gives each absent request and limit the first default that is offered for it."""
+    return tuple([_fill_container(container, offers) for container in containers])
 
 
-def _filled(container: Container, offers: Sequence[Defaults]) -> Container:
+def _fill_container(container: Container, offers: Sequence[Defaults]) -> Container:
     for requests, limits in offers:
         if not (requests.keys() <= container.requests.keys() and limits.keys() <= container.limits.keys()):
             container = container._replace(requests=requests | container.requests, limits=limits | container.limits)
     return container
 
 
-def rivalries(containers: Sequence[Container], offers: Sequence[Defaults]) -> Iterator[Rivalry]:
+def find_rivalries(containers: Sequence[Container], offers: Sequence[Defaults]) -> Iterator[Rivalry]:
     for side in Defaults._fields:
         sides: list[Values] = [getattr(offer, side) for offer in offers]
         for resource in dict.fromkeys(resource for values in sides for resource in values):
@@ -68,51 +68,48 @@ def rivalries(containers: Sequence[Container], offers: Sequence[Defaults]) -> It
                     yield Rivalry(container, side, resource, tuple(distinct.values()))
 
 
-def orders(offers: Sequence[Defaults]) -> Sequence[Sequence[Defaults]]:
-    """The server takes them in any order. Beyond a few, each is at least tried in front."""
+def possible_orders(offers: Sequence[Defaults]) -> Sequence[Sequence[Defaults]]:
+    """Lists the orders in which the server may apply defaults. Of more than a few, each at least comes first once."""
     if len(offers) <= _MAX_PERMUTED:
         return list(permutations(offers))
     return [(*offers[index:], *offers[:index]) for index in range(len(offers))]
 
 
-def violations(
+def find_violations(
     limit_ranges: Sequence[LimitRange], containers: Sequence[Container], pod_level: Block | None, pod_span: Span
 ) -> Iterator[Refusal]:
-    """Mirrors PodValidateLimitFunc."""
+    """Refuses each value that breaks a min, a max or a ratio. Mirrors PodValidateLimitFunc."""
     for limit_range in limit_ranges:
         for item in limit_range.items:
             if not (item.min or item.max or item.ratio):
                 continue
             if item.type == "Container":
                 for container in containers:
-                    yield from _broken(limit_range, item, as_block(container), _written([container]))
+                    yield from _check_bounds(limit_range, item, as_block(container), _values_of([container]))
             elif item.type == "Pod":
                 units: list[Container | Block] = [*containers, *([pod_level] if pod_level else [])]
-                yield from _broken(limit_range, item, _totals(containers, pod_level, pod_span), _written(units))
+                yield from _check_bounds(limit_range, item, _totals(containers, pod_level, pod_span), _values_of(units))
 
 
-def _written(units: Sequence[Container | Block]) -> list[tuple[str, Resolved]]:
+def _values_of(units: Sequence[Container | Block]) -> list[tuple[str, Resolved]]:
     return [entry for unit in units for values in (unit.requests, unit.limits) for entry in values.items()]
 
 
 def _totals(containers: Sequence[Container], pod_level: Block | None, span: Span) -> Block:
     requests, limits = (
-        {
-            key: Resolved(milli, show(key, milli), span, Cause.CONTAINERS, "the pod's total")
-            for key, milli in side.items()
-        }
+        {key: Resolved(milli, show(key, milli), span, Cause.CONTAINERS, _TOTAL) for key, milli in side.items()}
         for side in pod_totals(containers, pod_level)
     )
     return Block(requests, limits, span, owner="the pod")
 
 
-def _broken(
+def _check_bounds(
     limit_range: LimitRange, item: LimitRangeItem, block: Block, written: list[tuple[str, Resolved]]
 ) -> Iterator[Refusal]:
     for resource in item.min | item.max | item.ratio:
-        for key, bounds, test in (("min", item.min, _under), ("max", item.max, _over), ("ratio", item.ratio, _spread)):
-            bound = bounds.get(resource)
-            breach = bound and test(block.requests.get(resource), block.limits.get(resource), bound)
+        for key, check in (("min", _check_min), ("max", _check_max), ("ratio", _check_ratio)):
+            bound = getattr(item, key).get(resource)
+            breach = bound and check(block.requests.get(resource), block.limits.get(resource), bound)
             if not bound or not breach:
                 continue
             side, value, wording, remedy = breach
@@ -125,7 +122,7 @@ def _broken(
             values = (bound, *(each for its_resource, each in written if its_resource == resource))
             related = (*supplied, bound.span.labelled(f"{name} for each {item.type}"))
             field = f"{limit_range.ref.name}.{key}.{resource}"
-            yield Refusal(Fault.LIMIT_RANGE, reason, at, remedy, block.container, field, values, related)
+            yield Refusal(Fault.LIMIT_RANGE, reason, at, remedy, block.container, field, values=values, related=related)
             break
 
 
@@ -134,26 +131,26 @@ _Breach = tuple[str, Resolved | None, str, str] | None
 
 
 def _comparable(*values: Resolved | None) -> list[int]:
-    """Mirrors requestLimitEnforcedValues, which drops the thousandths of huge values."""
+    """The amounts to compare, without thousandths if one is huge. Mirrors requestLimitEnforcedValues."""
     amounts = [value.milli if value else 0 for value in values]
     return amounts if max(map(whole_units, amounts)) <= _MAX_MILLI_VALUE else list(map(whole_units, amounts))
 
 
-def _under(request: Resolved | None, limit: Resolved | None, bound: Resolved) -> _Breach:
+def _check_min(request: Resolved | None, limit: Resolved | None, bound: Resolved) -> _Breach:
     asked, capped, least = _comparable(request, limit, bound)
     if request is None or asked < least:
         return "request", request, ", below" if request else ", and so misses", f"request at least {bound}"
     return ("limit", limit, ", below", f"set a limit of at least {bound}") if limit and capped < least else None
 
 
-def _over(request: Resolved | None, limit: Resolved | None, bound: Resolved) -> _Breach:
+def _check_max(request: Resolved | None, limit: Resolved | None, bound: Resolved) -> _Breach:
     asked, capped, most = _comparable(request, limit, bound)
     if limit is None or capped > most:
         return "limit", limit, ", above" if limit else ", and so breaks", f"set a limit of at most {bound}"
     return ("request", request, ", above", f"request at most {bound}") if request and asked > most else None
 
 
-def _spread(request: Resolved | None, limit: Resolved | None, bound: Resolved) -> _Breach:
+def _check_ratio(request: Resolved | None, limit: Resolved | None, bound: Resolved) -> _Breach:
     asked, capped, _ = _comparable(request, limit, bound)
     for side, value, amount in (("request", request, asked), ("limit", limit, capped)):
         if amount == 0:

@@ -1,4 +1,4 @@
-"""Stores policy objects as the API server would: completed, or refused."""
+"""Stores policy objects as the API server would: it fills in their defaults, or refuses them."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -6,23 +6,23 @@ from typing import NamedTuple
 from qoslint.model.objects import Declaration, Fault, ObjectRef, Refusal
 from qoslint.model.policy import LimitRange, Policy, PriorityClass, Quota
 from qoslint.model.scope import Defined
-from qoslint.resolve.limit_ranges import completed
+from qoslint.resolve.limit_ranges import complete_limit_range
 from qoslint.resolve.policy_faults import policy_faults
 from qoslint.resolve.reach import Folder, Placed, Tier, enclosing, folder_of, is_local
 
 
 class Stored(NamedTuple):
     policies: list[Placed]  # those that were there before, then the new ones
-    declarations: list[Declaration]  # of the new ones, with what the server holds against them
+    declarations: list[Declaration]  # of the new ones, with the server's refusals
     refused: frozenset[ObjectRef]
 
 
 def existing(policies: Iterable[Policy]) -> Stored:
-    return Stored([Placed(_completed(policy), Tier.CLUSTER) for policy in policies], [], frozenset())
+    return Stored([Placed(_complete(policy), Tier.CLUSTER) for policy in policies], [], frozenset())
 
 
 def store(defined: Sequence[Defined], before: Stored, tier: Tier, inhabited: set[Folder] | None = None) -> Stored:
-    """With `inhabited`, the folders that have workloads, a policy that names no namespace stays local."""
+    """Adds policies to `before`. Given the folders that have workloads, one without a namespace keeps to its own."""
     policies, declarations, refused = list(before.policies), [], set(before.refused)
     redefined = {declaration.ref for _, declaration in defined}
     defaults = [each for each in before.policies if _is_default(each) and each.ref not in redefined]
@@ -32,7 +32,7 @@ def store(defined: Sequence[Defined], before: Stored, tier: Tier, inhabited: set
         if isinstance(policy, Quota):
             # The status in an exported manifest is stale, and counts the very workloads beside it.
             policy = policy._replace(used={})
-        placed = Placed(_completed(policy), tier, folder, reach)
+        placed = Placed(_complete(policy), tier, folder, reach)
         refusals = declaration.refusals or tuple(policy_faults(placed.policy))
         if not refusals and _is_default(placed):
             refusals = _second_default(placed, defaults)
@@ -45,8 +45,8 @@ def store(defined: Sequence[Defined], before: Stored, tier: Tier, inhabited: set
     return Stored(policies, declarations, frozenset(refused))
 
 
-def _completed(policy: Policy) -> Policy:
-    return completed(policy) if isinstance(policy, LimitRange) else policy
+def _complete(policy: Policy) -> Policy:
+    return complete_limit_range(policy) if isinstance(policy, LimitRange) else policy
 
 
 def _is_default(placed: Placed) -> bool:

@@ -18,15 +18,8 @@ _HIGHEST_USER_PRIORITY = 1_000_000_000
 _LIMIT_TYPES = ("Container", "Pod", "PersistentVolumeClaim")
 _COMPUTE = tuple(side + resource for side in ("", "requests.", "limits.") for resource in names.QOS_RESOURCES)
 _COUNTED = (
-    "pods",
-    "resourcequotas",
-    "services",
-    "replicationcontrollers",
-    "secrets",
-    "configmaps",
-    "persistentvolumeclaims",
-    "services.nodeports",
-    "services.loadbalancers",
+    *("pods", "resourcequotas", "services", "replicationcontrollers", "secrets", "configmaps"),
+    *("persistentvolumeclaims", "services.nodeports", "services.loadbalancers"),
 )
 _STORAGE = ("ephemeral-storage", "requests.ephemeral-storage", "limits.ephemeral-storage", "requests.storage")
 _QUOTA_KEYS = (*_COMPUTE, *_STORAGE, *_COUNTED)
@@ -37,13 +30,13 @@ _SCOPE_KEYS = {"BestEffort": ("pods",), "VolumeAttributesClass": ("persistentvol
 
 
 def policy_faults(policy: Policy) -> list[Refusal]:
-    """A LimitRange is judged once it has completed itself."""
+    """Lists why the server refuses a policy. A LimitRange must have its defaults filled in first."""
     if isinstance(policy, LimitRange):
-        return list(_limit_range(policy))
+        return list(_limit_range_faults(policy))
     if isinstance(policy, Quota):
-        return list(_quota(policy))
+        return list(_quota_faults(policy))
     if isinstance(policy, PriorityClass):
-        return list(_priority_class(policy))
+        return list(_priority_class_faults(policy))
     if isinstance(policy, RuntimeClass) and policy.overhead:
         return block_faults(Block({}, policy.overhead, policy.span, owner="the RuntimeClass's overhead"))
     return []
@@ -51,16 +44,16 @@ def policy_faults(policy: Policy) -> list[Refusal]:
 
 def _fault(reason: str, at: Label, remedy: str, field: str, *values: Resolved) -> Refusal:
     related = tuple(value.span.labelled("compared with this") for value in values if value.span != at.span)
-    return Refusal(Fault.POLICY, reason, at, remedy, None, field, values, related)
+    return Refusal(Fault.POLICY, reason, at, remedy, field=field, values=values, related=related)
 
 
 def _is_resource_name(name: str, standard: tuple[str, ...]) -> bool:
-    """Mirrors validateResourceName."""
+    """Whether a policy may name this resource. Mirrors validateResourceName."""
     is_pages = names.is_huge_pages(name.removeprefix("requests."))
     return names.is_qualified(name) and ("/" in name or name in standard or is_pages)
 
 
-def _limit_range(limit_range: LimitRange) -> Iterator[Refusal]:
+def _limit_range_faults(limit_range: LimitRange) -> Iterator[Refusal]:
     seen = set()
     for item in limit_range.items:
         kind, here = item.type, item.span.labelled("this entry")
@@ -77,16 +70,14 @@ def _limit_range(limit_range: LimitRange) -> Iterator[Refusal]:
             yield _fault(reason, here, "add one", f"{kind}.storage")
         else:
             resources = item.min | item.max | item.default | item.default_request | item.ratio
-            yield from filter(None, (_bounds(item, resource, value) for resource, value in resources.items()))
+            yield from filter(None, (_bounds_fault(item, resource, value) for resource, value in resources.items()))
         seen.add(kind)
 
 
-def _bounds(item: LimitRangeItem, resource: str, any_value: Resolved) -> Refusal | None:
+def _bounds_fault(item: LimitRangeItem, resource: str, any_value: Resolved) -> Refusal | None:
     field = f"{item.type}.{resource}"
-    for_pods = item.type in ("Container", "Pod")
-    if not (
-        names.is_container_resource(resource) if for_pods else _is_resource_name(resource, (*_QUOTA_KEYS, "storage"))
-    ):
+    for_pods, known = item.type in ("Container", "Pod"), (*_QUOTA_KEYS, "storage")
+    if not (names.is_container_resource(resource) if for_pods else _is_resource_name(resource, known)):
         remedy = "use cpu, memory, ephemeral-storage, or a name with a domain"
         reason = f"{excerpted(resource)} is not a resource name{did_you_mean(resource, names.STANDARD_RESOURCES)}"
         return _fault(reason, any_value.span.labelled("under an unknown name"), remedy, field)
@@ -105,10 +96,10 @@ def _bounds(item: LimitRangeItem, resource: str, any_value: Resolved) -> Refusal
     if request and limit and request.milli != limit.milli and not names.may_overcommit(resource):
         reason = f"the defaultRequest and the default for {resource} differ, and it cannot be overcommitted"
         return _fault(reason, request.span.labelled("differs"), "make them equal", field, request, limit)
-    return _ratio(item, resource)
+    return _ratio_fault(item, resource)
 
 
-def _ratio(item: LimitRangeItem, resource: str) -> Refusal | None:
+def _ratio_fault(item: LimitRangeItem, resource: str) -> Refusal | None:
     ratio, least, most = item.ratio.get(resource), item.min.get(resource), item.max.get(resource)
     if ratio is None:
         return None
@@ -119,14 +110,12 @@ def _ratio(item: LimitRangeItem, resource: str) -> Refusal | None:
         # In floats, as upstream.
         top, bottom, allowed = (float(max(min(value.milli, 2**63), -(2**63))) for value in (most, least, ratio))
         if allowed > top / bottom * ONE:
-            remedy = "lower the ratio, or widen min and max"
-            return _fault(
-                f"{subject} is above max over min", ratio.span.labelled("too high"), remedy, field, least, most
-            )
+            at, remedy = ratio.span.labelled("too high"), "lower the ratio, or widen min and max"
+            return _fault(f"{subject} is above max over min", at, remedy, field, least, most)
     return None
 
 
-def _quota(quota: Quota) -> Iterator[Refusal]:
+def _quota_faults(quota: Quota) -> Iterator[Refusal]:
     for key, value in quota.hard.items():
         if not _is_resource_name(key, _QUOTA_KEYS):
             reason = f"{excerpted(key)} is not something that a quota can limit{did_you_mean(key, _QUOTA_KEYS)}"
@@ -138,8 +127,9 @@ def _quota(quota: Quota) -> Iterator[Refusal]:
             yield _fault(reason, value.span.labelled("a fraction"), "write a whole number", key)
     for group in (quota.scopes, quota.selector):
         for scope in group:
-            if breach := _scope_fault(quota, scope, [each.value.key for each in group]):
-                yield _fault(breach[0], scope.span.labelled("this scope"), breach[1], f"scope.{scope.value.key}")
+            if fault := _scope_fault(quota, scope, [each.value.key for each in group]):
+                reason, remedy = fault
+                yield _fault(reason, scope.span.labelled("this scope"), remedy, f"scope.{scope.value.key}")
 
 
 def _scope_fault(quota: Quota, scope: Stated[Requirement], beside: list[str]) -> tuple[str, str] | None:
@@ -162,7 +152,7 @@ def _scope_fault(quota: Quota, scope: Stated[Requirement], beside: list[str]) ->
     return None
 
 
-def _priority_class(policy: PriorityClass) -> Iterator[Refusal]:
+def _priority_class_faults(policy: PriorityClass) -> Iterator[Refusal]:
     name, (value, span), preemption = policy.ref.name, policy.value, policy.preemption_policy
     if name.startswith("system-"):
         system = SYSTEM_CLASSES.get(name)

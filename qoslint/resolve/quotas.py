@@ -13,28 +13,27 @@ from qoslint.model.workload import Admission, Container
 
 
 def quota_refusals(pod: Admission, pod_span: Span) -> list[Refusal]:
-    return list(_unspecified(pod)) or [
-        refusal for quota in pod.quotas if (refusal := _exceeded(quota, pod, pod_span)) is not None
-    ]
+    excesses = (_refuse_excess(quota, pod, pod_span) for quota in pod.quotas)
+    return list(_refuse_unset_values(pod)) or list(filter(None, excesses))
 
 
-def _unspecified(pod: Admission) -> Iterator[Refusal]:
-    """Mirrors podEvaluator.Constraints. Pod-level resources switch it off for every key."""
+def _refuse_unset_values(pod: Admission) -> Iterator[Refusal]:
+    """Refuses containers that lack a value which a quota counts. Mirrors podEvaluator.Constraints."""
     if pod.resources is not None and (pod.resources.requests or pod.resources.limits):
-        return
+        return  # pod-level resources switch the check off for every key
     for container in pod.containers:
         for quota in pod.quotas:
-            if missing := _missing(quota, container):
+            if missing := _missing_values(quota, container):
                 yield _must_specify(quota, container, missing)
                 break
 
 
-def _missing(quota: Quota, container: Container) -> dict[str, Resolved]:
+def _missing_values(quota: Quota, container: Container) -> dict[str, Resolved]:
     missing = {}
     for key, hard in quota.hard.items():
-        charged = charged_resource(key)
-        if charged and charged[1] in QOS_RESOURCES and charged[1] not in getattr(container, charged[0]):
-            missing[".".join(charged)] = hard
+        side, resource = charged_resource(key) or ("", "")
+        if resource in QOS_RESOURCES and resource not in getattr(container, side):
+            missing[f"{side}.{resource}"] = hard
     return missing
 
 
@@ -47,13 +46,13 @@ def _must_specify(quota: Quota, container: Container, missing: dict[str, Resolve
         f"{container} does not set {keys}, which {quota.ref} demands of every container",
         container.resources_span.labelled(f"no {listed(missing, 'or')}"),
         f"set {to_set}, or add a LimitRange with defaults",
-        container.name,
-        f"{quota.ref.name}.unspecified",
+        container=container.name,
+        field=f"{quota.ref.name}.unspecified",
         related=(next(iter(missing.values())).span.labelled("a quota on this makes it compulsory"),),
     )
 
 
-def _exceeded(quota: Quota, pod: Admission, pod_span: Span) -> Refusal | None:
+def _refuse_excess(quota: Quota, pod: Admission, pod_span: Span) -> Refusal | None:
     for key, hard in quota.hard.items():
         cost, used = charge(key, pod), quota.used.get(key, 0)
         if cost == 0 or used + cost <= hard.milli:

@@ -1,4 +1,4 @@
-"""Decides which policies a workload meets, when a repository holds unrelated ones side by side."""
+"""Decides which policies apply to a workload, when a repository holds unrelated ones side by side."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,7 +16,7 @@ Kind = TypeVar("Kind", LimitRange, Quota, Namespace, PriorityClass, RuntimeClass
 
 
 class Tier(IntEnum):
-    """A higher one overrides an object of the same name."""
+    """Where a policy comes from. Of two objects with one name, that of the higher tier applies."""
 
     CLUSTER = 0
     PLAIN = 1
@@ -42,7 +42,7 @@ def folder_of(path: str) -> Folder:
 
 
 def nearness(folder: Folder, other: Folder) -> tuple[int, int]:
-    """Larger is nearer: first by the path that they share, then by how little is left of the other."""
+    """Ranks how near two folders are: by the path that they share, then by how short the other one is."""
     shared = next((index for index, (a, b) in enumerate(zip(folder, other, strict=False)) if a != b), None)
     return (min(len(folder), len(other)) if shared is None else shared), -len(other)
 
@@ -55,7 +55,7 @@ def is_local(policy: Policy) -> bool:
 
 
 def enclosing(folder: Folder, inhabited: set[Folder]) -> Folder:
-    """`inhabited` holds every folder with workloads in or below it."""
+    """The nearest folder, from this one upwards, that has workloads in or below it. `inhabited` lists all such."""
     while folder and folder not in inhabited:
         folder = folder[:-1]
     return folder
@@ -92,17 +92,18 @@ class Reach:
                 self.left_out[placed.ref, placed.reach] = None
         in_force = [chosen[ref] for ref in sorted(chosen)]
         limit_ranges = _of_kind(LimitRange, in_force)
-        defaults = _of_kind(PriorityClass, [placed for placed in in_force if placed.reaches(folder)])
+        reaching = [placed for placed in in_force if placed.reaches(folder)]
+        defaults = [each for each in _of_kind(PriorityClass, reaching) if each.global_default]
         return Environment(
-            limit_ranges,
-            defaults_of(limit_ranges),
-            _of_kind(Quota, in_force),
-            next(iter(_of_kind(Namespace, in_force)), None),
-            SYSTEM_CLASSES | {each.ref.name: each for each in _of_kind(PriorityClass, in_force)},
-            min((each for each in defaults if each.global_default), key=lambda each: each.value.value, default=None),
-            {each.ref.name: each for each in _of_kind(RuntimeClass, in_force)},
-            self._known_in_full,
-            self._refused,
+            limit_ranges=limit_ranges,
+            offers=defaults_of(limit_ranges),
+            quotas=_of_kind(Quota, in_force),
+            namespace=next(iter(_of_kind(Namespace, in_force)), None),
+            priority_classes=SYSTEM_CLASSES | {each.ref.name: each for each in _of_kind(PriorityClass, in_force)},
+            default_class=min(defaults, key=lambda each: each.value.value, default=None),
+            runtime_classes={each.ref.name: each for each in _of_kind(RuntimeClass, in_force)},
+            known_in_full=self._known_in_full,
+            refused=self._refused,
         )
 
 

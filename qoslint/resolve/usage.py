@@ -1,4 +1,4 @@
-"""How much of each quota is used by pods that a scope leaves alone."""
+"""Works out how much of each quota is used by running pods that a scope does not replace."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from qoslint.resolve.reach import Placed
 
 
 def with_use(policies: Sequence[Placed], cluster: Cluster, manifests: Sequence[Manifest]) -> list[Placed]:
-    """The pods of a workload that the scope defines are charged through its manifest, and so not here."""
+    """Fills in each quota's `used`. Pods whose workload is in the scope count through its manifest, and not here."""
     recorded = {policy.ref: policy for policy in cluster.policies if isinstance(policy, Quota)}
     if not recorded and not cluster.pods:
         return list(policies)

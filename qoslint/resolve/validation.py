@@ -14,7 +14,7 @@ _SHORT_NAMES = {"mem": "memory", "ram": "memory", "storage": "ephemeral-storage"
 
 
 def as_block(container: Container) -> Block:
-    return Block(container.requests, container.limits, container.resources_span, container.name, str(container))
+    return Block(container.requests, container.limits, container.resources_span, container.name, owner=str(container))
 
 
 def validate(spec: PodSpec, containers: Sequence[Container], pod_level: Block | None) -> list[Refusal]:
@@ -30,7 +30,7 @@ def validate(spec: PodSpec, containers: Sequence[Container], pod_level: Block | 
 
 
 def _is_plainly_valid(container: Container) -> bool:
-    """Spares nearly every container the full checks."""
+    """A quick test that nearly every container passes, and that saves the full checks."""
     requests, limits = container.requests, container.limits
     for resource, request in requests.items():
         if request.milli < 0 or (resource in limits and request.milli > limits[resource].milli):
@@ -42,7 +42,7 @@ def _is_plainly_valid(container: Container) -> bool:
 
 
 def block_faults(block: Block) -> list[Refusal]:
-    """Mirrors validateResourceRequirements."""
+    """Lists why the server refuses a block of requests and limits. Mirrors validateResourceRequirements."""
     refusals = list(value_faults(block))
     faulty = {refusal.field.partition(".")[2] for refusal in refusals}
     resources = block.requests | block.limits
@@ -57,7 +57,7 @@ def block_faults(block: Block) -> list[Refusal]:
 
 
 def value_faults(block: Block) -> Iterator[Refusal]:
-    """Those that hold whatever else the pod has: names, signs, and a request above its limit."""
+    """Finds the faults that do not depend on the rest of the pod: names, signs, and a request above its limit."""
     for resource in block.requests | block.limits:
         faults = [
             fault
@@ -69,7 +69,7 @@ def value_faults(block: Block) -> Iterator[Refusal]:
         request, limit = block.requests.get(resource), block.limits.get(resource)
         if not faults and request and limit and request.milli > limit.milli:
             reason = f"{block.subject} requests {request} of {resource}, above its limit of {limit}"
-            yield _above(block, reason, f"requests.{resource}", (request, "request"), (limit, "limit"))
+            yield _refuse_above(block, reason, f"requests.{resource}", request, limit, "request", "limit")
 
 
 def _value_fault(block: Block, side: str, resource: str, value: Resolved) -> Refusal | None:
@@ -88,7 +88,7 @@ def _value_fault(block: Block, side: str, resource: str, value: Resolved) -> Ref
 
 
 def _indivisible_faults(block: Block, resource: str) -> Iterator[Refusal]:
-    """Extended resources and huge pages come in whole units, and cannot be overcommitted."""
+    """Checks an extended resource or huge pages, which come in whole units and cannot be overcommitted."""
     request, limit = block.requests.get(resource), block.limits.get(resource)
     value = limit or block.requests[resource]
     field, size = f"{'limits' if limit else 'requests'}.{resource}", names.page_size(resource)
@@ -108,7 +108,7 @@ def _indivisible_faults(block: Block, resource: str) -> Iterator[Refusal]:
 
 
 def _pod_level_faults(spec: PodSpec, containers: Sequence[Container], block: Block) -> list[Refusal]:
-    """Mirrors validatePodResources."""
+    """Lists why the server refuses a pod-level block. Mirrors validatePodResources."""
     remedy = "move it into a container"
     if spec.on_windows:
         reason = "a Windows pod cannot have pod-level resources"
@@ -122,7 +122,7 @@ def _pod_level_faults(spec: PodSpec, containers: Sequence[Container], block: Blo
 
 
 def _inconsistencies(containers: Sequence[Container], block: Block) -> Iterator[Refusal]:
-    """Mirrors validatePodResourceConsistency."""
+    """Compares a pod-level block with the containers' values. Mirrors validatePodResourceConsistency."""
     pages = {resource: limit for resource, limit in block.limits.items() if names.is_huge_pages(resource)}
     for side, stated in (("limits", pages), ("requests", block.requests)):
         totals = container_total(containers, limits=side == "limits")
@@ -134,9 +134,8 @@ def _inconsistencies(containers: Sequence[Container], block: Block) -> Iterator[
             cap = block.limits.get(resource)
             if cap is not None and limit.milli > cap.milli and resource not in pages:
                 reason = f"{container} has {article(resource)} limit of {limit}, above the pod's limit of {cap}"
-                refusal = _above(
-                    as_block(container), reason, f"limits.{resource}", (limit, "limit"), (cap, "pod limit")
-                )
+                field = f"limits.{resource}"
+                refusal = _refuse_above(as_block(container), reason, field, limit, cap, "limit", "pod limit")
                 yield refusal._replace(fault=Fault.RESOURCES, remedy="raise the pod's limit, or lower the container's")
 
 
@@ -150,16 +149,18 @@ def _below_containers(containers: Sequence[Container], block: Block, side: str, 
     return refusal._replace(values=(value, *parts), related=tuple(part.labelled("counted") for part in parts))
 
 
-def _above(block: Block, reason: str, field: str, high: tuple[Resolved, str], low: tuple[Resolved, str]) -> Refusal:
-    """Points at a number that the author wrote, where there is one."""
-    at, other = (low, high) if low[0].is_own and not high[0].is_own else (high, low)
-    label = at[0].labelled(at[1]) if at[0].is_own else block.span.labelled("defaults are applied here")
-    related = tuple(value.labelled(what) for value, what in ((other,) if at[0].is_own else (high, low)))
-    return Refusal(Fault.ABOVE_LIMIT, reason, label, "", block.container, field, (high[0], low[0]), related)
+def _refuse_above(block: Block, reason: str, field: str, high: Resolved, low: Resolved, *labels: str) -> Refusal:
+    """Refuses a value that is above another, and points at one that the author wrote, if there is one."""
+    high_label, low_label = high.labelled(labels[0]), low.labelled(labels[1])
+    at, *related = (high_label, low_label) if high.is_own or not low.is_own else (low_label, high_label)
+    if not high.is_own and not low.is_own:
+        at, related = block.span.labelled("defaults are applied here"), [high_label, low_label]
+    refusal = Refusal(Fault.ABOVE_LIMIT, reason, at, container=block.container, field=field)
+    return refusal._replace(values=(high, low), related=tuple(related))
 
 
 def _invalid(block: Block, reason: str, value: Resolved, label: str, field: str, remedy: str) -> Refusal:
-    refusal = Refusal(Fault.RESOURCES, reason, value.labelled(label), remedy, block.container, field, (value,))
+    refusal = Refusal(Fault.RESOURCES, reason, value.labelled(label), remedy, block.container, field, values=(value,))
     if value.cause is not Cause.LIMIT_RANGE:
         return refusal
     # One default reaches many workloads, and each is refused in its own way.

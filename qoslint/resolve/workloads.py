@@ -1,4 +1,4 @@
-"""Turns admitted pods into workloads: how many there are, and what the kubelet scores them."""
+"""Works out how many pods a workload has, which autoscaler it has, and which node its scores assume."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -20,14 +20,14 @@ class Nodes:
         )
 
     def memory_for(self, pod: Admission) -> int:
-        """Of the smallest node that the pod fits, else of the largest."""
+        """The memory of the smallest node that the pod fits, or else that of the largest node."""
         for node in self._by_memory:
             if fits(pod, node):
                 return node.capacity["memory"]
         return self._by_memory[-1].capacity["memory"] if self._by_memory else ASSUMED_NODE_MEMORY
 
     def eligible(self, pod: Admission) -> int | None:
-        """How many a DaemonSet runs on."""
+        """Counts the nodes that a DaemonSet runs on."""
         if not self._nodes or any(node.copies is None for node in self._nodes):
             return None
         return sum(node.copies or 0 for node in self._nodes if may_use(pod.placement, node))
@@ -48,7 +48,7 @@ def replica_range(
 
 
 def autoscalers(manifests: Sequence[Manifest], policies: Iterable[Placed]) -> dict[int, Autoscaler]:
-    """By the manifest's index. Where a target is defined twice, an autoscaler takes the nearer definition."""
+    """Finds each manifest's autoscaler, by index. Of a target that is defined twice, the nearer one gets it."""
     wanted: dict[ObjectRef, list[tuple[Autoscaler, Placed]]] = defaultdict(list)
     for placed in policies:
         if isinstance(placed.policy, Autoscaler):
@@ -76,7 +76,7 @@ def _nearness(placed: Placed, manifest: Manifest) -> tuple[int, ...]:
 
 
 def counted(manifests: Sequence[Manifest]) -> list[bool]:
-    """Of two definitions the last is applied last. What a controller in the scope owns is counted through it."""
+    """Says which manifests count in totals: the last of two definitions, and none whose controller is here too."""
     last = {manifest.ref: index for index, manifest in enumerate(manifests)}
     return [
         (last[manifest.ref] == index or manifest.name_is_generated) and manifest.owner not in last

@@ -6,14 +6,13 @@ from qoslint.model.finding import Edit, Fix, Problem
 from qoslint.model.objects import Block, ObjectRef, Refusal
 from qoslint.model.quantity import Resolved
 from qoslint.model.span import Label
-from qoslint.model.spelling import OWN_LIMIT
 from qoslint.model.workload import Container, Role, Workload
 from qoslint.rule.context import RuleContext
 
 
 def refusal_problem(refusal: Refusal, ref: ObjectRef | None, remedy: str = "", fix: Fix | None = None) -> Problem:
     """Words a refusal and its consequence as a problem. `remedy` is used when the refusal has none of its own."""
-    if OWN_LIMIT in refusal.reason:
+    if refusal.is_own_limit:
         consequence = "it cannot be checked"
     elif ref is None:
         consequence = "kubectl refuses the document"

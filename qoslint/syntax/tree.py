@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from qoslint.syntax.limits import TOO_DEEP, TOO_LONG, TOO_MANY
+
 
 class Node(NamedTuple):
     """A scalar, a mapping or a sequence, with merge keys and aliases already resolved."""
@@ -30,6 +32,10 @@ class Malformed(NamedTuple):
     message: str
     line: int
     column: int
+
+    @property
+    def is_own_limit(self) -> bool:
+        return self.message in (TOO_LONG, TOO_DEEP, TOO_MANY)
 
 
 class Document(NamedTuple):

@@ -8,14 +8,14 @@ from qoslint.read.fields import Fields, Tree
 from qoslint.read.placeholders import UnrenderedError
 from qoslint.syntax.tree import Node
 
-_MERGE_ORDERS = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
+_PATCH_DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 
 
 def read_blocks(fields: Fields, tree: Tree) -> tuple[Block, ...]:
-    """Only `requests` and `limits` count: elsewhere `memory: 512m` may be right, as it is for a JVM."""
+    """Reads every `requests` and `limits` in the object. Elsewhere `memory: 512m` may be right, as for a JVM."""
     blocks = []
     for route, node in _mappings(tree):
-        sides = _sides(node)
+        sides = _requests_and_limits(node)
         if not sides:
             continue
         refusals = len(fields.refusals)
@@ -41,13 +41,13 @@ def has_containers(tree: Tree) -> bool:
     )
 
 
-def has_merge_orders(tree: Tree) -> bool:
+def has_patch_directives(tree: Tree) -> bool:
     """Whether it has a key that only a strategic merge patch can have."""
     mappings = (node.value for _, node in _mappings(tree))
-    return any(key.startswith(_MERGE_ORDERS) for each in mappings if isinstance(each, dict) for key in each)
+    return any(key.startswith(_PATCH_DIRECTIVES) for each in mappings if isinstance(each, dict) for key in each)
 
 
-def _sides(node: Node) -> Tree:
+def _requests_and_limits(node: Node) -> Tree:
     """The block's stated cpu, memory and storage. In chart values a null or empty text unsets a default."""
     sides = {}
     for key in ("requests", "limits"):

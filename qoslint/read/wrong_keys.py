@@ -1,4 +1,4 @@
-"""Keys that are misspelt or in the wrong place, where the right key is one that qoslint reads.
+"""Finds keys that are misspelt or in the wrong place, where the right key is one that qoslint reads.
 
 Other unknown keys are a schema validator's business.
 """
@@ -59,15 +59,16 @@ def check_keys(fields: Fields, tree: Tree, known: frozenset[str], level: str) ->
         if "\xa0" in key:
             _refuse(fields, node, key, level, "replace its no-break spaces (U+00A0) with plain ones", Fault.YAML)
         elif meant in known:
-            _misspelt(fields, tree, key, meant, level)
+            remedy = f"merge it into {meant!r}" if meant in tree else f"rename it to {meant!r}"
+            _refuse(fields, node, key, level, remedy, _fault(meant), meant)
         elif meant is not None:
-            _misplaced(fields, node, key, meant, level)
+            _refuse_misplaced(fields, node, key, meant, level)
         elif known is RESOURCES:
             _refuse(fields, node, key, level, "use requests, limits or claims", Fault.RESOURCES)
 
 
 def check_policy_keys(fields: Fields, tree: Tree, known: tuple[str, ...], level: str) -> None:
-    """Here qoslint reads every key, so any other is a mistake."""
+    """Refuses every unknown key, since qoslint knows all the keys of a policy."""
     for key in (key for key in tree if key not in known):
         meant = closest(key, known)
         remedy = f"rename it to {meant!r}" if meant else f"use {listed(known, 'or')}"
@@ -80,15 +81,10 @@ def check_nested(fields: Fields, container: Tree) -> None:
         children = node.value if isinstance(node.value, list) else [node]
         for child in children[-1:]:
             if isinstance(child.value, dict) and "resources" in child.value and key != "resources":
-                _misplaced(fields, child.value["resources"], "resources", "resources", key)
+                _refuse_misplaced(fields, child.value["resources"], "resources", "resources", key)
 
 
-def _misspelt(fields: Fields, tree: Tree, key: str, meant: str, level: str) -> None:
-    remedy = f"merge it into {meant!r}" if meant in tree else f"rename it to {meant!r}"
-    _refuse(fields, tree[key], key, level, remedy, _fault(meant), meant)
-
-
-def _misplaced(fields: Fields, node: Node, key: str, meant: str, level: str) -> None:
+def _refuse_misplaced(fields: Fields, node: Node, key: str, meant: str, level: str) -> None:
     _refuse(fields, node, key, level, f"move it: {meant!r} belongs directly under {_HOMES[meant]}", _fault(meant))
 
 
@@ -101,4 +97,5 @@ def _refuse(
 ) -> None:
     label = fields.key_span(node, key).labelled("unknown field")
     reason = f"{excerpted(key)} is not a field of {level}"
-    fields.refusals.append(Refusal(fault, reason, label, remedy, fields.container, key, written=key, meant=meant))
+    refusal = Refusal(fault, reason, label, remedy, container=fields.container, field=key, written=key, meant=meant)
+    fields.refusals.append(refusal)
