@@ -73,7 +73,7 @@ class _ObjectReader(NamedTuple):
             policy = READERS[kind](self.fields, header, tree)
             self.contents.policies.append(Defined(policy, self._declaration(header, tuple(policy_blocks(policy)))))
         elif category is Category.REMOVED:
-            self._not_checked(f"{kind} is no longer served by {api_version}; category {SERVED[kind][0]}")
+            self._not_checked(f"{kind} is no longer served by {api_version}; use {SERVED[kind][0]}")
         elif has_placeholder(kind) or (has_placeholder(api_version) and kind in SERVED):
             raise UnrenderedError(self.source.start.line)
         elif category is Category.MISNAMED:

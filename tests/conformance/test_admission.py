@@ -57,7 +57,7 @@ def test_qoslint_agrees_with_the_server(plane, here):
 
 
 def test_a_wrong_prediction_is_caught(plane, here, monkeypatch):
-    monkeypatch.setattr("qoslint.resolve.admission.with_copied_requests", lambda container: container)
+    monkeypatch.setattr("qoslint.resolve.admission.copy_limits_to_requests", lambda container: container)
     comparison = Comparison(plane, here)
     comparison.run(0)
     assert {"class", "containers", "refused"} <= {each.what for each in comparison.disagreements}
