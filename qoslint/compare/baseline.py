@@ -1,4 +1,4 @@
-"""The baseline file. It is a stored format: baseline.schema.json describes it, and later releases must read it."""
+"""Reads and writes the baseline file. baseline.schema.json describes it, and later releases must read it."""
 
 import json
 import os
@@ -37,7 +37,7 @@ def read_baseline(path: str) -> list[Known]:
         raise RunError(f"baseline {path}: it has a number or a nesting beyond the limits; {_REMEDY}") from None
     _refuse_newer(path, data)
     _validate(path, data, text)
-    return list(map(_known, data["baseline"]))
+    return list(map(_from_entry, data["baseline"]))
 
 
 def write_baseline(path: str, findings: Sequence[Known]) -> None:
@@ -45,7 +45,7 @@ def write_baseline(path: str, findings: Sequence[Known]) -> None:
     if len(findings) > MAX_ENTRIES or len(data) > MAX_BYTES:
         limits = f"{MAX_ENTRIES:,} entries and {MAX_BYTES // 2**20} MiB"
         raise RunError(f"baseline {path}: {len(findings):,} findings do not fit in the limits of {limits}")
-    _protect(path)
+    _refuse_to_replace(path)
     try:
         write_atomically(path, data)
     except UnwritableError as error:
@@ -53,21 +53,17 @@ def write_baseline(path: str, findings: Sequence[Known]) -> None:
 
 
 def baseline_text(findings: Iterable[Known]) -> str:
-    """Sorted, and an entry to a line, so that a diff shows just what came and went."""
-    rows = sorted((_entry(known) for known in findings), key=lambda entry: tuple(entry.values()))
+    """Formats the entries sorted and one to a line, so that a diff shows just what came and went."""
+    rows = sorted((_to_entry(known) for known in findings), key=lambda entry: tuple(entry.values()))
     lines = ",\n".join("    " + json.dumps({key: text for key, text in row.items() if text}) for row in rows)
     entries = f"[\n{lines}\n  ]" if rows else "[]"
     return f'{{\n  "version": {VERSION},\n  "baseline": {entries}\n}}\n'
 
 
-def _entry(known: Known) -> dict[str, str]:
-    kind, namespace, name, part = known.subject or ObjectRef("", "", "")
+def _to_entry(known: Known) -> dict[str, str]:
     return {
         "scope": known.scope,
-        "namespace": namespace,
-        "kind": kind,
-        "name": name,
-        "part": part,
+        **{key: getattr(known.subject, key, "") for key in ("namespace", "kind", "name", "part")},
         "rule": known.rule,
         "container": known.container,
         "field": known.field,
@@ -77,18 +73,13 @@ def _entry(known: Known) -> dict[str, str]:
     }
 
 
-def _known(entry: dict[str, str]) -> Known:
+def _from_entry(entry: dict[str, str]) -> Known:
     subject = ObjectRef._make(entry.get(field, "") for field in ObjectRef._fields)
     return Known(
-        entry["rule"],
-        Severity(entry["severity"]),
-        entry.get("scope", ""),
-        subject if any(subject) else None,
-        entry.get("container", ""),
-        entry.get("field", ""),
-        entry["fingerprint"],
-        entry.get("path", ""),
-        "path" in entry,
+        severity=Severity(entry["severity"]),
+        subject=subject if any(subject) else None,
+        needs_path="path" in entry,
+        **{key: entry.get(key, "") for key in ("rule", "scope", "container", "field", "fingerprint", "path")},
     )
 
 
@@ -98,8 +89,8 @@ def _refuse_newer(path: str, data: Any) -> None:
         raise RunError(f"baseline {path}: it has version {version}, and this qoslint reads {VERSION}; upgrade qoslint")
 
 
-def _protect(path: str) -> None:
-    """`--write-baseline web.yaml` is an easy slip, and a newer baseline may hold what this release would lose."""
+def _refuse_to_replace(path: str) -> None:
+    """Refuses to replace a manifest, as `--write-baseline web.yaml` would, or the baseline of a newer release."""
     try:
         data = read_bytes(path, MAX_BYTES) if os.path.isfile(path) else b""
         _refuse_newer(path, json.loads(data))
@@ -137,7 +128,7 @@ def _validate(path: str, data: Any, text: str) -> None:
 
 
 def _line_of(index: int, text: str) -> int:
-    """Where an entry starts, in text that is known to be JSON."""
+    """Finds the line on which an entry starts, in text that is known to be JSON."""
     opening = re.search(r'"baseline"\s*:\s*\[\s*', text)
     offset, decoder, gap = opening.end() if opening else 0, json.JSONDecoder(), re.compile(r"\s*,\s*")
     for _ in range(index if opening else 0):

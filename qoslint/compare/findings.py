@@ -1,4 +1,4 @@
-"""Tells the findings that are new or worse from those that were there before."""
+"""Separates the findings that are new or worse from those that were there before."""
 
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
@@ -13,26 +13,26 @@ from qoslint.model.workload import Workload
 _UNUSED = "unused-suppression"
 
 
-class Earlier(NamedTuple):
+class EarlierFindings(NamedTuple):
     findings: Sequence[Known]
-    scopes: frozenset[str]  # those that it had
-    is_gone: Callable[[str], bool]  # whether a scope or a file of its own no longer exists
+    scopes: frozenset[str]  # that the earlier run had
+    is_gone: Callable[[str], bool]  # whether one of its scopes or files no longer exists
 
 
-class Sorted(NamedTuple):
+class FindingSplit(NamedTuple):
     new: list[Finding]
     existing: list[Finding]
     unmatched: list[Known]
 
 
-def remembered(findings: Iterable[Finding], workloads: Iterable[Workload]) -> list[Known]:
+def remember_findings(findings: Iterable[Finding], workloads: Iterable[Workload]) -> list[Known]:
     definitions = Counter((each.scope, each.ref) for each in workloads)
     twins = {place for place, count in definitions.items() if count > 1}
     return [Known.of(each, is_defined_twice=(each.scope, each.about or each.object) in twins) for each in findings]
 
 
-def carried_over(findings: Iterable[Known], changes: Iterable[Change], renames: Renames) -> list[Known]:
-    """Earlier findings, under the names that their workloads and files have now."""
+def apply_renames(findings: Iterable[Known], changes: Iterable[Change], renames: Renames) -> list[Known]:
+    """Gives earlier findings the names that their workloads and files have now."""
     pairs = [(before, after) for before, after in changes if before and after]
     by_object = {(str(before.scope), before.ref): after for before, after in pairs}
     by_file = {(str(before.scope), before.ref, before.span.path): after for before, after in pairs}
@@ -45,13 +45,15 @@ def carried_over(findings: Iterable[Known], changes: Iterable[Change], renames: 
     return carried
 
 
-def sorted_out(findings: Sequence[Finding], earlier: Earlier, replaces: Mapping[str, Sequence[str]]) -> Sorted:
-    """`replaces` gives, for a rule, the rules that it silences."""
-    pairing = Pairing(earlier.findings, remembered(findings, ()))
+def split_findings(
+    findings: Sequence[Finding], earlier: EarlierFindings, replaces: Mapping[str, Sequence[str]]
+) -> FindingSplit:
+    """Sorts findings into new and existing ones. `replaces` maps a rule to the rules that it silences."""
+    pairing = Pairing(earlier.findings, remember_findings(findings, ()))
 
-    def by(key: Key[Known], only: Callable[[Known], bool], only_later: Callable[[Known], bool] = bool) -> None:
-        for severities in (True, False):
-            pairing.by(_narrowed(key, only, severities), _narrowed(key, only_later, severities))
+    def pair_by(key: Key[Known], only: Callable[[Known], bool], only_later: Callable[[Known], bool] = bool) -> None:
+        for with_severity in (True, False):
+            pairing.by(_limit_key(key, only, with_severity), _limit_key(key, only_later, with_severity))
 
     def may_move(known: Known) -> bool:
         return not known.needs_path or earlier.is_gone(known.path)
@@ -62,35 +64,35 @@ def sorted_out(findings: Sequence[Finding], earlier: Earlier, replaces: Mapping[
     def is_in_new_scope(known: Known) -> bool:
         return known.scope not in earlier.scopes
 
-    by(lambda each: (_core(each), each.scope, each.path), bool)
-    by(lambda each: (_core(each), each.scope), may_move)
-    by(lambda each: each.fingerprint, has_moved, is_in_new_scope)
-    by(_core, has_moved, is_in_new_scope)
+    pair_by(lambda each: (_rule_and_subject(each), each.scope, each.path), bool)
+    pair_by(lambda each: (_rule_and_subject(each), each.scope), may_move)
+    pair_by(lambda each: each.fingerprint, has_moved, is_in_new_scope)
+    pair_by(_rule_and_subject, has_moved, is_in_new_scope)
     # A suppression that many scopes share is reported in the first of them, whichever that is now.
-    by(lambda each: (each.rule, each.field, each.path), lambda each: each.rule == _UNUSED)
-    uncovered = _uncovered(pairing, replaces)
-    outcome = Sorted([], [], list(pairing.before.values()))
+    pair_by(lambda each: (each.rule, each.field, each.path), lambda each: each.rule == _UNUSED)
+    uncovered = _find_uncovered(pairing, replaces)
+    split = FindingSplit(new=[], existing=[], unmatched=list(pairing.before.values()))
     for index, finding in enumerate(findings):
         known = pairing.partners.get(index) or uncovered.get(index)
         if known is None:
-            outcome.new.append(finding)
+            split.new.append(finding)
         elif finding.severity.rank > known.severity.rank:
-            outcome.new.append(finding._replace(notes=(*finding.notes, f"before, this was a {known.severity}")))
+            split.new.append(finding._replace(notes=(*finding.notes, f"before, this was a {known.severity}")))
         else:
-            outcome.existing.append(finding)
-    return outcome
+            split.existing.append(finding)
+    return split
 
 
-def _core(known: Known) -> Hashable:
+def _rule_and_subject(known: Known) -> Hashable:
     return known.rule, known.subject, known.container, known.field
 
 
-def _narrowed(key: Key[Known], only: Callable[[Known], bool], with_severity: bool) -> Key[Known]:
+def _limit_key(key: Key[Known], only: Callable[[Known], bool], with_severity: bool) -> Key[Known]:
     return lambda known: (key(known), with_severity and known.severity) if only(known) else None
 
 
-def _uncovered(pairing: Pairing[Known], replaces: Mapping[str, Sequence[str]]) -> dict[int, Known]:
-    """Mending half of a fault brings out the finding that it had silenced, which is nothing new."""
+def _find_uncovered(pairing: Pairing[Known], replaces: Mapping[str, Sequence[str]]) -> dict[int, Known]:
+    """Pairs findings with earlier ones that silenced them. Fixing half of a fault reveals those, but they are old."""
     covers = {
         (silenced, known.scope, known.subject, known.container): known
         for known in pairing.before.values()
@@ -104,8 +106,8 @@ def _uncovered(pairing: Pairing[Known], replaces: Mapping[str, Sequence[str]]) -
     }
 
 
-def without_restatements(findings: Sequence[Finding], rule: str, replaces: Sequence[str]) -> list[Finding]:
-    """Drops what a finding of this rule says already of the same workload, unless that would soften the verdict."""
+def drop_restatements(findings: Sequence[Finding], rule: str, replaces: Sequence[str]) -> list[Finding]:
+    """Drops the findings that one of `rule` repeats for the same workload, unless they are more severe than it."""
     ranks = {(each.scope, each.object): each.severity.rank for each in findings if each.rule == rule}
     return [
         each

@@ -10,18 +10,18 @@ Key = Callable[[T], Hashable]  # None leaves an item out of a round
 
 
 class Pairing(Generic[T]):
-    """Items go by their index. `before` and `after` hold those that have no partner yet."""
+    """Pairs made so far. `before` and `after` hold, by index, the items that have no partner yet."""
 
     def __init__(self, before: Iterable[T], after: Iterable[T]) -> None:
         self.before, self.after = dict(enumerate(before)), dict(enumerate(after))
         self.partners: dict[int, T] = {}  # by the index on the later side
 
     def by(self, key: Key[T], later_key: Key[T] | None = None, *, evenly: bool = False) -> None:
-        """Items with one key are paired in order: `evenly`, only when both sides have as many."""
+        """Pairs the items that share a key, in order. With `evenly`, only if both sides have equally many."""
         if not (self.before and self.after):
             return
-        earlier = _grouped(self.before, key)
-        for value, indexes in _grouped(self.after, later_key or key).items():
+        earlier = _group(self.before, key)
+        for value, indexes in _group(self.after, later_key or key).items():
             candidates = earlier.get(value, [])
             if not evenly or len(candidates) == len(indexes):
                 for old, new in zip(candidates, indexes, strict=False):
@@ -29,7 +29,7 @@ class Pairing(Generic[T]):
                     del self.after[new]
 
 
-def _grouped(items: Mapping[int, T], key: Key[T]) -> dict[Hashable, list[int]]:
+def _group(items: Mapping[int, T], key: Key[T]) -> dict[Hashable, list[int]]:
     groups: dict[Hashable, list[int]] = defaultdict(list)
     for index, item in items.items():
         if (value := key(item)) is not None:

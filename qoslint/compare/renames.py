@@ -1,4 +1,4 @@
-"""Where files, folders and scopes went."""
+"""Works out where folders and scopes moved, from the files that were renamed."""
 
 import posixpath
 from collections import Counter, defaultdict
@@ -8,7 +8,7 @@ from qoslint.model.scope_id import ScopeId
 
 
 class Renames:
-    """Paths are as reports show them."""
+    """Maps old paths to new ones, both as reports show them."""
 
     def __init__(self, files: Mapping[str, str]) -> None:
         self.files = files
@@ -30,7 +30,7 @@ class Renames:
 
 
 def _moved_folders(old: str, new: str) -> Iterator[tuple[str, str]]:
-    """Each pair of folders below which the file has the same path."""
+    """Yields each pair of folders below which the file has the same path."""
     while "." not in (old, new) and posixpath.basename(old) == posixpath.basename(new):
         old, new = posixpath.dirname(old) or ".", posixpath.dirname(new) or "."
         yield old, new

@@ -10,8 +10,8 @@ from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
 
 
-def net_changes(changes: Sequence[Change]) -> tuple[NetChange, ...]:
-    """`changes` are all the pairs, changed or not. A namespace where nothing is gained or lost is left out."""
+def sum_by_namespace(changes: Sequence[Change]) -> tuple[NetChange, ...]:
+    """Sums what each namespace gains or loses in requests. `changes` are all the pairs, changed or not."""
     apart = _alternatives(each.before for each in changes) | _alternatives(each.after for each in changes)
     present = {each.after.scope for each in changes if each.after}
     sums: dict[tuple[str, ScopeId], tuple[Counter[str], Counter[str]]] = defaultdict(lambda: (Counter(), Counter()))
@@ -27,14 +27,18 @@ def net_changes(changes: Sequence[Change]) -> tuple[NetChange, ...]:
             side, pods = (per_node, 1) if workload.replicas is None else (total, workload.replicas)
             side.update({name: sign * pods * workload.pod.requests.get(name, 0) for name in QOS_RESOURCES})
     return tuple(
-        NetChange(namespace, scope, *({name: side[name] for name in QOS_RESOURCES} for side in sides))
-        for (namespace, scope), sides in sorted(sums.items(), key=lambda each: tuple(map(str, each[0])))
-        if any(any(side.values()) for side in sides)
+        NetChange(namespace=namespace, scope=scope, requests=_amounts(total), per_node=_amounts(per_node))
+        for (namespace, scope), (total, per_node) in sorted(sums.items(), key=lambda each: tuple(map(str, each[0])))
+        if any(total.values()) or any(per_node.values())
     )
 
 
+def _amounts(sums: Counter[str]) -> dict[str, int]:
+    return {name: sums[name] for name in QOS_RESOURCES}
+
+
 def _alternatives(workloads: Iterable[Workload | None]) -> set[ScopeId]:
-    """The scopes that define an object which another defines too. They go to different clusters."""
+    """Finds the scopes that define an object which another defines too. They go to different clusters."""
     homes: dict[ObjectRef, set[ScopeId]] = defaultdict(set)
     for workload in filter(None, workloads):
         homes[workload.ref].add(workload.scope)

@@ -1,4 +1,4 @@
-"""Finds each workload's earlier self, and tells whether it changed."""
+"""Pairs each workload with its earlier version, and tells whether it changed."""
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 
@@ -9,17 +9,17 @@ from qoslint.kube.totals import ceiling
 from qoslint.model.change import Change
 from qoslint.model.workload import Role, Workload
 
-# The file that each of some rendered workloads comes from.
-Sources = Callable[[Sequence[Workload]], Sequence[str]]
+# Gives the file that each of some rendered workloads comes from.
+FindFiles = Callable[[Sequence[Workload]], Sequence[str]]
 
 
-def paired(
-    before: Sequence[Workload], after: Sequence[Workload], renames: Renames, sources: tuple[Sources, Sources]
+def pair_workloads(
+    before: Sequence[Workload], after: Sequence[Workload], renames: Renames, finders: tuple[FindFiles, FindFiles]
 ) -> list[Change]:
-    """Every workload of both sides, once. `sources` are the earlier side's and the later side's."""
+    """Returns a change for every workload of either side. `finders` are the earlier side's and the later side's."""
     pairing = Pairing(before, after)
 
-    def by(key: Key[Workload], later_key: Key[Workload] | None = None) -> None:
+    def pair_by(key: Key[Workload], later_key: Key[Workload] | None = None) -> None:
         # Among rivals, those that have not changed belong together.
         pairing.by(_with_outline(key), _with_outline(later_key or key))
         pairing.by(key, later_key)
@@ -27,31 +27,36 @@ def paired(
     def in_renamed_scope(workload: Workload) -> Hashable:
         return renames.scope(workload.scope), workload.ref
 
-    by(
+    pair_by(
         lambda each: (each.scope, each.ref, renames.path(each.span.path)),
         lambda each: (each.scope, each.ref, each.span.path),
     )
-    by(_in_scope)
-    by(lambda each: (each.scope.portable, each.ref))
+    pair_by(_in_scope)
+    pair_by(lambda each: (each.scope.portable, each.ref))
     pairing.by(_with_outline(in_renamed_scope), _with_outline(_in_scope))
     pairing.by(_with_outline(lambda each: each.ref))
     pairing.by(in_renamed_scope, _in_scope)
-    by(lambda each: (each.scope, each.ref._replace(namespace="")))
-    by(lambda each: each.ref)
-    by(lambda each: each.ref._replace(namespace=""))
-    _by_source(pairing, renames, sources)
-    kept = [Change(pairing.partners.get(index), workload) for index, workload in enumerate(after)]
-    return kept + [Change(workload, None) for workload in pairing.before.values()]
+    pair_by(lambda each: (each.scope, each.ref._replace(namespace="")))
+    pair_by(lambda each: each.ref)
+    pair_by(lambda each: each.ref._replace(namespace=""))
+    _pair_by_file(pairing, renames, finders)
+    kept = [Change(before=pairing.partners.get(index), after=workload) for index, workload in enumerate(after)]
+    return kept + [Change(before=workload, after=None) for workload in pairing.before.values()]
 
 
-def visible(changes: Iterable[Change]) -> tuple[Change, ...]:
-    """Those that a cluster would notice, with the ones whose class fell first."""
-    differing = (
-        Change(before, after)
-        for before, after in changes
-        if not (before and after) or before.ref.namespace != after.ref.namespace or _outline(before) != _outline(after)
-    )
-    return tuple(sorted(differing, key=lambda each: (not _is_worse(each), each.latest.ref[1:], str(each.latest.scope))))
+def select_visible_changes(changes: Iterable[Change]) -> tuple[Change, ...]:
+    """Returns the changes that a cluster would notice, starting with the workloads whose class fell."""
+    return tuple(sorted(filter(_is_visible, changes), key=_report_order))
+
+
+def _is_visible(change: Change) -> bool:
+    before, after = change
+    return not (before and after) or before.ref.namespace != after.ref.namespace or _outline(before) != _outline(after)
+
+
+def _report_order(change: Change) -> tuple[bool, str, str, str, str]:
+    ref = change.latest.ref
+    return not _is_worse(change), ref.namespace, ref.name, ref.part, str(change.latest.scope)
 
 
 def _is_worse(change: Change) -> bool:
@@ -76,24 +81,22 @@ def _in_scope(workload: Workload) -> Hashable:
     return workload.scope, workload.ref
 
 
-def _by_source(pairing: Pairing[Workload], renames: Renames, sources: tuple[Sources, Sources]) -> None:
-    """A template may put a version, a time or a random word in a name, and what it renders is still one workload."""
-    before, after = (
-        [each for each in side.values() if each.scope.is_rendered] for side in (pairing.before, pairing.after)
-    )
-    shared = set(map(_likeness, before)) & set(map(_likeness, after))
+def _pair_by_file(pairing: Pairing[Workload], renames: Renames, finders: tuple[FindFiles, FindFiles]) -> None:
+    """Pairs rendered workloads by their template, since it may put a version or a random word in their names."""
+    sides = [[each for each in side.values() if each.scope.is_rendered] for side in (pairing.before, pairing.after)]
+    shared = set(map(_nameless_key, sides[0])) & set(map(_nameless_key, sides[1]))
+    before, after = ([each for each in side if _nameless_key(each) in shared] for side in sides)
     if not shared:
         return
-    before, after = ([each for each in side if _likeness(each) in shared] for side in (before, after))
-    files = dict(zip(map(id, before), map(renames.path, sources[0](before)), strict=True))
-    later_files = dict(zip(map(id, after), sources[1](after), strict=True))
+    files = dict(zip(map(id, before), map(renames.path, finders[0](before)), strict=True))
+    later_files = dict(zip(map(id, after), finders[1](after), strict=True))
 
     def key(found: dict[int, str]) -> Key[Workload]:
-        return lambda each: (_likeness(each), found[id(each)]) if found.get(id(each)) else None
+        return lambda each: (_nameless_key(each), found[id(each)]) if found.get(id(each)) else None
 
     pairing.by(key(files), key(later_files), evenly=True)
 
 
-def _likeness(workload: Workload) -> Hashable:
+def _nameless_key(workload: Workload) -> Hashable:
     first = next((each.name for each in workload.containers if each.role is Role.REGULAR), "")
     return workload.scope.portable, workload.ref.kind, workload.ref.part, first

@@ -1,4 +1,4 @@
-"""Finds the very characters that an edit replaces, in a file as it is encoded."""
+"""Finds the characters that an edit replaces, and their bytes in the encoding of the file."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -23,7 +23,7 @@ _ELSEWHERE = "the text there is not the value as it was read"
 
 
 class UnfixableError(Exception):
-    """Its text is the reason."""
+    """An edit cannot be made. The message says why."""
 
 
 class Splice(NamedTuple):
@@ -48,7 +48,7 @@ class FileText:
         return self._starts[min(line, len(self._starts)) - 1] + column - 1
 
     def splice(self, edit: Edit) -> Splice:
-        """Quotes, anchor and tag stay outside it."""
+        """Returns the text to replace for an edit. Quotes, an anchor and a tag are kept."""
         text, first = self.text, self.offset(edit.span.line, edit.span.column)
         lead = _LEAD.match(text, first)
         if lead is None or not _NEEDS_NO_ESCAPE.fullmatch(edit.new):
@@ -59,11 +59,11 @@ class FileText:
         if quoted := _QUOTED.match(text, start):
             if _quoted_value(quoted[0]) != edit.old:
                 raise UnfixableError(_ELSEWHERE)
-            return Splice(start + 1, quoted.end() - 1, edit.new)
+            return Splice(start=start + 1, end=quoted.end() - 1, text=edit.new)
         end = self._plain_end(start, edit.old)
         is_text = bool(re.search(r"[!|>]", lead[0]))
         needs_quotes = not is_text and (self._is_json(start, end) or _plain_value(edit.new) != edit.new)
-        return Splice(start, end, f'"{edit.new}"' if needs_quotes else edit.new)
+        return Splice(start=start, end=end, text=f'"{edit.new}"' if needs_quotes else edit.new)
 
     def _plain_end(self, start: int, old: str) -> int:
         if self.text.startswith(old, start) and _PLAIN_ENDS.match(self.text, start + len(old)):
@@ -79,7 +79,7 @@ class FileText:
         return bool(_JSON_AFTER.match(self.text, end) and _JSON_BEFORE.search(self.text, max(start - 200, 0), start))
 
     def in_bytes(self, splices: Iterable[Splice]) -> Iterator[tuple[int, int, bytes]]:
-        """Where each starts and ends in the file, and what it puts there, in the file's order."""
+        """Converts each splice to its start, end and new text in bytes, in the file's order."""
         done, offset = 0, len(self._bom)
         for start, end, text in sorted(splices):
             first = offset + len(self._encoded(self.text[done:start]))
@@ -90,14 +90,14 @@ class FileText:
         return text.encode(self._codec, self._errors)
 
 
-def received(node: Node) -> str:
-    """A scalar as the server is given it, which is how an edit names it."""
+def sent_text(node: Node) -> str:
+    """Returns a scalar as the API server receives it, which is the form that `Edit.old` has."""
     value = scalar(node)
     return str(value) if isinstance(value, str | bool | None) else number_text(value)
 
 
 def _plain_value(token: str) -> str:
-    return received(Node(token, 0, 0, True, 0, 0))
+    return sent_text(Node(value=token, line=0, column=0, plain=True, key_line=0, key_column=0))
 
 
 def _quoted_value(token: str) -> object:

@@ -1,4 +1,4 @@
-"""One written value can be used in many places. An edit must be right for them all."""
+"""Finds every use of a value that is written once, since an edit must be right for them all."""
 
 import re
 from collections import Counter
@@ -24,7 +24,7 @@ def dotted(route: Route) -> str:
 
 
 def descendants(node: Node, route: Route = ()) -> Iterator[tuple[Route, Node]]:
-    """Every node below, in the file's order, and again under each alias. The readers' limits bound the depth."""
+    """Yields every node below, in the file's order, and again under each alias. The readers' limits bound the depth."""
     children = node.value.items() if isinstance(node.value, dict) else enumerate(node.value)
     for step, child in () if isinstance(node.value, str) else children:
         assert isinstance(child, Node)
@@ -32,14 +32,14 @@ def descendants(node: Node, route: Route = ()) -> Iterator[tuple[Route, Node]]:
         yield from descendants(child, (*route, step))
 
 
-def may_have_aliases(text: str) -> bool:
+def _may_have_aliases(text: str) -> bool:
     return "*" in text and "&" in text and re.search(r"(?<![^\s\[{,:])\*[\w-]", text) is not None
 
 
 def routes_by_place(text: str) -> dict[tuple[int, int, bool], list[Route]]:
-    """Where each scalar is used, by its line, its column and whether it is a key. Only documents with aliases."""
+    """Maps each scalar (line, column, whether it is a key) to its uses, in the documents that have aliases."""
     found: dict[tuple[int, int, bool], list[Route]] = {}
-    for route, node in _nodes(text, may_have_aliases):
+    for route, node in _nodes(text, _may_have_aliases):
         if isinstance(route[-1], str):
             found.setdefault((node.key_line, node.key_column, True), []).append(route)
         if isinstance(node.value, str):
@@ -48,7 +48,7 @@ def routes_by_place(text: str) -> dict[tuple[int, int, bool], list[Route]]:
 
 
 def neighbours(text: str, key: str) -> dict[tuple[int, int], set[str]]:
-    """By each place where this key is written, the keys beside it."""
+    """Maps each place where this key is written to the keys beside it."""
     found: dict[tuple[int, int], set[str]] = {}
     for _, node in _nodes(text, lambda part: key in part):
         if isinstance(node.value, dict) and (own := node.value.get(key)):
@@ -57,30 +57,30 @@ def neighbours(text: str, key: str) -> dict[tuple[int, int], set[str]]:
 
 
 def _nodes(text: str, matters: Callable[[str], bool]) -> Iterator[tuple[Route, Node]]:
-    """A block of text may be YAML too, as inline patches and Argo CD's values are. It keeps its place in the file."""
-    nodes = _parsed(text, matters)
+    """Yields the nodes of a file, and those of YAML in its blocks of text, such as patches and Argo CD's values."""
+    nodes = _parse(text, matters)
     yield from nodes
     lines = text.split("\n")
     blocks = {node.line: node.value for _, node in nodes if isinstance(node.value, str) and "\n" in node.value}
     for line, value in blocks.items():
         if matters(value):
             written = lines[line : line + value.rstrip("\n").count("\n") + 1]
-            yield from _parsed("\n" * line + "\n".join(written), matters)
+            yield from _parse("\n" * line + "\n".join(written), matters)
 
 
-def _parsed(text: str, matters: Callable[[str], bool]) -> list[tuple[Route, Node]]:
+def _parse(text: str, matters: Callable[[str], bool]) -> list[tuple[Route, Node]]:
     roots = (each.root for each in documents(text, lambda _, part: not matters(part))) if matters(text) else ()
     return [each for root in roots if root is not None for each in descendants(root)]
 
 
 def measure(name: str | int) -> str | None:
-    """What a key's quantity is of, going by its name alone."""
+    """Guesses from a key's name whether its quantity is cpu or bytes."""
     word = str(name).lower()
     return "cpu" if "cpu" in word else "bytes" if re.search(r"mem|storage|hugepages|sizelimit", word) else None
 
 
 def role(route: Route, *, is_key: bool) -> str | None:
-    """Two uses with one role are spelt alike. None is a use that qoslint knows nothing about."""
+    """Says what a use is for, or None if that is unknown. Uses with the same role need the same spelling."""
     *_, above, holder, name = map(str, ("", "", *route))
     if is_key:
         return "resources" if holder.lower().endswith("resources") else above if holder.isdigit() else holder
@@ -98,10 +98,10 @@ def is_meaningful(edit: Edit) -> bool:
 
 
 def asked(findings: Iterable[Finding], edit: Edit) -> Counter[ScopeId]:
-    """By scope, for how many uses these findings ask for the same change. Two rules may ask for one use."""
+    """Counts, by scope, the uses for which findings ask for this change. Two rules may ask for the same use."""
     by_object: dict[tuple[ScopeId, object], Counter[str]] = {}
     for finding in findings:
-        times = sum(each[1:3] == edit[1:3] for each in finding.fix.edits) if finding.fix else 0
+        times = sum(each.old == edit.old and each.new == edit.new for each in finding.fix.edits) if finding.fix else 0
         by_object.setdefault((finding.scope, finding.object), Counter())[finding.rule] += times
     totals: Counter[ScopeId] = Counter()
     for (scope, _), by_rule in by_object.items():
@@ -110,7 +110,7 @@ def asked(findings: Iterable[Finding], edit: Edit) -> Counter[ScopeId]:
 
 
 def objection(edit: Edit, routes: Sequence[Route], wanted: int | None) -> str | None:
-    """Why the edit is not right for all these uses. Findings ask for it in `wanted` of them, if that is known."""
+    """Says why the edit is wrong for one of these uses. Findings ask for it in `wanted` of them, if that is known."""
     if wanted is not None and len(routes) <= wanted:
         return None
     roles = [role(route, is_key=edit.is_key) for route in routes]

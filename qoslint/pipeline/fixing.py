@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from qoslint.config.settings import Settings
-from qoslint.fix.choosing import candidates, choose
+from qoslint.fix.choice import choose_fixes, group_fixes
 from qoslint.fix.drafts import Drafts
-from qoslint.fix.harm import Candidate, Survey, Trial
+from qoslint.fix.trials import Candidate, CheckedRun, Trial
 from qoslint.model.finding import Finding
 from qoslint.model.mending import Applied, Dropped, Mending, Unwritten
 from qoslint.model.result import Result, RunError
@@ -45,7 +45,7 @@ class _Mender:
         self._applied: list[Applied] = []
         self._reasons: dict[str, str] = {}  # against a fix, by the fingerprint of its finding
         self._unwritten: dict[str, Unwritten] = {}  # by real path
-        self._wide, self._survey = settings, Survey((), (), frozenset(), frozenset(), {})
+        self._wide, self._survey = settings, CheckedRun((), (), frozenset(), frozenset(), {})
 
     def report(self) -> Result:
         return self._run(self._settings._replace(pending=self.drafts))
@@ -64,8 +64,8 @@ class _Mender:
     def _mend_once(self, wanted: list[Finding]) -> bool:
         self._reasons = {}
         asked = self._candidates(wanted)
-        attempt = partial(Trial, drafts=self.drafts, before=self._survey, survey=partial(survey, self._wide))
-        accepted, trial, reasons = choose(asked, attempt)
+        attempt = partial(Trial, drafts=self.drafts, before=self._survey, run=partial(survey, self._wide))
+        accepted, trial, reasons = choose_fixes(asked, attempt)
         if trial is None:
             self._reasons |= {each.fingerprint: why for n, why in reasons.items() for each in asked[n].findings}
             return False
@@ -88,7 +88,7 @@ class _Mender:
                 confirmed.add(twin)
             else:
                 self._reasons[finding.fingerprint] = (twin and twin.unfixable) or _CHANGED
-        found = candidates(self._survey.findings, self.drafts)
+        found = group_fixes(self._survey.findings, self.drafts)
         return [each for each in found if not confirmed.isdisjoint(each.findings)]
 
     def _load(self, finding: Finding) -> bool:

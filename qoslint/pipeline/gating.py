@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 
 from qoslint.check.catalogue import Rule, all_rules
 from qoslint.check.causes import merged
-from qoslint.compare.findings import Earlier, Sorted, remembered, sorted_out, without_restatements
+from qoslint.compare.findings import EarlierFindings, FindingSplit, drop_restatements, remember_findings, split_findings
 from qoslint.config.settings import Settings
 from qoslint.model.change import BaselineUse, Known
 from qoslint.model.finding import Finding
@@ -32,14 +32,14 @@ def gated(settings: Settings, rules: Mapping[str, Rule], *, located: bool) -> Re
         from qoslint.pipeline.since import compared
 
         result, findings, earlier = compared(since, settings, rules, located=located)
-    sortings = [sorted_out(findings, earlier, replaces)] if earlier else []
+    sortings = [split_findings(findings, earlier, replaces)] if earlier else []
     if path is not None and baseline is not None:
-        sortings.append(sorted_out(findings, _as_earlier(baseline, settings), replaces))
+        sortings.append(split_findings(findings, _as_earlier(baseline, settings), replaces))
         result = result._replace(baseline=BaselineUse(path, _stale(sortings[-1], result, settings, rules)))
     existing = {each.fingerprint for sorting in sortings for each in sorting.existing}
     new = [each for each in sortings[0].new if each.fingerprint not in existing]
     return result._replace(
-        findings=merged(without_restatements(new, _REGRESSION, replaces[_REGRESSION])),
+        findings=merged(drop_restatements(new, _REGRESSION, replaces[_REGRESSION])),
         existing=merged(each for each in findings if each.fingerprint in existing),
     )
 
@@ -52,7 +52,7 @@ def recorded(result: Result, path: str) -> Result:
         remark = f"{path} was not written, since it would lack the findings of what was not checked"
         return result._replace(remarks=(*result.remarks, remark))
     findings = sorted(_unmerged((*result.findings, *result.existing)), key=lambda each: each.span.place)
-    write_baseline(path, remembered(findings, result.workloads))
+    write_baseline(path, remember_findings(findings, result.workloads))
     remark = f"wrote {counted(len(findings), 'entry', 'entries')} to {path}"
     return result._replace(
         findings=(), existing=merged(findings), baseline=BaselineUse(path, 0, True), remarks=(*result.remarks, remark)
@@ -71,7 +71,7 @@ def _read(path: str) -> list[Known]:
     return read_baseline(path)
 
 
-def _as_earlier(baseline: list[Known], settings: Settings) -> Earlier:
+def _as_earlier(baseline: list[Known], settings: Settings) -> EarlierFindings:
     targets = {"", *(target.name for target in settings.config.targets)}
 
     def is_gone(name: str) -> bool:
@@ -79,10 +79,10 @@ def _as_earlier(baseline: list[Known], settings: Settings) -> Earlier:
         folders = (name.removeprefix(f"{target}: ") for target in targets)
         return name not in targets and not any(os.path.exists(re.sub(_VARIANT, "", each)) for each in folders)
 
-    return Earlier(baseline, frozenset(each.scope for each in baseline), is_gone)
+    return EarlierFindings(baseline, frozenset(each.scope for each in baseline), is_gone)
 
 
-def _stale(sorting: Sorted, result: Result, settings: Settings, rules: Mapping[str, Rule]) -> int | None:
+def _stale(sorting: FindingSplit, result: Result, settings: Settings, rules: Mapping[str, Rule]) -> int | None:
     if settings.triggered or not result.trusted:
         return None
     return sum(each.rule in rules or each.rule not in all_rules() for each in sorting.unmatched)

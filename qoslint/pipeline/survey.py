@@ -4,7 +4,7 @@ from qoslint.check.catalogue import selected_rules
 from qoslint.config import settings_for
 from qoslint.config.settings import Settings
 from qoslint.fix.drafts import Drafts
-from qoslint.fix.harm import Survey
+from qoslint.fix.trials import CheckedRun
 from qoslint.pipeline.judging import judge
 from qoslint.pipeline.outcome import outcome
 from qoslint.pipeline.resolving import resolve_run
@@ -26,7 +26,7 @@ def widened(settings: Settings, drafts: Drafts) -> Settings:
     return settings._replace(options=options._replace(select=(), extend_select=options.select + options.extend_select))
 
 
-def survey(settings: Settings, drafts: Drafts) -> Survey:
+def survey(settings: Settings, drafts: Drafts) -> CheckedRun:
     settings = settings._replace(pending=drafts)
     resolutions = resolve_run(settings)
     rules = selected_rules(settings)
@@ -39,7 +39,7 @@ def survey(settings: Settings, drafts: Drafts) -> Survey:
         findings = compared(settings.options.since, settings, rules, located=False).findings
     refused = [(scope.id, each.ref) for scope in scopes for each in scope.declarations if each.refusals]
     refused += [(scope.id, each.ref) for scope in scopes for each in scope.workloads if not each.admitted]
-    return Survey(
+    return CheckedRun(
         findings,
         raised,
         frozenset(refused),

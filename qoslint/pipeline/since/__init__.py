@@ -8,10 +8,10 @@ from functools import partial
 from typing import NamedTuple
 
 from qoslint.check.catalogue import Rule
-from qoslint.compare.findings import Earlier, carried_over, remembered
+from qoslint.compare.findings import EarlierFindings, apply_renames, remember_findings
 from qoslint.compare.renames import Renames
-from qoslint.compare.totals import net_changes
-from qoslint.compare.workloads import paired, visible
+from qoslint.compare.totals import sum_by_namespace
+from qoslint.compare.workloads import pair_workloads, select_visible_changes
 from qoslint.config.settings import Settings
 from qoslint.model.change import Change, Comparison
 from qoslint.model.finding import Finding
@@ -34,7 +34,7 @@ from qoslint.system.history import Repository
 class Compared(NamedTuple):
     result: Result  # with no findings yet
     findings: list[Finding]  # all that the working tree has
-    earlier: Earlier
+    earlier: EarlierFindings
 
 
 def compared(since: str, settings: Settings, rules: Mapping[str, Rule], *, located: bool) -> Compared:
@@ -55,7 +55,7 @@ def compared(since: str, settings: Settings, rules: Mapping[str, Rule], *, locat
         raise RunError(f"--since {since}: {error}") from None
     except OSError as error:
         raise RunError(f"--since {since}: the base cannot be copied: {describe(error)}") from None
-    comparison = Comparison(since, commit, visible(changes), net_changes(changes))
+    comparison = Comparison(since, commit, select_visible_changes(changes), sum_by_namespace(changes))
     return Compared(result._replace(comparison=comparison), findings, earlier)
 
 
@@ -65,25 +65,25 @@ def _is_input(name: str) -> bool:
 
 def _judged(
     head: list[Resolution], base: Base, export: Export, settings: Settings, rules: Mapping[str, Rule], *, located: bool
-) -> tuple[Result, list[Finding], Earlier, list[Change]]:
+) -> tuple[Result, list[Finding], EarlierFindings, list[Change]]:
     renames = Renames(export.renames)
     before, after = (_workloads(side) for side in (base.resolutions, head))
     sources = partial(_sources, base.resolutions, export.entered), partial(_sources, head, nullcontext)
-    changes = paired(before, after, renames, sources)
+    changes = pair_workloads(before, after, renames, sources)
     by_scope: dict[ScopeId, list[tuple[Workload, Workload]]] = defaultdict(list)
     for old, new in changes:
         if old and new:
             by_scope[new.scope].append((old, new))
     findings, suppressed, _ = judge(head, rules, settings, by_scope)
-    known = remembered(_earlier_findings(base, export, findings, rules), before)
+    known = remember_findings(_earlier_findings(base, export, findings, rules), before)
     scopes = {str(each.scope.id) for each in head}
     places = scopes | {each.span.path for each in after}
 
     def is_gone(name: str) -> bool:
         return name not in places and not os.path.isfile(name)
 
-    earlier = Earlier(
-        carried_over(known, changes, renames), frozenset(str(each.scope.id) for each in base.resolutions), is_gone
+    earlier = EarlierFindings(
+        apply_renames(known, changes, renames), frozenset(str(each.scope.id) for each in base.resolutions), is_gone
     )
     result = outcome(head, settings, located=located)
     losses = list(gaps.losses(changes, base, head, renames))

@@ -1,4 +1,4 @@
-"""Compares what helm or kustomize made before and after some edits, to find the uses that no rule reads."""
+"""Compares what helm or kustomize made before and after some edits, to find what else the edits change."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from qoslint.fix import uses
-from qoslint.fix.source import received
+from qoslint.fix.source import sent_text
 from qoslint.model.finding import Edit, Finding
 from qoslint.model.scope_id import ScopeId
 from qoslint.syntax.documents import documents
@@ -16,13 +16,12 @@ _CHECKSUM = re.compile(r"[0-9a-f]{8,}")
 
 
 class FieldChange(NamedTuple):
-    document: int
-    route: uses.Route
+    where: tuple[int, uses.Route]  # the index of the document, and the field in it
     old: str | None  # None where there is no such field
     new: str | None
 
 
-class Stray(NamedTuple):
+class SideEffect(NamedTuple):
     """A change that the edits were not meant to make."""
 
     reason: str
@@ -30,57 +29,56 @@ class Stray(NamedTuple):
     where: tuple[int, uses.Route] | None = None  # if it may have changed by itself, as a generated password does
 
 
-def changes(before: str, after: str) -> Iterator[FieldChange]:
+def compare_outputs(before: str, after: str) -> Iterator[FieldChange]:
     parts = ([part for part, _, _ in split(text, 1)] for text in (before, after))
     for number, (old, new) in enumerate(zip_longest(*parts, fillvalue="")):
         if old != new:
             was, now = _scalars(old), _scalars(new)
             routes = (route for route in was | now if was.get(route) != now.get(route))
-            yield from (FieldChange(number, route, was.get(route), now.get(route)) for route in routes)
+            yield from (FieldChange(where=(number, each), old=was.get(each), new=now.get(each)) for each in routes)
 
 
 def _scalars(text: str) -> dict[uses.Route, str]:
     roots = (document.root for document in documents(text) if document.root is not None)
-    return {
-        route: received(node) for root in roots for route, node in uses.descendants(root) if isinstance(node.value, str)
-    }
+    nodes = (each for root in roots for each in uses.descendants(root))
+    return {route: sent_text(node) for route, node in nodes if isinstance(node.value, str)}
 
 
-def strays(before: str, after: str, findings: Sequence[Finding], scope: ScopeId) -> Iterator[Stray]:
-    """The findings are all those being fixed, in any scope."""
+def find(before: str, after: str, findings: Sequence[Finding], scope: ScopeId) -> Iterator[SideEffect]:
+    """Lists the unwanted changes in one scope's output. `findings` are all those being fixed, in any scope."""
     edits: dict[tuple[str | None, str | None], list[Edit]] = {}
     for edit in dict.fromkeys(edit for finding in findings if finding.fix for edit in finding.fix.edits):
         edits.setdefault((edit.old, edit.new), []).append(edit)
     renames = [own[0] for own in edits.values() if own[0].is_key]
     matched: dict[tuple[str | None, str | None], list[uses.Route]] = {}
-    found = list(changes(before, after))
-    for change in found:
-        if (change.old, change.new) in edits:
-            matched.setdefault((change.old, change.new), []).append(change.route)
-        elif not _is_checksum(change) and not any(_is_under(change.route, each, found) for each in renames):
-            suspects = (edit for own in edits.values() for edit in own if edit.old in (change.old or ""))
-            reason = f"it would also change {uses.dotted(change.route)} in {scope}"
-            yield Stray(reason, tuple(suspects), change[:2])
+    changes = list(compare_outputs(before, after))
+    changed = [route for (_, route), _, _ in changes]
+    for (number, route), old, new in changes:
+        if (old, new) in edits:
+            matched.setdefault((old, new), []).append(route)
+        elif not _is_checksum(route, old, new) and not any(_follows_rename(route, each, changed) for each in renames):
+            suspects = tuple(edit for own in edits.values() for edit in own if edit.old in (old or ""))
+            reason = f"it would also change {uses.dotted(route)} in {scope}"
+            yield SideEffect(reason=reason, edits=suspects, where=(number, route))
     for texts, routes in matched.items():
         edit = edits[texts][0]
         wanted = uses.asked(findings, edit)[scope]
         if not uses.is_meaningful(edit) and all(uses.role(route, is_key=False) for route in routes):
             wanted = max(wanted, 1)  # a misspelling that is hidden behind another mistake is wrong there too
         if objection := uses.objection(edit, routes, wanted):
-            yield Stray(f"in {scope} {objection}", tuple(edits[texts]))
+            yield SideEffect(reason=f"in {scope} {objection}", edits=tuple(edits[texts]))
 
 
-def _is_checksum(change: FieldChange) -> bool:
-    """Charts put one in an annotation so that pods restart. It follows from another change."""
-    is_hash = all(_CHECKSUM.fullmatch(text or "") for text in (change.old, change.new))
-    return is_hash and change.route[-2:-1] in (("annotations",), ("labels",))
+def _is_checksum(route: uses.Route, *texts: str | None) -> bool:
+    """Whether the field is a checksum, which charts add so that pods restart when something else changes."""
+    return all(_CHECKSUM.fullmatch(text or "") for text in texts) and route[-2:-1] in (("annotations",), ("labels",))
 
 
-def _is_under(route: uses.Route, rename: Edit, found: Sequence[FieldChange]) -> bool:
-    """Whether it moved with the key, or was a default that the renamed key now overrides."""
+def _follows_rename(route: uses.Route, rename: Edit, changed: Sequence[uses.Route]) -> bool:
+    """Whether the field moved with the key, or was a default that the renamed key now overrides."""
     if rename.old not in route and rename.new not in route:
         return False
     depth = route.index(rename.old if rename.old in route else rename.new)
     if rename.new in ("requests", "limits") and uses.role(route[: depth + 1], is_key=True) != "resources":
         return False
-    return any(each.route[: depth + 1] == (*route[:depth], rename.old) for each in found)
+    return any(each[: depth + 1] == (*route[:depth], rename.old) for each in changed)

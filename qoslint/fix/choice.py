@@ -4,40 +4,41 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from qoslint.fix.drafts import Drafts
-from qoslint.fix.harm import Candidate, Trial
+from qoslint.fix.trials import Candidate, Trial
 from qoslint.model.finding import Finding
 
-# Each try is a whole run, so fixes that share the blame are parted into no more groups than this.
+# Each try is a whole run, so fixes that share the blame are split into at most this many groups.
 _MOST_RETRIES = 8
 
 
 class Choice(NamedTuple):
     accepted: Sequence[Candidate]
-    trial: Trial | None  # of those
-    reasons: dict[int, str]  # against the others, by their number
+    trial: Trial | None  # of the accepted fixes
+    reasons: dict[int, str]  # why each of the others was refused, by its index
 
 
-def candidates(findings: Iterable[Finding], drafts: Drafts) -> list[Candidate]:
+def group_fixes(findings: Iterable[Finding], drafts: Drafts) -> list[Candidate]:
+    """Groups the findings that ask for the same edits."""
     groups: dict[frozenset[object], list[Finding]] = {}
     for finding in findings:
         if finding.fix:
             change = frozenset((drafts.place(edit.span), edit.new) for edit in finding.fix.edits)
             groups.setdefault(change, []).append(finding)
-    return [Candidate(own[0].fix.edits, tuple(own)) for own in groups.values() if own[0].fix]
+    return [Candidate(edits=own[0].fix.edits, findings=tuple(own)) for own in groups.values() if own[0].fix]
 
 
-def choose(asked: Sequence[Candidate], attempt: Callable[[list[Candidate]], Trial]) -> Choice:
-    """All at once first, since a request and its limit may only be right together."""
+def choose_fixes(asked: Sequence[Candidate], attempt: Callable[[list[Candidate]], Trial]) -> Choice:
+    """Picks the harmless fixes. It tries all at once first, since a request and a limit may only be right together."""
     reasons: dict[int, str] = {}
     blamed: dict[Hashable, dict[int, None]] = {}
 
-    def settle(numbers: list[int]) -> Choice | None:
+    def drop_until_harmless(numbers: list[int]) -> Choice | None:
         while numbers:
             tried = [asked[number] for number in numbers]
             trial = attempt(tried)
-            objections = trial.objections()
+            objections = trial.find_objections()
             if not objections:
-                return Choice(tried, trial, reasons)
+                return Choice(accepted=tried, trial=trial, reasons=reasons)
             against = {numbers[each]: reason for _, reason, suspects in reversed(objections) for each in suspects}
             for subject, _, suspects in objections:
                 blamed.setdefault(subject, {}).update(dict.fromkeys(numbers[each] for each in suspects))
@@ -45,10 +46,10 @@ def choose(asked: Sequence[Candidate], attempt: Callable[[list[Candidate]], Tria
             numbers = [number for number in numbers if number not in against]
         return None
 
-    if choice := settle(list(range(len(asked)))):
+    if choice := drop_until_harmless(list(range(len(asked)))):
         return choice
     shared = [list(group) for group in blamed.values() if len(group) > 1]
     for turn in range(_MOST_RETRIES):
-        if choice := settle(sorted({number for group in shared for number in group[turn::_MOST_RETRIES]})):
+        if choice := drop_until_harmless(sorted({each for group in shared for each in group[turn::_MOST_RETRIES]})):
             return choice
-    return Choice((), None, reasons)
+    return Choice(accepted=(), trial=None, reasons=reasons)
