@@ -12,8 +12,9 @@ _HASH_LABELS = {"pod-template-hash": "Deployment", "rollouts-pod-template-hash":
 
 
 def running_pods(manifests: Iterable[Manifest], controllers: Mapping[ObjectRef, ObjectRef | None]) -> list[RunningPod]:
-    """`controllers` has the controller of each object that was seen. Beyond those, names tell."""
-    return [RunningPod(each, tuple(_owners(each, controllers))) for each in manifests if each.ref.kind == "Pod"]
+    """Pairs each Pod with its owners. An owner that `controllers` lacks has its own owner guessed from its name."""
+    pods = (each for each in manifests if each.ref.kind == "Pod")
+    return [RunningPod(manifest=pod, owners=tuple(_owners(pod, controllers))) for pod in pods]
 
 
 def _owners(pod: Manifest, controllers: Mapping[ObjectRef, ObjectRef | None]) -> Iterator[ObjectRef]:
@@ -22,15 +23,15 @@ def _owners(pod: Manifest, controllers: Mapping[ObjectRef, ObjectRef | None]) ->
     while owner is not None and owner not in seen:
         seen.add(owner)
         yield owner
-        owner = controllers[owner] if owner in controllers else _by_name(owner, pod)
+        owner = controllers[owner] if owner in controllers else _guess_owner(owner, pod)
 
 
-def _by_name(owner: ObjectRef, pod: Manifest) -> ObjectRef | None:
+def _guess_owner(owner: ObjectRef, pod: Manifest) -> ObjectRef | None:
     stem, _, ending = owner.name.rpartition("-")
     if owner.kind == "Job" and re.fullmatch(r"[0-9]{8}", ending):  # its scheduled time, in minutes
-        return ObjectRef("CronJob", owner.namespace, stem)
+        return owner._replace(kind="CronJob", name=stem)
     for label, kind in _HASH_LABELS.items():
         stated = pod.pod.labels.get(label)
         if owner.kind == "ReplicaSet" and stated and stated.value == ending:
-            return ObjectRef(kind, owner.namespace, stem)
+            return owner._replace(kind=kind, name=stem)
     return None

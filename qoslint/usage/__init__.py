@@ -6,8 +6,8 @@ from qoslint.model.result import RunError
 from qoslint.model.simulation import Usage
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.system.files import STDIN, UnreadableError, read_bytes, shown
-from qoslint.usage.table import read_table
-from qoslint.usage.workloads import read_workloads
+from qoslint.usage.kubectl_top import read_top_output
+from qoslint.usage.workload_file import read_workload_file
 
 MAX_USAGE_BYTES = 32 * 2**20
 MAX_USAGE_LINES = 400_000  # Kubernetes supports 300,000 containers
@@ -32,7 +32,7 @@ def parse_usage(data: bytes, path: str) -> Usage:
     if text.count("\n") > MAX_USAGE_LINES:
         raise RunError(f"{path}: longer than the limit of {MAX_USAGE_LINES:,} lines")
     is_yaml = not re.search(_HEADER, text) and re.search(_YAML, text)
-    usage = read_workloads(text, path) if is_yaml else read_table(text, path)
+    usage = read_workload_file(text, path) if is_yaml else read_top_output(text, path)
     if not usage.samples:
         raise RunError(f"{path}: the file holds no usage; expected the output of `kubectl top pods`")
     return usage

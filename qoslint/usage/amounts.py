@@ -1,4 +1,4 @@
-"""Measured amounts, as people and kubectl write them."""
+"""Reads a measured amount of CPU or memory, as people and kubectl write it."""
 
 from qoslint.model.quantity import BINARY, GI, MI, ONE, QuantityError, parse, split
 from qoslint.model.result import RunError
@@ -10,19 +10,19 @@ _EXAMPLES = {"cpu": "250m", "memory": "512Mi"}
 
 
 def read_amount(resource: str, text: str, span: Span) -> int:
-    """A unit that was surely not meant is refused, as it would pass for an idle pod or a gigantic one."""
+    """Parses an amount, and refuses a unit that was surely not meant: it would pass for an idle or a huge pod."""
     try:
         milli = parse(text)
     except QuantityError as error:
         fault = str(error)
     else:
-        fault = _fault(resource, milli, *split(text))
+        fault = _describe_fault(resource, milli, *split(text))
     if fault:
         raise RunError(f"{span}: {resource} {excerpted(text)} {fault}; write it like {_EXAMPLES[resource]}")
     return milli
 
 
-def _fault(resource: str, milli: int, number: str, suffix: str) -> str:
+def _describe_fault(resource: str, milli: int, number: str, suffix: str) -> str:
     if not number.strip("+-."):
         return "has no digits"
     if milli < 0:

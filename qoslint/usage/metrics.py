@@ -15,28 +15,29 @@ _API = "/apis/metrics.k8s.io/v1beta1"
 
 
 def read_metrics(client: Client, namespaces: Iterable[str]) -> tuple[Usage | None, list[Gap]]:
-    """One namespace at a time, which needs the fewest rights. Also returns what could not be read."""
+    """Returns the usage and what could not be read. It asks for each namespace, which needs the fewest rights."""
     samples: list[Sample] = []
-    unchecked = []
+    reasons = []
     for namespace in namespaces:
         try:
             items = client.items(f"{_API}/namespaces/{quote(namespace, safe='')}/pods")
         except ForbiddenError:
-            unchecked.append(Gap(SOURCE, f"may not list pods.metrics.k8s.io in {namespace}; usage there is assumed"))
+            reasons.append(f"may not list pods.metrics.k8s.io in {namespace}; usage there is assumed")
         except RunError as error:
-            unchecked.append(Gap(SOURCE, f"usage is assumed (is metrics-server up?): {error}"))
+            reasons.append(f"usage is assumed (is metrics-server up?): {error}")
             break
         else:
-            samples += (sample for item in items for sample in _samples(item, namespace))
-    return Usage(SOURCE, tuple(samples)) if samples or not unchecked else None, unchecked
+            samples += (sample for item in items for sample in _read_samples(item, namespace))
+    usage = Usage(source=SOURCE, samples=tuple(samples)) if samples or not reasons else None
+    return usage, [Gap(path=SOURCE, reason=reason) for reason in reasons]
 
 
-def _samples(item: Json, namespace: str) -> Iterator[Sample]:
+def _read_samples(item: Json, namespace: str) -> Iterator[Sample]:
     name = str(item["metadata"].get("name"))
     try:
-        for container in item.get("containers") or ():
-            usage = container["usage"]
+        for each in item.get("containers") or ():
+            usage, container = each["usage"], str(each["name"])
             amounts = {resource: max(parse(str(usage[resource])), 0) for resource in MEASURED if resource in usage}
-            yield Sample(namespace, name, str(container["name"]), amounts, Span(SOURCE))
+            yield Sample(namespace=namespace, name=name, container=container, amounts=amounts, span=Span(SOURCE))
     except (KeyError, TypeError, ValueError):
         raise RunError(f"{SOURCE} sent figures for {namespace}/{name} that cannot be read") from None

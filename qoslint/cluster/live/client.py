@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlencode
 
@@ -22,7 +22,7 @@ CONNECT_SECONDS = 10.0
 READ_SECONDS = 30.0
 _LIST_ATTEMPTS = 3
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
-# A busy server asks for patience with 429. A silent or absent one is not waited for twice.
+# Only a 429, from a busy server, is tried again. A server that is silent or absent is not.
 _RETRY = urllib3.Retry(
     connect=0,
     read=0,
@@ -37,7 +37,7 @@ _RETRY = urllib3.Retry(
 
 
 class ForbiddenError(RunError):
-    """The credentials are good, and do not allow this."""
+    """The credentials are valid, but may not read this."""
 
 
 class NotServedError(RunError):
@@ -77,16 +77,14 @@ class Client:
         return self._get(path, "", "application/json")
 
     def items(self, path: str, *, metadata_only: bool = False) -> list[Json]:
-        """Every item of a list such as /api/v1/nodes, as it stood at one moment."""
+        """Returns every item of a list such as /api/v1/nodes, as it stood at one moment."""
         accept = _METADATA_ONLY if metadata_only else "application/json"
         for _ in range(_LIST_ATTEMPTS - 1):
-            try:
-                return list(self._paged(path, accept))
-            except _ExpiredError:
-                continue
-        return list(self._paged(path, accept))
+            with suppress(_ExpiredError):
+                return list(self._read_pages(path, accept))
+        return list(self._read_pages(path, accept))
 
-    def _paged(self, path: str, accept: str) -> Iterator[Json]:
+    def _read_pages(self, path: str, accept: str) -> Iterator[Json]:
         query, seen = {"limit": str(PAGE_SIZE)}, set()
         while True:
             page = self._get(path, "?" + urlencode(query), accept)
@@ -94,7 +92,7 @@ class Client:
             if items is None:
                 items = []
             if not (isinstance(items, list) and isinstance(metadata, dict) and all(map(_is_object, items))):
-                raise self._not_kubernetes(path)
+                raise self._not_kubernetes_error(path)
             for item in items:
                 item["metadata"].pop("managedFields", None)  # often half of an object
                 yield item
@@ -113,9 +111,9 @@ class Client:
         except (ValueError, RecursionError):
             body = None
         if response.status != 200:
-            raise self._refusal(path, response.status, body if isinstance(body, dict) else {})
+            raise self._status_error(path, response.status, body if isinstance(body, dict) else {})
         if not isinstance(body, dict):
-            raise self._not_kubernetes(path)
+            raise self._not_kubernetes_error(path)
         return body
 
     def _request(self, target: str, accept: str) -> Any:
@@ -129,9 +127,9 @@ class Client:
             with warnings.catch_warnings(action="ignore", category=urllib3.exceptions.InsecureRequestWarning):
                 return self._pool.request("GET", self._url + target, headers=headers, timeout=timeout, retries=_RETRY)
         except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
-            raise RunError(f"cannot reach the cluster at {self.server}: {_cause(error)}") from None
+            raise RunError(f"cannot reach the cluster at {self.server}: {_describe_cause(error)}") from None
 
-    def _refusal(self, path: str, status: int, body: Json) -> RunError:
+    def _status_error(self, path: str, status: int, body: Json) -> RunError:
         message = str(body.get("message", ""))[:300] if body.get("kind") == "Status" else ""
         if status == 401:
             return RunError(f"the cluster at {self.server} does not accept the credentials (401); log in again")
@@ -141,7 +139,7 @@ class Client:
         said = f": {message}" if message else ""
         return kinds.get(status, RunError)(f"the cluster at {self.server} answered {status} to GET {path}{said}")
 
-    def _not_kubernetes(self, path: str) -> RunError:
+    def _not_kubernetes_error(self, path: str) -> RunError:
         return RunError(f"{self.server} does not answer GET {path} as a Kubernetes API server does")
 
 
@@ -149,14 +147,14 @@ def _is_object(item: object) -> bool:
     return isinstance(item, dict) and isinstance(item.get("metadata"), dict)
 
 
-def _cause(error: BaseException) -> str:
-    """The innermost reason. A ValueError's text is left out: it quotes the header or address at fault."""
+def _describe_cause(error: BaseException) -> str:
+    """Returns the innermost reason. A ValueError's text is left out: it quotes the header or address at fault."""
     if isinstance(error, urllib3.exceptions.MaxRetryError) and error.reason:
-        return _cause(error.reason)
+        return _describe_cause(error.reason)
     if isinstance(error, urllib3.exceptions.ReadTimeoutError):
         return f"no answer within {READ_SECONDS:g} seconds"
     if inner := next((each for each in (*error.args, error.__cause__) if isinstance(each, Exception)), None):
-        return _cause(inner)
+        return _describe_cause(inner)
     if isinstance(error, TimeoutError):
         return f"no connection within {CONNECT_SECONDS:g} seconds"
     if isinstance(error, ValueError) and not isinstance(error, OSError):

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from kubernetes.client import Configuration
@@ -26,15 +27,15 @@ class Access(NamedTuple):
 
 
 def find_access(kubeconfig: str | None, context: str | None) -> Access:
-    """From --kubeconfig, else from $KUBECONFIG or ~/.kube/config, else from the pod that this runs in."""
+    """Reads --kubeconfig, else $KUBECONFIG or ~/.kube/config, else the service account of the pod that this runs in."""
     if kubeconfig is not None and not os.path.exists(kubeconfig):
         raise RunError(f"--kubeconfig: {kubeconfig}: no such file")
     usual = os.environ.get("KUBECONFIG") or os.path.join("~", ".kube", "config")
     candidates = [kubeconfig] if kubeconfig else map(os.path.expanduser, usual.split(os.pathsep))
     if paths := [path for path in candidates if os.path.exists(path)]:
-        access = _from_kubeconfig(paths, context)
+        access = _read_kubeconfig(paths, context)
     elif context is None and os.environ.get("KUBERNETES_SERVICE_HOST"):
-        access = _from_service_account()
+        access = _read_service_account()
     else:
         raise RunError(f"no cluster to read: there is no kubeconfig at {usual}; name one with --kubeconfig")
     if access.namespace is not None and not (isinstance(access.namespace, str) and is_dns_label(access.namespace)):
@@ -42,13 +43,13 @@ def find_access(kubeconfig: str | None, context: str | None) -> Access:
     return access
 
 
-def _from_kubeconfig(paths: list[str], context: str | None) -> Access:
+def _read_kubeconfig(paths: list[str], context: str | None) -> Access:
     merger, where = KubeConfigMerger(""), os.pathsep.join(paths)
     for path in paths:
-        with _discreetly(path):
+        with _hide_library_errors(path):
             if os.path.getsize(path) or not os.path.isfile(path):
                 merger.load_config(path)
-    with _discreetly(where):
+    with _hide_library_errors(where):
         # The library lets the last file choose the context. In kubectl the first does.
         current = (file.get("current-context") for file in merger.config_files.values())
         name = context or next(filter(None, current), None)
@@ -60,16 +61,16 @@ def _from_kubeconfig(paths: list[str], context: str | None) -> Access:
         loader = KubeConfigLoader(merger.config, name, config_base_path=None)
         # Left unset, the host would be localhost.
         configuration = Configuration(host="")
-        with _plugin_failures(where):
+        with _raise_plugin_failures(where):
             loader.load_and_set(configuration)
         if not configuration.host:
             raise RunError(f"{where}: the cluster of context {excerpted(name)} has no server")
-        return Access(configuration, loader.current_context["context"].get("namespace") or None)
+        return Access(configuration=configuration, namespace=loader.current_context["context"].get("namespace") or None)
 
 
 @contextmanager
-def _discreetly(path: str) -> Iterator[None]:
-    """The library's messages quote whole entries and lines of a kubeconfig, tokens included, so none is passed on."""
+def _hide_library_errors(path: str) -> Iterator[None]:
+    """Replaces the library's errors, which quote whole entries and lines of a kubeconfig, tokens included."""
     try:
         yield
     except RunError:
@@ -88,8 +89,8 @@ def _discreetly(path: str) -> Iterator[None]:
 
 
 @contextmanager
-def _plugin_failures(path: str) -> Iterator[None]:
-    """The library only logs the failure of a credential plugin, and would go on without credentials."""
+def _raise_plugin_failures(path: str) -> Iterator[None]:
+    """Raises if a credential plugin fails. The library only logs that, and would go on without credentials."""
     messages: list[str] = []
 
     class Collector(logging.Handler):
@@ -108,14 +109,12 @@ def _plugin_failures(path: str) -> Iterator[None]:
         raise RunError(f"{path}: the credential plugin failed: {cause.removeprefix('exec: ')}")
 
 
-def _from_service_account() -> Access:
+def _read_service_account() -> Access:
     token, authority, namespace = (os.path.join(SERVICE_ACCOUNT, name) for name in ("token", "ca.crt", "namespace"))
     configuration = Configuration(host="")
     try:
         InClusterConfigLoader(token, authority).load_and_set(configuration)
-        if not os.path.isfile(namespace):
-            return Access(configuration, None)
-        with open(namespace, encoding="utf-8") as file:
-            return Access(configuration, file.read().strip() or None)
+        name = Path(namespace).read_text(encoding="utf-8").strip() if os.path.isfile(namespace) else ""
+        return Access(configuration=configuration, namespace=name or None)
     except (ConfigException, OSError, UnicodeError) as error:
         raise RunError(f"there is no kubeconfig, and the pod's service account cannot be used: {error}") from None

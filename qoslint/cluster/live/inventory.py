@@ -12,7 +12,7 @@ from qoslint.read.kinds import SCHEDULING, SERVED
 
 _NAMESPACED = (*BY_NAMESPACE, *SCHEDULING)
 # True keeps a whole value. In a list, each item is cut to the same shape.
-_KEPT: dict[str, Json] = {
+_NEEDED_FIELDS: dict[str, Json] = {
     "Namespace": {"metadata": {"labels": True, "annotations": True}},
     "LimitRange": {
         "spec": {
@@ -40,7 +40,7 @@ def server_version(client: Client) -> str:
 
 
 def list_kind(client: Client, kind: str, namespace: str = "", *, metadata_only: bool = False) -> list[Json]:
-    """A list's items do not state their type, so it is added."""
+    """Lists the objects of one kind, and adds the apiVersion and kind that a list's items leave out."""
     version = (SERVED | SCHEDULING)[kind][0]
     root = "/api/v1" if version == "v1" else f"/apis/{version}"
     path = (f"{root}/namespaces/{namespace}/" if namespace else f"{root}/") + plural(kind).lower()
@@ -50,40 +50,38 @@ def list_kind(client: Client, kind: str, namespace: str = "", *, metadata_only: 
 def list_policies(
     client: Client, kinds: Iterable[str], namespaces: Collection[str], injectors: Iterable[Injector]
 ) -> tuple[Coverage, tuple[Json, ...]]:
-    """A kind that may not be listed for the whole cluster is tried in each of `namespaces`."""
+    """Lists these kinds. One that may not be listed for the whole cluster is tried in each of `namespaces`."""
     listed, listed_in, objects = [], {}, []
-    annotations = frozenset(_annotations_read(injectors))
+    annotations = frozenset(_injector_annotations(injectors))
     for kind in kinds:
         try:
             items = list_kind(client, kind)
             listed.append(kind)
         except ForbiddenError:
-            found = dict(_by_namespace(client, kind, namespaces)) if kind in _NAMESPACED else {}
+            found = dict(_list_each_namespace(client, kind, namespaces)) if kind in _NAMESPACED else {}
             items = [item for each in found.values() for item in each]
             if found:
                 listed_in[kind] = tuple(found)
-        objects += sorted((_minimal(item, annotations) for item in items), key=_name)
-    return Coverage(tuple(listed), listed_in), tuple(objects)
+        objects += sorted((_keep_needed_fields(item, annotations) for item in items), key=_sort_key)
+    return Coverage(listed=tuple(listed), listed_in=listed_in), tuple(objects)
 
 
-def _by_namespace(client: Client, kind: str, namespaces: Collection[str]) -> Iterator[tuple[str, list[Json]]]:
+def _list_each_namespace(client: Client, kind: str, namespaces: Collection[str]) -> Iterator[tuple[str, list[Json]]]:
     for namespace in sorted(namespaces):
         with suppress(ForbiddenError):
-            yield (
-                namespace,
-                _namespace(client, namespace) if kind == "Namespace" else list_kind(client, kind, namespace),
-            )
+            items = _get_namespace(client, namespace) if kind == "Namespace" else list_kind(client, kind, namespace)
+            yield namespace, items
 
 
-def _namespace(client: Client, name: str) -> list[Json]:
+def _get_namespace(client: Client, name: str) -> list[Json]:
     try:
         return [client.get(f"/api/v1/namespaces/{name}")]
     except NotServedError:
         return []
 
 
-def _annotations_read(injectors: Iterable[Injector]) -> Iterator[str]:
-    """Of a Namespace's annotations. The others change often, and may hold anything."""
+def _injector_annotations(injectors: Iterable[Injector]) -> Iterator[str]:
+    """Lists the annotations of a Namespace that an injector reads. The others change often, and may hold anything."""
     for injector in injectors:
         conditions = [condition for switch in injector.switches for condition in switch.when]
         conditions += [condition for container in injector.containers for condition in container.unless]
@@ -92,24 +90,24 @@ def _annotations_read(injectors: Iterable[Injector]) -> Iterator[str]:
             yield from (*injector.annotations.values(), *injector.native_annotations)
 
 
-def _minimal(item: Json, annotations: frozenset[str]) -> Json:
-    shape = _KEPT[item["kind"]]
+def _keep_needed_fields(item: Json, annotations: frozenset[str]) -> Json:
+    shape = _NEEDED_FIELDS[item["kind"]]
     metadata = {"name": True, "namespace": True} | shape.get("metadata", {})
     if "annotations" in metadata:
         metadata["annotations"] = dict.fromkeys(annotations, True)
-    kept: Json = _cut(item, {"apiVersion": True, "kind": True} | shape | {"metadata": metadata})
+    kept: Json = _cut_to_shape(item, {"apiVersion": True, "kind": True} | shape | {"metadata": metadata})
     return kept
 
 
-def _cut(value: Any, shape: Any) -> Any:
+def _cut_to_shape(value: Any, shape: Any) -> Any:
     if isinstance(value, list) and shape is not True:
-        return [_cut(item, shape) for item in value]
+        return [_cut_to_shape(item, shape) for item in value]
     if not isinstance(value, dict) or shape is True:
         return value
-    kept = {key: _cut(child, shape[key]) for key, child in value.items() if key in shape}
+    kept = {key: _cut_to_shape(child, shape[key]) for key, child in value.items() if key in shape}
     return {key: child for key, child in kept.items() if child != {} or shape[key] is True}
 
 
-def _name(item: Json) -> tuple[str, str]:
+def _sort_key(item: Json) -> tuple[str, str]:
     metadata = item.get("metadata", {})
     return str(metadata.get("namespace", "")), str(metadata.get("name", ""))

@@ -18,9 +18,9 @@ from qoslint.read.objects import ReadOptions
 _RUNNING_KINDS = (*WORKLOADS, "HorizontalPodAutoscaler")
 
 
-def pods_in(client: Client, namespace: str, context: ReadOptions) -> list[RunningPod]:
-    """Those that a quota counts. Raises ForbiddenError."""
-    pods = [pod for pod in list_kind(client, "Pod", namespace) if not _is_overdue(pod)]
+def list_counted_pods(client: Client, namespace: str, options: ReadOptions) -> list[RunningPod]:
+    """Lists the pods that a quota counts, with their owners. Raises ForbiddenError if Pods may not be listed."""
+    pods = [pod for pod in list_kind(client, "Pod", namespace) if not _is_stuck_in_deletion(pod)]
     controllers: dict[ObjectRef, ObjectRef | None] = {}
     wanted, tried = {owner.kind for owner in map(_controller, pods) if owner}, {"Pod"}
     while kinds := (wanted & WORKLOADS.keys()) - tried:
@@ -29,14 +29,14 @@ def pods_in(client: Client, namespace: str, context: ReadOptions) -> list[Runnin
             owners = list_kind(client, kind, namespace, metadata_only=True)
             controllers |= {_ref(item): _controller(item) for item in owners}
             wanted |= {owner.kind for owner in controllers.values() if owner}
-    return running_pods(read_objects(pods, context).manifests, controllers)
+    return running_pods(read_objects(pods, options).manifests, controllers)
 
 
-def list_running(client: Client, namespace: str | None, context: ReadOptions) -> tuple[list[Json], list[Gap]]:
-    """In one namespace or in all. Where all are forbidden, the context's own is tried."""
+def list_running(client: Client, namespace: str | None, options: ReadOptions) -> tuple[list[Json], list[Gap]]:
+    """Lists the workloads of one namespace or of all. If all are forbidden, the context's namespace is tried."""
     objects: list[Json] = []
     unseen: dict[str, list[str]] = {}
-    places = {namespace: ""} if namespace else {"": "", context.namespace: f" outside {context.namespace}"}
+    places = {namespace: ""} if namespace else {"": "", options.namespace: f" outside {options.namespace}"}
     nowhere = f" in {namespace}" if namespace else ""
     for kind in _RUNNING_KINDS:
         gap: str | None = nowhere
@@ -50,30 +50,32 @@ def list_running(client: Client, namespace: str | None, context: ReadOptions) ->
     if set(unseen.get(nowhere, ())) >= WORKLOADS.keys():
         raise RunError(f"--running: the credentials may not list any kind of workload{nowhere}")
     return objects, [
-        Gap(CLUSTER, f"the credentials may not list {listed(f'{kind}s' for kind in kinds)}{where}")
+        Gap(path=CLUSTER, reason=f"the credentials may not list {listed(f'{kind}s' for kind in kinds)}{where}")
         for where, kinds in unseen.items()
     ]
 
 
-def read_running(objects: list[Json], defined: Iterable[ObjectRef], context: ReadOptions) -> Contents:
-    """Each workload once, at its topmost controller, unless the manifests define that."""
+def read_running(objects: list[Json], defined: Iterable[ObjectRef], options: ReadOptions) -> Contents:
+    """Reads each workload once, as its topmost controller, unless the manifests define that controller."""
     replaced = {ref._replace(part="") for ref in defined}
     controllers = {_ref(item): _controller(item) for item in objects}
 
     def is_wanted(item: Json) -> bool:
         # The scheduler needs to know where each pod is, too.
-        is_placed = context.kinds.scheduling and item["kind"] == "Pod"
+        is_placed = options.kinds.scheduling and item["kind"] == "Pod"
         is_topmost = _controller(item) not in controllers
-        return (is_placed or is_topmost) and not _is_over(item) and replaced.isdisjoint(_chain(item, controllers))
+        return (
+            (is_placed or is_topmost) and not _has_ended(item) and replaced.isdisjoint(_owner_chain(item, controllers))
+        )
 
-    contents = read_objects(sorted(filter(is_wanted, objects), key=_ref), context)
+    contents = read_objects(sorted(filter(is_wanted, objects), key=_ref), options)
     contents.manifests = [
         each._replace(status=each.status._replace(exists=each.ref.kind == "Pod")) for each in contents.manifests
     ]
     return contents
 
 
-def _chain(item: Json, controllers: dict[ObjectRef, ObjectRef | None]) -> list[ObjectRef]:
+def _owner_chain(item: Json, controllers: dict[ObjectRef, ObjectRef | None]) -> list[ObjectRef]:
     chain = [_ref(item)]
     while (above := controllers.get(chain[-1])) and above not in chain:
         chain.append(above)
@@ -81,27 +83,27 @@ def _chain(item: Json, controllers: dict[ObjectRef, ObjectRef | None]) -> list[O
 
 
 def _ref(item: Json) -> ObjectRef:
-    return ObjectRef(item["kind"], item["metadata"].get("namespace", ""), item["metadata"].get("name", ""))
+    metadata = item["metadata"]
+    return ObjectRef(kind=item["kind"], namespace=metadata.get("namespace", ""), name=metadata.get("name", ""))
 
 
 def _controller(item: Json) -> ObjectRef | None:
     owners = (owner for owner in item["metadata"].get("ownerReferences", ()) if owner.get("controller"))
-    return next((ObjectRef(owner["kind"], _ref(item).namespace, owner["name"]) for owner in owners), None)
+    return next((_ref(item)._replace(kind=owner["kind"], name=owner["name"]) for owner in owners), None)
 
 
-def _is_over(item: Json) -> bool:
-    """A pod or a Job that has ended, or the empty ReplicaSet of an earlier revision."""
+def _has_ended(item: Json) -> bool:
+    """Tells whether this is a pod or a Job that has ended, or the empty ReplicaSet of an earlier revision."""
     status = item.get("status", {})
     if item["kind"] == "Job":
-        return any(
-            each["type"] in ("Complete", "Failed") and each["status"] == "True" for each in status.get("conditions", ())
-        )
+        reached = {each["type"] for each in status.get("conditions", ()) if each["status"] == "True"}
+        return "Complete" in reached or "Failed" in reached
     if item["kind"] in ("ReplicaSet", "ReplicationController"):
         return _controller(item) is not None and item["spec"].get("replicas") == 0
-    return status.get("phase") in ("Succeeded", "Failed") or _is_overdue(item)
+    return status.get("phase") in ("Succeeded", "Failed") or _is_stuck_in_deletion(item)
 
 
-def _is_overdue(item: Json) -> bool:
+def _is_stuck_in_deletion(item: Json) -> bool:
     """Mirrors QuotaV1Pod, which stops counting a pod that is stuck in deletion, as on a lost node."""
     metadata = item["metadata"]
     if "deletionTimestamp" not in metadata or "deletionGracePeriodSeconds" not in metadata:

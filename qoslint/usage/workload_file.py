@@ -17,34 +17,36 @@ VERSION = "1"
 _SHAPE = "workloads: {NAME: {cpu: 250m, memory: 512Mi}}"
 
 
-def read_workloads(text: str, path: str) -> Usage:
+def read_workload_file(text: str, path: str) -> Usage:
     root = whole_tree(text, path)
     if root is None or not isinstance(root.value, dict) or "workloads" not in root.value:
         raise RunError(f"{path}:{root.line if root else 1}: expected `{_SHAPE}`, or the output of `kubectl top pods`")
     if "version" in root.value and root.value["version"].value != VERSION:
         span = _key_span(path, root.value["version"])
         raise RunError(f"{span}: this qoslint reads version {VERSION} of the usage format")
-    workloads = _mapping(path, _mapping(path, root, ("version", "workloads"))["workloads"])
-    return Usage(path, tuple(each for key, node in workloads.items() for each in _samples(path, key, node)), True)
+    workloads = _read_mapping(path, _read_mapping(path, root, ("version", "workloads"))["workloads"])
+    samples = tuple(each for key, node in workloads.items() for each in _read_entry(path, key, node))
+    return Usage(source=path, samples=samples, by_workload=True)
 
 
-def _samples(path: str, key: str, node: Node) -> Iterator[Sample]:
+def _read_entry(path: str, key: str, node: Node) -> Iterator[Sample]:
     if not re.fullmatch(r"([^/]+/)?[^/]+", key):
         raise RunError(f"{_key_span(path, node)}: expected NAME or NAMESPACE/NAME, but found {excerpted(key)}")
     namespace, _, name = key.rpartition("/")
-    entry = _mapping(path, node, (*MEASURED, "containers"))
+    entry = _read_mapping(path, node, (*MEASURED, "containers"))
     if "containers" in entry and len(entry) > 1:
         raise RunError(f"{_key_span(path, node)}: give either cpu and memory, or containers")
-    units = _mapping(path, entry["containers"]) if "containers" in entry else {"": node}
+    units = _read_mapping(path, entry["containers"]) if "containers" in entry else {"": node}
     if "containers" in entry and (not units or "" in units):
         raise RunError(f"{_key_span(path, entry['containers'])}: expected containers by name")
     for container, unit in units.items():
-        yield Sample(namespace, name, container, _amounts(path, unit), _key_span(path, unit))
+        amounts, span = _read_amounts(path, unit), _key_span(path, unit)
+        yield Sample(namespace=namespace, name=name, container=container, amounts=amounts, span=span)
 
 
-def _amounts(path: str, node: Node) -> Amounts:
+def _read_amounts(path: str, node: Node) -> Amounts:
     amounts = {}
-    for resource, value in _mapping(path, node, MEASURED).items():
+    for resource, value in _read_mapping(path, node, MEASURED).items():
         span = Span(path, value.line, value.column)
         if not isinstance(value.value, str):
             raise RunError(f"{span}: {resource} must be a quantity")
@@ -54,7 +56,7 @@ def _amounts(path: str, node: Node) -> Amounts:
     return amounts
 
 
-def _mapping(path: str, node: Node, known: Collection[str] = ()) -> dict[str, Node]:
+def _read_mapping(path: str, node: Node, known: Collection[str] = ()) -> dict[str, Node]:
     if is_null(node):
         return {}
     if not isinstance(node.value, dict):
