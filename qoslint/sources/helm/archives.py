@@ -1,4 +1,4 @@
-"""Packaged charts. They are untrusted, so they are read in memory, within limits, and never extracted."""
+"""Reads and writes packaged charts. They are untrusted, so they are read in memory and within limits."""
 
 import gzip
 import io
@@ -18,7 +18,7 @@ class ChartError(Exception):
 
 
 class Allowance:
-    """What one chart may still take up, with all its subcharts."""
+    """The bytes and files that one chart, with all its subcharts, may still use."""
 
     def __init__(self) -> None:
         self.bytes, self.files = MAX_BYTES, MAX_FILES
@@ -31,7 +31,7 @@ class Allowance:
 
 
 def unpack(data: bytes, allowance: Allowance) -> dict[str, bytes]:
-    """The regular files by their path below the archive's top folder, which is how helm reads them."""
+    """Returns the regular files by their path below the archive's top folder, which is how helm reads them."""
     files = {}
     try:
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
@@ -57,7 +57,7 @@ def _inner_path(name: str) -> str:
 
 
 def pack(files: Iterable[tuple[str, bytes]]) -> bytes:
-    """An archive for helm. One file is quicker to write than a folder, and none of its names touches the disk."""
+    """Builds an archive for helm. It is quicker to write than a folder, and none of its names touches the disk."""
     blocks = []
     for path, data in files:
         member = tarfile.TarInfo(f"chart/{path}")

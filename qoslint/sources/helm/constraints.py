@@ -1,4 +1,4 @@
-"""Whether a version meets a dependency's constraint. Only a remark and the choice to fetch rest on it."""
+"""Tells whether a version meets a constraint such as `^1.2`."""
 
 import operator
 import re
@@ -18,7 +18,7 @@ def satisfies(version: str, constraint: str) -> bool:
 
 
 def _numbers(version: str) -> tuple[int, ...]:
-    """Up to the first wildcard."""
+    """Returns a version's numbers, up to the first wildcard."""
     match = re.match(r"[0-9]{1,18}(\.[0-9]{1,18}){0,2}", version)
     return tuple(map(int, match[0].split("."))) if match else ()
 

@@ -12,7 +12,7 @@ _UNPARSED = r"(cannot load|failed to parse) (.+?): (?:cannot unmarshal yaml docu
 
 
 def in_own_words(reason: str, package: Package, supplied: Sequence[File]) -> str:
-    """Any other failure keeps helm's words."""
+    """Returns the file, line and cause of a YAML error. Any other failure keeps helm's words."""
     match = re.search(_UNPARSED, reason)
     if match is None:
         return reason

@@ -1,4 +1,4 @@
-"""Finds resources that the chart has no use for: any that are supplied, and slips in its own values.
+"""Finds resources that no template reads: any that the user supplies, and typos in the chart's own values.
 
 A marker that lands nowhere is not proof: the component may be switched off, or the value encoded in a Secret.
 So a value counts as ignored only if the templates do not name it either.
@@ -20,27 +20,27 @@ def supplied_amounts(markers: Iterable[Marker]) -> list[Marker]:
     return [marker for marker in filter(_is_amount, markers) if marker.values.settings[-1].layer.supplied]
 
 
-def unnamed_slips(
+def find_typos(
     rendering: Rendering, markers: Iterable[Marker], named: Collection[Route]
 ) -> list[tuple[Values, set[int]]]:
-    """Misspelt or misplaced keys in the chart's own values that no template names, each with its markers' numbers.
+    """Lists the misspelt or misplaced keys in the chart's values that no template names, with their markers' numbers.
 
     Other unread defaults are left alone: published charts have many, and they are nobody's intention.
     """
-    slips: dict[Route, tuple[Values, list[Marker]]] = {}
+    typos: dict[Route, tuple[Values, list[Marker]]] = {}
     for marker in filter(_is_amount, markers):
         layer = marker.values.settings[-1].layer
         if layer.supplied or not layer.is_editable or marker.block is None:
             continue
-        if slip := _slip_above(marker) or (misspelt_as(marker.block, named) and marker.block):
-            slips.setdefault(slip.route, (slip, []))[1].append(marker)
-    if not slips:
+        if typo := _typo_above(marker) or (misspelt_as(marker.block, named) and marker.block):
+            typos.setdefault(typo.route, (typo, []))[1].append(marker)
+    if not typos:
         return []
-    readers = _Readers(rendering)
+    uses = _KeyUses(rendering)
     return [
-        (slip, {marker.number for marker in below})
-        for slip, below in slips.values()
-        if not any(readers.may_use(marker) or _is_anchored(marker.values) for marker in below)
+        (typo, {marker.number for marker in below})
+        for typo, below in typos.values()
+        if not any(uses.may_use(marker) or _is_anchored(marker.values) for marker in below)
     ]
 
 
@@ -48,31 +48,31 @@ def _is_amount(marker: Marker) -> bool:
     return marker.role is MarkerRole.VALUE and marker.block is not None and not marker.values.is_empty
 
 
-def _slip_above(marker: Marker) -> Values | None:
-    """A key that is nearly one of a block's, or else `requests` or `limits` outside any block."""
+def _typo_above(marker: Marker) -> Values | None:
+    """Returns a misspelt `resources`, `requests` or `limits` above the marker, or one of the last two by itself."""
     for above in list(marker.values.lineage())[2:0:-1]:
-        if above.key not in _BLOCK_KEYS and _one_slip_from(above.key, _BLOCK_KEYS):
+        if above.key not in _BLOCK_KEYS and _intended_key(above.key, _BLOCK_KEYS):
             return above
     return marker.block if marker.block and marker.block.key in _BLOCK_KEYS[1:] else None
 
 
 def misspelt_as(block: Values, named: Collection[Route]) -> Values | None:
-    """The key that a template reads in place of this one, which nothing sets."""
+    """Returns the similar key that a template reads in place of this one, if nothing sets that key."""
     parent = block.parent
     if parent is None or block.route in named or not block.key.lower().endswith("resources"):
         return None
     beside = sorted(route[-1] for route in named if route[:-1] == parent.route)
-    written = _one_slip_from(block.key, (key for key in beside if not parent.at((key,)).settings))
+    written = _intended_key(block.key, (key for key in beside if not parent.at((key,)).settings))
     return parent.at((written,)) if written else None
 
 
-def _one_slip_from(key: str, others: Iterable[str]) -> str | None:
-    """Only a key of nearly its length counts: `jobResources` is meant as it is."""
+def _intended_key(key: str, others: Iterable[str]) -> str | None:
+    """Returns the key that this one misspells. Their lengths must be close, since `jobResources` is no typo."""
     return closest(key, [other for other in others if abs(len(other) - len(key)) <= 1], 0.8)
 
 
 def _is_anchored(values: Values) -> bool:
-    """Then it may be there only for its aliases."""
+    """Whether the key is in a YAML anchor, and so may be there only for its aliases."""
     settings = (each.settings[-1] for each in values.lineage())
     return any(
         "&" in line_of(layer.text, node.key_line).partition(" #")[0] for node, layer in settings if node.key_line
@@ -80,12 +80,12 @@ def _is_anchored(values: Values) -> bool:
 
 
 def find_ignored(rendering: Rendering, supplied: list[Marker], landed: Collection[int]) -> list[Values]:
-    """A whole block if none of its supplied values is used, or else each value."""
+    """Lists the supplied values that have no effect: a whole block if none of it is used, or else each value."""
     lost = [marker for marker in supplied if marker.number not in landed]
     if not lost:
         return []
-    readers = _Readers(rendering)
-    unread = {marker.number for marker in lost if not readers.may_use(marker)}
+    uses = _KeyUses(rendering)
+    unread = {marker.number for marker in lost if not uses.may_use(marker)}
     # One line is several values when it has an anchor.
     read_lines = {_written_at(marker) for marker in supplied if marker.number not in unread}
     ignored = [marker for marker in lost if _written_at(marker) not in read_lines]
@@ -99,7 +99,7 @@ def _written_at(marker: Marker) -> tuple[str, int, int]:
     return layer.file.path, node.line, marker.number if layer.is_flag else node.column
 
 
-class _Readers:
+class _KeyUses:
     def __init__(self, rendering: Rendering) -> None:
         self._templates = [(each, each.references()) for each in rendering.templates.by_source.values()]
         self._rendered = {section.source for section in rendering.output.sections}

@@ -1,4 +1,4 @@
-"""Puts a number of its own in each value that may size a pod, so that a second render shows where each one lands."""
+"""Puts a unique number, a marker, in each value that may size a pod. A second render shows where each one lands."""
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -38,7 +38,7 @@ class Marker(NamedTuple):
 
     @property
     def value(self) -> str | int:
-        """Of the type and with the unit of the original, since templates compute with them."""
+        """The marker as it is written. It keeps the original's type and unit, since templates compute with them."""
         if self.role is not MarkerRole.VALUE:
             return f"{self.number}Ki"
         if isinstance(scalar(self.values.node), int | float):
@@ -53,45 +53,45 @@ class Marker(NamedTuple):
         return (*self.values.route[:-1], str(self.value)) if self.role is MarkerRole.PROBE else self.values.route
 
 
-def choose(root: Values, rendered: Collection[str], named: Iterable[Route]) -> dict[int, Marker]:
-    """`rendered` holds the texts to be traced, and `named` the keys that templates read."""
-    found = list(_below(root, rendered))
+def choose_markers(root: Values, rendered: Collection[str], named: Iterable[Route]) -> dict[int, Marker]:
+    """Returns the markers by number. `rendered` holds the texts to trace, and `named` the keys that templates read."""
+    found = list(_markers_below(root, rendered))
     for route in named:
         if route[-1].lower().endswith("resources") and not (values := root.at(route)).settings:
             assert values.parent is not None
             if values.parent.settings and isinstance(values.parent.node.value, dict):
-                found.append(Marker(MarkerRole.FILL, values, values))
+                found.append(Marker(MarkerRole.FILL, values, block=values))
     return {number: marker._replace(number=number) for number, marker in zip(range(_FIRST, _LAST), found, strict=False)}
 
 
-def _below(values: Values, rendered: Collection[str]) -> Iterator[Marker]:
+def _markers_below(values: Values, rendered: Collection[str]) -> Iterator[Marker]:
     children = values.children()
     if is_index(values.key) and "image" in children and "name" in children:
-        yield from _container(values, children)
+        yield from _mark_listed_container(values, children)
     for key, child in children.items():
         if _is_block(child):
-            yield from _block(child)
+            yield from _mark_block(child)
         elif _SIDE.fullmatch(key) and any(map(_RESOURCE.fullmatch, child.children())):
-            yield from _leaves(child, child)
+            yield from _mark_amounts(child, child)
         elif (text := child.text) is None:
-            yield from _below(child, rendered)
+            yield from _markers_below(child, rendered)
         elif "\n" in text:
             yield from (Marker(MarkerRole.IN_TEXT, child, offset=match.start(2)) for match in _IN_TEXT.finditer(text))
         elif text and _may_be_rendered(child, text, rendered):
             yield Marker(MarkerRole.VALUE, child)
 
 
-def _container(values: Values, children: dict[str, Values]) -> Iterator[Marker]:
+def _mark_listed_container(values: Values, children: dict[str, Values]) -> Iterator[Marker]:
     if "resources" not in children:
         block = values.at(("resources",))
-        yield Marker(MarkerRole.FILL, block, block)
+        yield Marker(MarkerRole.FILL, block, block=block)
     for key, child in children.items():
         if key != "resources" and any(pattern.search(key) for pattern in (_RESOURCES, _SIDE, _RESOURCE)):
             yield Marker(MarkerRole.PROBE, child)
 
 
 def _is_block(values: Values) -> bool:
-    """Not RBAC's list of resources, and not a volume claim's."""
+    """Whether a key holds a container's resources, rather than RBAC's or a volume claim's."""
     if not _RESOURCES.search(values.key):
         return False
     if values.is_empty:
@@ -104,14 +104,14 @@ def _is_block(values: Values) -> bool:
     return bool(children) and _USUAL_KEYS.issuperset(children) and "storage" not in inner
 
 
-def _block(block: Values) -> Iterator[Marker]:
-    markers = list(_leaves(block, block))
+def _mark_block(block: Values) -> Iterator[Marker]:
+    markers = list(_mark_amounts(block, block))
     yield from markers
     if not any(marker.role is MarkerRole.VALUE for marker in markers):
-        yield Marker(MarkerRole.FILL, block, block)
+        yield Marker(MarkerRole.FILL, block, block=block)
 
 
-def _leaves(values: Values, block: Values) -> Iterator[Marker]:
+def _mark_amounts(values: Values, block: Values) -> Iterator[Marker]:
     for key, child in values.children().items():
         if is_index(key) or key == "claims":
             continue
@@ -119,15 +119,15 @@ def _leaves(values: Values, block: Values) -> Iterator[Marker]:
         # An odd key at the top of a block may be one of the chart's own, such as a preset's name.
         is_amount = child.text is not None and (is_resource or bool(_AMOUNT.fullmatch(child.text)))
         if key not in _USUAL_KEYS or is_resource == (values is block and not _SIDE.fullmatch(values.key)):
-            yield Marker(MarkerRole.PROBE, child, block)
+            yield Marker(MarkerRole.PROBE, child, block=block)
         if is_amount or (child.text is not None and _SIDE.fullmatch(values.key)):
-            yield Marker(MarkerRole.VALUE, child, block)
+            yield Marker(MarkerRole.VALUE, child, block=block)
         else:
-            yield from _leaves(child, block)
+            yield from _mark_amounts(child, block)
 
 
 def _may_be_rendered(values: Values, text: str, rendered: Collection[str]) -> bool:
-    """Outside a block, only a value that looks like its output is worth the risk of upsetting a template."""
+    """Whether a value outside any block looks like a size in the output. Marking others could break a template."""
     amount = _AMOUNT.fullmatch(text)
     if text in rendered:
         return bool(amount and amount[1]) or any(map(_SIZING.search, values.route[-2:]))
@@ -135,8 +135,8 @@ def _may_be_rendered(values: Values, text: str, rendered: Collection[str]) -> bo
     return is_bare and any(each.startswith(text) and each[len(text) :].isalpha() for each in rendered)
 
 
-def overrides(markers: Sequence[Marker], sets: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
-    """A last values file, and the --set flags to use in place of the user's, which would override that file."""
+def marker_overrides(markers: Sequence[Marker], sets: Sequence[str]) -> tuple[dict[str, Any], list[str]]:
+    """Returns a values file with the markers, and the --set flags to use instead of the user's, which override it."""
     data: dict[str, Any] = {}
     marked = {marker.route[:end] for marker in markers for end in range(len(marker.route) + 1)}
     flags = [text for route, _, text in assignments(sets) if route not in marked]
@@ -145,11 +145,8 @@ def overrides(markers: Sequence[Marker], sets: Sequence[str]) -> tuple[dict[str,
             steps = (step if is_index(step) else "." + re.sub(r"([\\.,=\[])", r"\\\1", step) for step in marker.route)
             flags.append(f"{''.join(steps)[1:]}={marker.value}")
         else:
-            _put(
-                data,
-                marker,
-                _marked_text(marker.values, markers) if marker.role is MarkerRole.IN_TEXT else marker.value,
-            )
+            is_in_text = marker.role is MarkerRole.IN_TEXT
+            _put(data, marker, _marked_text(marker.values, markers) if is_in_text else marker.value)
     return data, flags
 
 
@@ -165,7 +162,7 @@ def _marked_text(values: Values, markers: Sequence[Marker]) -> str:
 
 
 def _put(data: dict[str, Any], marker: Marker, value: str | int) -> None:
-    """A list cannot be changed in part, so it is copied whole."""
+    """Writes a marker into the data of a values file. A list cannot be changed in part, so it is copied whole."""
     lists = {each.route: each.node for each in marker.values.lineage() if each.settings}
     holder: Any = data
     route = marker.route

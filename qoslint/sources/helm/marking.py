@@ -11,9 +11,9 @@ from qoslint.read.comments import read_comments
 from qoslint.sources.helm import places
 from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.folders import File
-from qoslint.sources.helm.ignored import find_ignored, misspelt_as, supplied_amounts, unnamed_slips
+from qoslint.sources.helm.ignored import find_ignored, find_typos, misspelt_as, supplied_amounts
 from qoslint.sources.helm.lazy import lazy
-from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole, choose, overrides
+from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole, choose_markers, marker_overrides
 from qoslint.sources.helm.output import Output, cut
 from qoslint.sources.helm.packages import Package, Route, as_yaml
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter
@@ -27,29 +27,26 @@ Render = Callable[[File, Sequence[str], Alter], str]
 
 
 def declarations_in(contents: Contents) -> list[Declaration]:
-    return (
-        [each.declaration for each in contents.manifests]
-        + [each.declaration for each in contents.policies]
-        + contents.others
-    )
+    declarations = [each.declaration for each in contents.manifests]
+    return declarations + [each.declaration for each in contents.policies] + contents.others
 
 
 class Marking:
     def __init__(self, rendering: Rendering, contents: Contents, render: Render) -> None:
         self._rendering, self._contents, self._render = rendering, contents, render
         self._landed: set[int] = set()
-        self._whole = False  # whether the renders must have every document, and not just those that were read
+        self._needs_every_document = False  # and not just those that were read
 
     def trace(self) -> Trace:
         return Trace(self._tracer.move, tuple(self._comments()))
 
     def judge_values(self) -> tuple[list[Stated[str]], set[str]]:
-        """The keys of the resources that are ignored, and all the keys at and above the supplied ones that are not."""
+        """Returns the resources keys that have no effect, and the supplied keys that have one, with their parents."""
         supplied = supplied_amounts(self._markers.values())
-        slips = unnamed_slips(self._rendering, self._markers.values(), self._named)
-        self._whole = bool(supplied or slips)
-        ignored = find_ignored(self._rendering, supplied, self._landed) if supplied and self._marked else []
-        ignored += [slip for slip, numbers in slips if self._marked and numbers.isdisjoint(self._landed)]
+        typos = find_typos(self._rendering, self._markers.values(), self._named_keys)
+        self._needs_every_document = bool(supplied or typos)
+        ignored = find_ignored(self._rendering, supplied, self._landed) if supplied and self._marked_outputs else []
+        ignored += [typo for typo, numbers in typos if self._marked_outputs and numbers.isdisjoint(self._landed)]
         routes = {values.route for values in ignored}
         lineages = [list(marker.values.lineage()) for marker in supplied]
         used = {each.dotted for above in lineages if routes.isdisjoint(each.route for each in above) for each in above}
@@ -62,16 +59,15 @@ class Marking:
         blocks = {block.dotted_in(layer) for block in landed if block.route[: layer.depth] == chart}
         nearest = difflib.get_close_matches(key, blocks, n=_MAX_ADVISED, cutoff=0)
         more = [f"{len(blocks) - len(nearest)} more"] if len(blocks) > len(nearest) else []
-        note = (
-            f"the chart reads {listed([*nearest, *more])}" if blocks else "no values key sets resources in this chart"
-        )
-        if misspelt := misspelt_as(ignored, self._named):
+        keys = [*nearest, *more]
+        note = f"the chart reads {listed(keys)}" if keys else "no values key sets resources in this chart"
+        if misspelt := misspelt_as(ignored, self._named_keys):
             note = f"a template reads .Values.{misspelt.dotted_in(layer)}, which nothing sets"
         span = places.key_span(ignored, self._rendering.package)
-        return Stated(key, span.via(note, key=ignored.dotted))
+        return Stated(key, span._replace(hops=()).via(note, key=ignored.dotted))
 
     @lazy
-    def _wanted(self) -> dict[Span, str]:
+    def _scalars_to_trace(self) -> dict[Span, str]:
         """The scalars of the output that a finding is likely to point at."""
         wanted: dict[Span, str] = {}
         for declaration in declarations_in(self._contents):
@@ -88,33 +84,34 @@ class Marking:
         return wanted
 
     @lazy
-    def _named(self) -> set[Route]:
+    def _named_keys(self) -> set[Route]:
         return {route for each in self._rendering.templates.by_source.values() for route in each.references() if route}
 
     @lazy
     def _markers(self) -> dict[int, Marker]:
-        return choose(self._rendering.values, set(self._wanted.values()), sorted(self._named))
+        return choose_markers(self._rendering.values, set(self._scalars_to_trace.values()), sorted(self._named_keys))
 
     @lazy
-    def _marked(self) -> list[Output]:
-        """Filling an empty block hides the key that it falls back on, so a render without fills may go first."""
+    def _marked_outputs(self) -> list[Output]:
+        """The renders with markers. A filled block hides the key that it falls back on, so one may be left unfilled."""
         markers = list(self._markers.values())
-        full = self._marked_render(markers)
+        full = self._render_with(markers)
         unfilled = [marker for marker in markers if marker.role is not MarkerRole.FILL]
         if len(unfilled) == len(markers) or (full and not self._hides_values(full, unfilled)):
             return full
-        return self._marked_render(unfilled) + full
+        return self._render_with(unfilled) + full
 
     def _hides_values(self, full: list[Output], unfilled: list[Marker]) -> bool:
         tracer = Tracer(self._rendering, self._markers, full, frozenset())
         texts = {marker.values.text for marker in unfilled if marker.role is MarkerRole.VALUE and marker.block}
-        return any(text in texts and tracer.source_of(span) is None for span, text in self._wanted.items())
+        return any(text in texts and tracer.source_of(span) is None for span, text in self._scalars_to_trace.items())
 
-    def _marked_render(self, markers: list[Marker]) -> list[Output]:
+    def _render_with(self, markers: list[Marker]) -> list[Output]:
         if not markers:
             return []
-        data, flags = overrides(markers, self._rendering.sets)
-        for alter in (_without_schema,) if self._whole else (self._shortened(), _without_schema):
+        data, flags = marker_overrides(markers, self._rendering.sets)
+        quicker = () if self._needs_every_document else (self._skip_idle_templates(),)
+        for alter in (*quicker, _without_schema):
             try:
                 text = self._render(File(as_yaml(data), "markers"), flags, alter)
             except ChartError:
@@ -129,8 +126,8 @@ class Marking:
         sections = (self._rendering.output.section_at(each.span.line) for each in declarations_in(self._contents))
         return {section.source for section in sections if section}
 
-    def _shortened(self) -> Alter:
-        """Empties the templates that made nothing of interest. Others may still include them, for a checksum."""
+    def _skip_idle_templates(self) -> Alter:
+        """Empties the templates that made nothing of interest. They must exist, as a checksum may include them."""
         templates = self._rendering.templates.by_source.values()
         kept = {each.file.data for each in templates if each.source in self._sources_read}
 
@@ -144,7 +141,7 @@ class Marking:
     def _tracer(self) -> Tracer:
         refusals = (refusal for each in declarations_in(self._contents) for refusal in each.refusals)
         malformed = frozenset(refusal.at.span for refusal in refusals if refusal.fault is Fault.YAML)
-        return Tracer(self._rendering, self._markers, self._marked, malformed)
+        return Tracer(self._rendering, self._markers, self._marked_outputs, malformed)
 
     def _comments(self) -> Iterator[Suppression]:
         texts = [(layer.file, layer.text) for _, layer in self._rendering.values.settings]
@@ -154,5 +151,5 @@ class Marking:
 
 
 def _without_schema(_: Package, name: str, data: bytes) -> bytes | None:
-    """A schema may refuse the markers."""
+    """Leaves out the values schema, which may refuse the markers."""
     return None if name == SCHEMA_FILE else data

@@ -1,4 +1,4 @@
-"""Helm's output, cut at its `# Source:` lines."""
+"""Splits helm's output into documents at its `# Source:` lines, and finds places in them."""
 
 import re
 from bisect import bisect_right
@@ -10,12 +10,13 @@ from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Node
 
 _HEADER = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
+_NO_NODE = Node(value="", line=1, column=1, plain=True, key_line=1, key_column=1)
 
 Route = tuple[str, ...]
 
 
 class Place(NamedTuple):
-    """An item of a list is known by its name if it has one, as in `[app]`, so that routes fit a second render."""
+    """A key or value in a document. A route names list items, as in `[app]`, so that it fits a second render."""
 
     route: Route
     node: Node
@@ -53,16 +54,16 @@ class Section:
         return self.text.split("\n")[line - self.line][column - 1 :]
 
     def place(self, line: int, column: int) -> Place:
-        """What starts there, or else the last key before it."""
+        """Returns the key or value that starts there, or else the last key before it."""
         position = (line - self.line + 1, column)
-        found = Place((), self.root or Node("", 1, 1, True, 1, 1), False)
+        found = Place(route=(), node=self.root or _NO_NODE, is_key=False)
         while True:
             steps = [each for each in _steps(found.node) if (each[1].key_line, each[1].key_column) <= position]
             if not steps:
                 return found
             step, node = max(steps, key=lambda each: (each[1].key_line, each[1].key_column))
             is_key = isinstance(found.node.value, dict) and (node.key_line, node.key_column) == position
-            found = Place((*found.route, step), node, is_key)
+            found = Place(route=(*found.route, step), node=node, is_key=is_key)
             if is_key:
                 return found
 
@@ -77,8 +78,8 @@ class Output:
         section = self.sections[index - 1] if index else None
         return section if section is not None and line <= section.last_line else None
 
-    def twin(self, section: Section, original: "Output") -> Section | None:
-        """The document of this render that answers to one of another. Names come last, as some are random."""
+    def counterpart(self, section: Section, original: "Output") -> Section | None:
+        """Returns this render's version of a document of another. Names are tried last, since some are random."""
         mine, theirs = self._from(section.source), original._from(section.source)
         if len(mine) == len(theirs):
             return mine[theirs.index(section)]

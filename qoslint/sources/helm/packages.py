@@ -1,4 +1,4 @@
-"""Puts a chart together in memory with what can be had of its dependencies: vendored, file://, sibling, fetched."""
+"""Puts a chart together in memory with its dependencies: vendored, file://, in a folder beside it, or downloaded."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -43,7 +43,7 @@ class Package(NamedTuple):
     gaps: tuple[UnmetDependency, ...] = ()
 
     def members(self, route: Route = ()) -> Iterator[tuple[Route, "Package"]]:
-        """This chart and then all below it, each with the keys under which its values are."""
+        """Yields this chart and then all its subcharts, each with the key that holds its values."""
         yield route, self
         for subchart in self.subcharts:
             keys = [each.key for each in self.chart.dependencies if each.name == subchart.chart.name]
@@ -64,8 +64,8 @@ class Assembler:
         return self._package(read_folder(folder, self.catalog, self.allowance), lineage)
 
     def archive(self, file: File, lineage: tuple[str, ...] = ()) -> Package | None:
-        """None if it holds something other than a chart."""
-        files = {name: File(data, file.path, True) for name, data in unpack(file.data, self.allowance).items()}
+        """Returns the chart in an archive, or None if it holds something else."""
+        files = {name: File(data, file.path, packaged=True) for name, data in unpack(file.data, self.allowance).items()}
         return self._package(files, lineage) if CHART_FILE in files else None
 
     def _package(self, files: dict[str, File], lineage: tuple[str, ...]) -> Package:
@@ -91,13 +91,13 @@ class Assembler:
             if found is not None:
                 added[dependency.name] = found
             if found is None or not satisfies(found.chart.version, dependency.version):
-                gaps.append(UnmetDependency(dependency, found))
+                gaps.append(UnmetDependency(dependency, stand_in=found))
         if gaps or added:
-            files[chart.listed_in] = _relisted(files[chart.listed_in], chart, added, gaps)
-        return _bounded(Package(chart, path, files, (*subcharts, *added.values()), tuple(gaps)))
+            files[chart.listed_in] = _rewrite_dependencies(files[chart.listed_in], chart, added, gaps)
+        return _check_size(Package(chart, path, files, subcharts=(*subcharts, *added.values()), gaps=tuple(gaps)))
 
     def _take_vendored(self, files: dict[str, File], lineage: tuple[str, ...]) -> Iterator[Package]:
-        """Whatever else is in charts/ stays among the files, for helm to judge."""
+        """Takes the subcharts in charts/ out of `files`. Anything else there stays, for helm to judge."""
         groups: dict[str, list[str]] = {}
         for name in files:
             if name.startswith("charts/") and not name.startswith(("charts/_", "charts/.")):
@@ -126,7 +126,7 @@ class Assembler:
             return None
         try:
             data = fetch(dependency._replace(version=locked.get(dependency.name, dependency.version)))
-            return self.archive(File(data, f"{dependency.name} (fetched)", True), lineage)
+            return self.archive(File(data, f"{dependency.name} (fetched)", packaged=True), lineage)
         except ChartError as error:
             raise _FetchError(error) from None
 
@@ -135,8 +135,8 @@ class _FetchError(Exception):
     pass
 
 
-def _bounded(package: Package) -> Package:
-    """Aliases multiply at each level."""
+def _check_size(package: Package) -> Package:
+    """Refuses a chart with too many subcharts. Aliases multiply them at each level."""
     if next(islice(package.members(), MAX_SUBCHARTS + 1, None), None):
         raise ChartError(f"the chart has more than the limit of {MAX_SUBCHARTS:,} subcharts, counting aliases")
     return package
@@ -146,8 +146,8 @@ def _data(files: dict[str, File], name: str) -> bytes:
     return files[name].data if name in files else b""
 
 
-def _relisted(file: File, chart: Chart, added: dict[str, Package], gaps: list[UnmetDependency]) -> File:
-    """Helm refuses a missing dependency, and ignores the alias and condition of one whose version is off."""
+def _rewrite_dependencies(file: File, chart: Chart, added: dict[str, Package], gaps: list[UnmetDependency]) -> File:
+    """Rewrites the dependencies to those found. Helm refuses a missing one, and misreads one of another version."""
     dropped = [gap.dependency for gap in gaps if gap.stand_in is None]
     listed = []
     for dependency in chart.dependencies:
@@ -163,5 +163,5 @@ def _relisted(file: File, chart: Chart, added: dict[str, Package], gaps: list[Un
 
 
 def as_yaml(data: object) -> bytes:
-    """JSON is YAML, unless it escapes characters as surrogate pairs."""
+    """Writes data as JSON, which is also YAML as long as no character is escaped as a surrogate pair."""
     return json.dumps(data, ensure_ascii=False).encode(errors="replace")

@@ -1,4 +1,4 @@
-"""The output of `helm template` as plain input, which says what template made each document."""
+"""Names the template behind each document when the output of `helm template` is checked as a plain file."""
 
 from collections.abc import Mapping
 
@@ -8,7 +8,7 @@ from qoslint.sources.helm.output import cut
 
 
 def trace_sources(texts: Mapping[str, str]) -> Trace:
-    """Spans stay where they are, since the chart is not at hand, and gain the template's name."""
+    """Returns a trace that adds the template's name to each span. Spans stay put, since the chart is not at hand."""
     outputs = {path: cut(text) for path, text in texts.items()}
 
     def move(span: Span) -> Span:

@@ -12,10 +12,10 @@ from qoslint.syntax.scalars import is_null
 
 
 def value_span(values: Values, package: Package, *, is_rendered: bool = False) -> Span:
-    """`is_rendered` says that the output has this very text, taken from this key."""
+    """Returns where a key's value is written. `is_rendered` says that the output has this very text from it."""
     node, layer = values.settings[-1]
     if not layer.is_editable:
-        return _elsewhere(values, package)
+        return _nearest_editable_span(values, package)
     span = Fields(layer.file.path).span(node)
     text = values.text or ""
     written = _text_at(layer.text, span)  # an anchor stands before the value, and --fix looks at its other uses
@@ -26,15 +26,15 @@ def value_span(values: Values, package: Package, *, is_rendered: bool = False) -
 def key_span(values: Values, package: Package, *, is_rendered: bool = False) -> Span:
     setting = values.settings[-1]
     if not setting.layer.is_editable:
-        return _elsewhere(values, package)
-    span = _key_of(values, setting)
+        return _nearest_editable_span(values, package)
+    span = _span_of_key(values, setting)
     # Renaming a key that two files set would leave it in one of them.
     exact = is_rendered and len(values.settings) == 1 and _text_at(setting.layer.text, span) == values.key
     return span.via(f"from the values key {values.dotted}", exact=exact, key=values.dotted)
 
 
 def in_text_span(marker: Marker, package: Package) -> Span:
-    """Of a quantity in a block of text, whose lines are those of the file if it is written with `|`."""
+    """Returns where a quantity in a block of text is written. Its line is known if the block starts with `|`."""
     values, span = marker.values, key_span(marker.values, package)
     if not span.line or values.settings[-1].layer.file.packaged:
         return span
@@ -48,18 +48,18 @@ def in_text_span(marker: Marker, package: Package) -> Span:
 
 
 def block_span(block: Values, package: Package) -> Span:
-    """Where a container's resources are set, or are to be set."""
+    """Returns where a container's resources are set, or are to be set."""
     note = f"its resources are set with the values key {block.dotted}"
     preset = block.parent.at((block.key + "Preset",)) if block.parent else None
     if block.is_empty and preset and preset.text and not is_null(preset.node) and preset.text != "none":
         note += f", which replaces the preset {preset.text!r} of {preset.dotted}"
     if not block.settings:
-        return _elsewhere(block, package, note)
+        return _nearest_editable_span(block, package, note)
     layer = block.settings[-1].layer
     # A subchart's defaults are for all its users, so they are filled in from the parent, where that can be done.
     if not layer.is_editable or (layer.depth and block.is_empty and _list_above(block) is None):
-        return _elsewhere(block, package, note)
-    return _key_of(block, block.settings[-1]).via(note, key=block.dotted)
+        return _nearest_editable_span(block, package, note)
+    return _span_of_key(block, block.settings[-1]).via(note, key=block.dotted)
 
 
 def template_span(line: Line, why: str) -> Span:
@@ -70,12 +70,12 @@ def template_span(line: Line, why: str) -> Span:
     return Span(file.path, line.number, column).via(f"{why}, so this points at the template")
 
 
-def _elsewhere(values: Values, package: Package, note: str = "") -> Span:
-    """For a key with no line of its own to edit: the nearest key above it in a file that the user owns."""
+def _nearest_editable_span(values: Values, package: Package, note: str = "") -> Span:
+    """Returns the nearest key in a file that the user owns, for a key that has no line of its own to edit."""
     if values.settings and values.settings[-1].layer.is_flag:
         return Span(f"{FLAG} {values.dotted}").via(f"from {FLAG} {values.dotted}", key=values.dotted)
 
-    def advised(span: Span, advice: str, key: str = values.dotted) -> Span:
+    def with_advice(span: Span, advice: str, key: str = values.dotted) -> Span:
         return span.via(f"{note.replace(values.dotted, key)}; {advice}", key=values.dotted)
 
     note = note or f"from the values key {values.dotted}"
@@ -85,24 +85,24 @@ def _elsewhere(values: Values, package: Package, note: str = "") -> Span:
     for above in values.lineage():
         if whole is not None and above.route == whole.route:
             if whole.settings[-1].layer.is_flag:
-                return advised(Span(f"{FLAG} {whole.dotted}"), f"add it with {FLAG}, which makes this list")
+                return with_advice(Span(f"{FLAG} {whole.dotted}"), f"add it with {FLAG}, which makes this list")
             copy = f"helm replaces a list whole, so copy all of {whole.dotted} to"
             add, set_it, is_in_list = f"{copy} this file and set it there", f"{copy} a values file", False
         for setting in reversed(above.settings):
             if setting.layer.is_editable and (is_in_list or not setting.layer.depth):
-                return advised(_key_of(above, setting), add, values.dotted_in(setting.layer))
+                return with_advice(_span_of_key(above, setting), add, values.dotted_in(setting.layer))
     file = package.files.get(VALUES_FILE)
     if file is not None and not file.packaged:
-        return advised(Span(file.path, 1, 1), add)
-    return advised(Span(package.path), set_it)
+        return with_advice(Span(file.path, 1, 1), add)
+    return with_advice(Span(package.path), set_it)
 
 
 def _list_above(values: Values) -> Values | None:
-    """The outermost list that a key is in. Only the file that has the list can add to its items."""
+    """Returns the outermost list that a key is in. Only the file that has the list can add to its items."""
     return next((each.parent for each in reversed(list(values.lineage())) if is_index(each.key)), None)
 
 
-def _key_of(values: Values, setting: Setting) -> Span:
+def _span_of_key(values: Values, setting: Setting) -> Span:
     node, layer = setting
     return Span(layer.file.path, node.key_line, node.key_column, 0 if is_index(values.key) else len(values.key))
 

@@ -58,7 +58,7 @@ def fetch(dependency: Dependency) -> bytes:
 
 
 def needs_network(schema: bytes) -> bool:
-    """Helm downloads whatever a schema refers to."""
+    """Whether a values schema refers to another file, which helm would download."""
     remote = []
 
     def look(pairs: list[tuple[str, Any]]) -> None:
@@ -74,7 +74,7 @@ def needs_network(schema: bytes) -> bool:
 
 
 def entries(package: Package, alter: Alter, prefix: str = "") -> Iterator[tuple[str, bytes]]:
-    """The files that helm gets, with every subchart in charts/."""
+    """Yields the files that helm gets, with every subchart in charts/."""
     for name, file in package.files.items():
         if (data := alter(package, name, file.data)) is not None:
             yield prefix + name, data
@@ -119,7 +119,7 @@ def _environment(folder: Path) -> dict[str, str]:
 
 
 def _message(stderr: str, real_names: dict[str, str]) -> str:
-    """Helm's error on one line, without the warnings before it and without what it quotes of the output."""
+    """Returns helm's error on one line, without the warnings before it or what it quotes of the output."""
     start = re.search(r"^Error: ", stderr, re.MULTILINE)
     text = " ".join(stderr[start.end() if start else 0 :].partition("\nUse --debug flag")[0].split())
     if "YAML parse error" in text:

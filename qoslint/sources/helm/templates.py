@@ -1,4 +1,4 @@
-"""What can be seen in templates as text: which values they name, and which line probably made a line of output."""
+"""Searches templates as text, for the values that they name and for the line that probably made a line of output."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Template(NamedTuple):
         return self.source.rpartition("/")[2].startswith("_")
 
     def references(self, text: str | None = None) -> set[Route]:
-        """The values keys that it names, or that some of its text names, from the top chart down."""
+        """Returns the values keys that the template, or this part of its text, names. They start at the top chart."""
         found = set()
         for dotted, quoted in set(_REFERENCE.findall(self.text if text is None else text)):
             steps = tuple(re.findall(r"\w+", dotted))
@@ -33,7 +33,7 @@ class Template(NamedTuple):
         return {steps if steps[:1] == ("global",) else self.route + steps for steps in found}
 
     def words(self) -> set[str]:
-        """The keys that it may reach by way of a variable, `with` or `index`."""
+        """Returns the keys that it may reach by way of a variable, `with` or `index`."""
         return {
             dotted or quoted for dotted, quoted in re.findall(r'\.(\w+)|"([\w-]+)"', _REFERENCE.sub(r"\2", self.text))
         }
@@ -60,13 +60,13 @@ class Templates:
             # A library's templates are called with the values of the chart that uses it.
             seen = route[:-1] if member.chart.is_library else route
             for name, file in member.templates().items():
-                yield Template(f"{prefix}/{name}", file, text_of(file), seen)
+                yield Template(source=f"{prefix}/{name}", file=file, text=text_of(file), route=seen)
 
     def line_for(self, section: Section, place: Place) -> Line | None:
         template = self.by_source.get(section.source)
         if template is None:
             return None
-        line, reached = _follow(template, section.text_at("kind"), place.route)
+        line, reached = _find_route(template, section.text_at("kind"), place.route)
         value = place.node.value
         if not isinstance(value, str) or not value or not place.route:
             return line
@@ -85,8 +85,8 @@ def _matches(template: Template, pattern: re.Pattern[str], after: int = 0) -> It
     return (Line(template, number, text) for number, text in lines if pattern.search(text[:1000].partition(" #")[0]))
 
 
-def _follow(template: Template, kind: str, route: Route) -> tuple[Line, bool]:
-    """Looks for each step of the route below the last that was found. Also says whether the last was found."""
+def _find_route(template: Template, kind: str, route: Route) -> tuple[Line, bool]:
+    """Finds the line for a route by looking for each step below the one before. Also says if the last was found."""
     kind_line = re.compile(rf"^kind:\s*[\"']?{re.escape(kind)}\b")
     line = next(_matches(template, kind_line), Line(template, 0))
     after, reached = line.number, False

@@ -1,4 +1,4 @@
-"""The way back from a place in a chart's output to the values key behind it, or else to the template."""
+"""Traces a place in a chart's output back to the values key behind it, or else to the template."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -29,13 +29,13 @@ class Tracer:
     def __init__(
         self, rendering: Rendering, markers: dict[int, Marker], marked: Sequence[Output], malformed: frozenset[Span]
     ) -> None:
-        """Of the `marked` renders the first that has an answer is believed. `malformed` spans are not about sizes."""
+        """The first of the `marked` renders that has an answer decides. `malformed` spans are not about sizes."""
         self._rendering, self._markers, self._marked, self._malformed = rendering, markers, marked, malformed
         self._package = rendering.package
         self.move = cache(self._move)
 
     def source_of(self, span: Span) -> Marker | None:
-        """The value that a scalar of the output comes from."""
+        """Returns the marker of the value that a scalar of the output comes from."""
         section = self._rendering.output.section_at(span.line)
         if section is None:
             return None
@@ -48,19 +48,19 @@ class Tracer:
         if section is None:
             return Span(self._package.path)
         if (rest := section.rest_of_line(span.line, span.column)).startswith("#"):
-            return self._comment(span, rest.rstrip())
+            return self._trace_comment(span, rest.rstrip())
         place = section.place(span.line, span.column)
         if place.is_container and span not in self._malformed:
-            found = self._block(section, (*place.route[:-1], "resources"))
-            return found or self._template(section, place, "no values key reaches this container's resources")
+            found = self._trace_block(section, (*place.route[:-1], "resources"))
+            return found or self._template_span(section, place, "no values key reaches this container's resources")
         if place.is_key and (span.length or place.node.value):
-            found = self._key(section, place) or self._block(section, _resources_above(place.route))
+            found = self._trace_key(section, place) or self._trace_block(section, _resources_above(place.route))
         else:
             is_misshapen = span in self._malformed or not isinstance(place.node.value, str)
-            found = (self._copied(section, place) if is_misshapen else None) or self._scalar(section, place)
-        return found or self._template(section, place, "no values key was found for this")
+            found = (self._trace_copy(section, place) if is_misshapen else None) or self._trace_scalar(section, place)
+        return found or self._template_span(section, place, "no values key was found for this")
 
-    def _comment(self, span: Span, comment: str) -> Span:
+    def _trace_comment(self, span: Span, comment: str) -> Span:
         for template in self._rendering.templates.by_source.values():
             before, found, _ = template.text.partition(comment)
             if found and not template.file.packaged:
@@ -68,49 +68,54 @@ class Tracer:
                 return Span(template.file.path, before.count("\n") + 1, column, span.length)
         return Span(self._package.path)
 
-    def _scalar(self, section: Section, place: Place) -> Span | None:
+    def _trace_scalar(self, section: Section, place: Place) -> Span | None:
         if not isinstance(place.node.value, str):
             return None
         if marker := next(self._values_at(section, place.route), None):
-            return self._value(marker, section, place)
+            return self._value_span(marker, section, place)
         line = self._rendering.templates.line_for(section, place)
         if line is not None and (named := self._named_on(line, place.node.value)):
             return places.value_span(named, self._package)
         is_spelt_out = line is not None and line.has_value and not line.template.file.packaged
         # A number that stays the same when the block is filled cannot be changed from there.
-        is_fixed = any(twin.text_at(*place.route) == place.node.value for twin in list(self._twins(section))[-1:])
-        return None if is_spelt_out or is_fixed else self._block(section, _resources_above(place.route))
+        is_fixed = any(
+            counterpart.text_at(*place.route) == place.node.value
+            for counterpart in list(self._counterparts(section))[-1:]
+        )
+        return None if is_spelt_out or is_fixed else self._trace_block(section, _resources_above(place.route))
 
-    def _value(self, marker: Marker, section: Section, place: Place) -> Span:
+    def _value_span(self, marker: Marker, section: Section, place: Place) -> Span:
         if marker.role is MarkerRole.IN_TEXT:
             return places.in_text_span(marker, self._package)
-        is_whole = any(twin.text_at(*place.route) == str(marker.value) for twin in self._twins(section))
+        is_whole = any(
+            counterpart.text_at(*place.route) == str(marker.value) for counterpart in self._counterparts(section)
+        )
         is_rendered = is_whole and marker.values.text == place.node.value
         return places.value_span(marker.values, self._package, is_rendered=is_rendered)
 
-    def _key(self, section: Section, place: Place) -> Span | None:
-        """A key that came with its whole mapping has a probe beside it."""
-        for twin in self._twins(section):
-            parent = twin.at(place.route[:-1])
+    def _trace_key(self, section: Section, place: Place) -> Span | None:
+        """Traces a key that was copied with its whole mapping, by the probe that was put beside it."""
+        for counterpart in self._counterparts(section):
+            parent = counterpart.at(place.route[:-1])
             for marker in self._markers_in(parent.value if parent and isinstance(parent.value, dict) else ()):
                 if marker.role is MarkerRole.PROBE and marker.values.key == place.route[-1]:
                     return places.key_span(marker.values, self._package, is_rendered=True)
         return None
 
-    def _block(self, section: Section, route: Route) -> Span | None:
-        for twin in self._twins(section) if route else ():
-            markers = list(self._markers_in(scalars_in(twin.at(route))))
+    def _trace_block(self, section: Section, route: Route) -> Span | None:
+        for counterpart in self._counterparts(section) if route else ():
+            markers = list(self._markers_in(scalars_in(counterpart.at(route))))
             if block := next((marker.block for marker in markers if marker.block is not None), None):
                 return places.block_span(block, self._package)
             if markers:
                 return places.key_span(markers[0].values, self._package)
         return None
 
-    def _copied(self, section: Section, place: Place) -> Span | None:
-        """What has the wrong shape carries no marker, but the block that it was copied with does."""
+    def _trace_copy(self, section: Section, place: Place) -> Span | None:
+        """Traces a value of the wrong shape. It carries no marker, but the block that it was copied with does."""
         block = _resources_above(place.route)
-        for twin in self._twins(section) if block else ():
-            markers = self._markers_in(scalars_in(twin.at(block)))
+        for counterpart in self._counterparts(section) if block else ():
+            markers = self._markers_in(scalars_in(counterpart.at(block)))
             for above in (each for marker in markers for each in marker.values.lineage()):
                 values = above.at(place.route[len(block) :])
                 if values.route and values.settings and to_data(values.node) == to_data(place.node):
@@ -118,12 +123,12 @@ class Tracer:
         return None
 
     def _named_on(self, line: Line, text: str) -> Values | None:
-        """For what has no marker, such as replicas: the one key on the template's line that has this value."""
+        """Returns the one key on the template's line that has this value. It serves values with no marker."""
         named = [self._rendering.values.at(route) for route in line.template.references(line.text)]
         matching = [values for values in named if values.text == text]
         return matching[0] if len(matching) == 1 else None
 
-    def _template(self, section: Section, place: Place, why: str) -> Span:
+    def _template_span(self, section: Section, place: Place, why: str) -> Span:
         if self._markers and not self._marked:
             why = "no values key could be traced, as the chart does not render with changed values"
         line = self._rendering.templates.line_for(section, place)
@@ -133,12 +138,12 @@ class Tracer:
         return places.template_span(line, "no values key sets this" if is_spelt_out else why)
 
     def _values_at(self, section: Section, route: Route) -> Iterator[Marker]:
-        texts = (twin.text_at(*route) for twin in self._twins(section))
+        texts = (counterpart.text_at(*route) for counterpart in self._counterparts(section))
         changed = (text for text in texts if text != section.text_at(*route))
         return (marker for marker in self._markers_in(changed) if marker.role in (MarkerRole.VALUE, MarkerRole.IN_TEXT))
 
-    def _twins(self, section: Section) -> Iterator[Section]:
-        return filter(None, (output.twin(section, self._rendering.output) for output in self._marked))
+    def _counterparts(self, section: Section) -> Iterator[Section]:
+        return filter(None, (output.counterpart(section, self._rendering.output) for output in self._marked))
 
     def _markers_in(self, texts: Iterable[str]) -> Iterator[Marker]:
         numbers = (int(number) for text in texts for number in NUMBER.findall(text))
@@ -146,5 +151,5 @@ class Tracer:
 
 
 def _resources_above(route: Route) -> Route:
-    """The route to the `resources` that a place is in, or is."""
+    """Returns the route to the `resources` that a place is in, or is."""
     return next((route[:end] for end in range(len(route), 0, -1) if route[end - 1].lower().endswith("resources")), ())

@@ -1,4 +1,4 @@
-"""A render's values as helm merges them, with the file and line of each."""
+"""Merges a render's values as helm does, keeping the file and line of each."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -62,7 +62,7 @@ class Values(NamedTuple):
         return _dotted(self.route)
 
     def dotted_in(self, layer: Layer) -> str:
-        """As that file spells it: a subchart's own values lack the subchart's name."""
+        """Returns the key as that file spells it: a subchart's own values lack the subchart's name."""
         return _dotted(self.route[layer.depth :])
 
     @property
@@ -71,7 +71,7 @@ class Values(NamedTuple):
 
     @property
     def text(self) -> str | None:
-        """Of a scalar."""
+        """The value as it is written, or None if it is not a scalar."""
         return self.node.value if self.settings and isinstance(self.node.value, str) else None
 
     @property
@@ -85,7 +85,7 @@ class Values(NamedTuple):
 
     def children(self) -> dict[str, "Values"]:
         found: dict[str, list[Setting]] = {}
-        for node, layer in self._merged():
+        for node, layer in self._effective_settings():
             for step, child in steps_of(node):
                 found.setdefault(step, []).append(Setting(child, layer))
         return {step: Values((*self.route, step), tuple(settings), self) for step, settings in found.items()}
@@ -93,20 +93,20 @@ class Values(NamedTuple):
     def at(self, route: Iterable[str]) -> "Values":
         values = self
         for step in route:
-            found = ((_child(node, step), layer) for node, layer in values._merged())
+            found = ((_child(node, step), layer) for node, layer in values._effective_settings())
             settings = tuple(Setting(node, layer) for node, layer in found if node is not None)
             values = Values((*values.route, step), settings, values)
         return values
 
     def lineage(self) -> Iterator["Values"]:
-        """This key, then those above it."""
+        """Yields this key, and then those above it."""
         values: Values | None = self
         while values is not None:
             yield values
             values = values.parent
 
-    def _merged(self) -> Sequence[Setting]:
-        """Mappings add up. Anything else replaces what was before it, though --set can change one item of a list."""
+    def _effective_settings(self) -> Sequence[Setting]:
+        """Returns the settings that count. Mappings add up and all else replaces, though --set can change one item."""
         if not self.settings or self.text is not None:
             return ()
         *before, last = self.settings
@@ -141,9 +141,9 @@ def _child(node: Node, step: str) -> Node | None:
 
 
 def merged_values(package: Package, supplied: Sequence[File], sets: Sequence[str]) -> Values:
-    """A file that cannot be parsed is left out: helm has the last word on those."""
+    """Returns the root of the merged values. A file that cannot be parsed is left out, for helm to report."""
     layers = [
-        layer._replace(root=_nested(route, layer.root), depth=len(route))
+        layer._replace(root=_nest_under(route, layer.root), depth=len(route))
         for route, member in reversed(list(package.members()))
         if VALUES_FILE in member.files
         for layer in _layers(member.files[VALUES_FILE])
@@ -160,7 +160,7 @@ def shadowed_in(root: Values) -> tuple[Shadowed, ...]:
 
 
 def is_enabled(dependency: Dependency, parent: Values) -> bool:
-    """Mirrors helm: the first condition that is a boolean decides, and then the tags."""
+    """Whether a dependency is on. As in helm, the first condition that is a boolean decides, and then the tags."""
     for condition in filter(None, map(str.strip, dependency.condition.split(","))):
         if (truth := parent.at(condition.split(".")).truth) is not None:
             return truth
@@ -170,7 +170,7 @@ def is_enabled(dependency: Dependency, parent: Values) -> bool:
 
 
 def assignments(sets: Sequence[str]) -> Iterator[tuple[Route, str, str]]:
-    """The key, the value and the text of each, in the syntax of helm's strvals."""
+    """Yields the key, the value and the text of each assignment in --set flags, as helm's strvals reads them."""
     for match in (match for text in sets for match in re.finditer(_ASSIGNMENT, text)):
         steps = re.findall(_STEP, match[1]) or [match[1]]
         value, *route = (re.sub(r"\\(.)", r"\1", each) for each in (match[2], *steps))
@@ -194,13 +194,13 @@ def _layers(file: File) -> tuple[Layer, ...]:
     )
 
 
-def _unplaced(value: "str | dict[str, Node]") -> Node:
-    return Node(value, 0, 0, isinstance(value, str), 0, 0)
+def _node_without_place(value: "str | dict[str, Node]") -> Node:
+    return Node(value=value, line=0, column=0, plain=isinstance(value, str), key_line=0, key_column=0)
 
 
-def _nested(route: Route, node: Node) -> Node:
+def _nest_under(route: Route, node: Node) -> Node:
     for step in reversed(route):
-        node = _unplaced({step: node})
+        node = _node_without_place({step: node})
     return node
 
 
@@ -211,6 +211,6 @@ def _flag_tree(sets: Sequence[str]) -> Node:
         for step in steps[:-1]:
             known = tree[step].value if step in tree else None
             inner = known if isinstance(known, dict) else {}
-            tree[step], tree = _unplaced(inner), inner
-        tree[steps[-1]] = _unplaced(value)
-    return _unplaced(root)
+            tree[step], tree = _node_without_place(inner), inner
+        tree[steps[-1]] = _node_without_place(value)
+    return _node_without_place(root)
