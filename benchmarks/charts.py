@@ -7,7 +7,6 @@ that preparation is timed for qoslint only. Exits with 1 if the ratio is above t
 """
 
 import argparse
-import contextlib
 import os
 import shutil
 import statistics
@@ -19,15 +18,16 @@ from pathlib import Path
 
 from qoslint.config import settings_for
 from qoslint.config.settings import Options
-from qoslint.read.inputs import find_inputs, is_chart
-from qoslint.read.kinds import Kinds
-from qoslint.read.objects import ReadOptions
-from qoslint.sources.helm import load_charts
+from qoslint.pipeline.plan import plan_run
+from qoslint.pipeline.resolving import resolve_plans
+from qoslint.pipeline.run import start_run
+from qoslint.read.inputs import find_inputs
 from qoslint.sources.helm.charts import Catalog
-from qoslint.sources.helm.discovery import find_charts
+from qoslint.sources.helm.discovery import ChartFinder
 from qoslint.sources.helm.packages import Assembler, Package
 from qoslint.sources.helm.program import SCHEMA_FILE, entries, needs_network
 from qoslint.system.process import in_parallel
+from qoslint.workspace import Workspace
 
 TARGET = 1.5
 EXAMPLE = Path(__file__).resolve().parent.parent / "examples" / "chart"
@@ -44,9 +44,11 @@ def prepare(repository: Path, into: Path) -> list[Path]:
         return None if name == SCHEMA_FILE and needs_network(data) else data
 
     paths = (str(repository),)
-    found, _ = find_charts(find_inputs(paths, settings_for(Options(paths))).files, paths)
-    catalog = Catalog()
-    folders = [each.path for each in found if is_chart(each.path) and not catalog.chart(each.path).is_library]
+    catalog = Catalog(Workspace())
+    found, _ = ChartFinder(catalog).find(
+        find_inputs(catalog.workspace, paths, settings_for(Options(paths))).files, paths
+    )
+    folders = [each.path for each in found if catalog.is_chart(each.path) and not catalog.chart(each.path).is_library]
     for index, folder in enumerate(folders):
         for name, data in entries(Assembler(catalog, None).folder(folder), offline):
             path = into / str(index) / name
@@ -57,11 +59,8 @@ def prepare(repository: Path, into: Path) -> list[Path]:
 
 def coverage(repository: Path) -> str:
     """How many charts give objects offline, and how many of their containers are traced to a values key."""
-    with contextlib.chdir(repository):
-        settings = settings_for(Options((".",)))
-        (target,) = settings.targets
-        context = ReadOptions(Kinds(settings.config.kinds))
-        parts, _ = load_charts(find_inputs(target.paths, settings).files, target, context, settings)
+    with start_run(settings_for(Options((str(repository),)))) as run:
+        parts = [each.part for each in resolve_plans(run, plan_run(run)) if each.part.id.source == "helm"]
     parts = [part for part in parts if part.trace or part.contents.unchecked]  # not the libraries
     traced = []
     for part, trace in zip(parts, in_parallel(lambda part: part.trace and part.trace(), parts, "Tracing"), strict=True):

@@ -63,7 +63,6 @@ def check(paths: _Paths = (), **options: Unpack[_CheckOptions]) -> dict[str, Any
     """What is wrong. Raises RunError when the run cannot start, as with a bad option or config file.
 
     What could not be read is not raised: it is under "unchecked", and ["summary"]["exit_code"] accounts for it.
-    `since` changes the working directory while it reads the base, so other threads must not depend on that.
     """
     return document(checking.check(_settings(paths, options, _CheckOptions.__optional_keys__), located=True))
 

@@ -58,3 +58,16 @@ def qoslint(*arguments, stdin=None, env=None):
 
     result = CliRunner().invoke(command_line, list(map(str, arguments)), stdin, env, catch_exceptions=False)
     return Ran(result.exit_code, result.stdout, result.stderr)
+
+
+def resolve(*paths, pending=None, scheduling=False, **options):
+    """Resolves these paths without running any rule. `pending` holds contents to read in place of the files'."""
+    from qoslint.config import settings_for
+    from qoslint.config.settings import Options
+    from qoslint.pipeline.plan import plan_run
+    from qoslint.pipeline.resolving import resolve_plans
+    from qoslint.pipeline.run import start_run
+
+    with start_run(settings_for(Options(paths, **options)), scheduling=scheduling) as run:
+        run = run._replace(workspace=run.workspace.overlaid(pending or {}))
+        return resolve_plans(run, plan_run(run))

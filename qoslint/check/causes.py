@@ -34,3 +34,8 @@ def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
         cause = (each.span.place, each.rule, each.severity, each.field, each.at.text, subject)
         groups.setdefault(cause, []).append(each)
     return tuple(first._replace(also=tuple(rest)) if rest else first for first, *rest in groups.values())
+
+
+def unmerged(findings: Iterable[Finding]) -> list[Finding]:
+    """Undoes `merged`, giving one finding for each container and scope."""
+    return [each for first in findings for each in (first._replace(also=()), *first.also)]

@@ -1,7 +1,6 @@
 """`qoslint check`."""
 
 import sys
-from functools import partial
 from typing import Any
 
 import click
@@ -10,7 +9,6 @@ from qoslint.cli.fixing import Fixing, emit_report, fix_options
 from qoslint.cli.gate import Outputs, gate_options
 from qoslint.cli.options import input_options, paths_argument, rule_options, take_settings
 from qoslint.cli.output import terminal_pen
-from qoslint.pipeline.checking import check
 from qoslint.report.formats import FORMATS
 
 
@@ -31,7 +29,7 @@ def command(output_format: str, verbose: bool, **arguments: Any) -> None:
     Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
     """
     outputs = Outputs.take(output_format, verbose, arguments)
-    result = Fixing.take(arguments).run(partial(check, located=outputs.has("json")), take_settings(arguments))
+    result = Fixing.take(arguments).run(take_settings(arguments), arguments.get("changed"), located=outputs.has("json"))
     result = outputs.with_baseline_written(result)
     emit_report(FORMATS[output_format](result, terminal_pen(), verbose=verbose), result, output_format)
     outputs.write(result)

@@ -1,7 +1,7 @@
 """The options of `check` and `hook` that fix, and what they print besides the report."""
 
 import sys
-from collections.abc import Callable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import click
@@ -10,6 +10,7 @@ from qoslint.cli.options import together
 from qoslint.cli.output import emit, emit_bytes
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result, RunError
+from qoslint.pipeline.checking import check
 from qoslint.report.fixes import fix_lines
 from qoslint.report.terminal import Pen, printable
 from qoslint.report.text import as_text
@@ -33,13 +34,12 @@ class Fixing(NamedTuple):
             raise RunError("--unsafe-fixes needs --fix or --diff")
         return fixing
 
-    def run(self, check: Callable[[Settings], Result], settings: Settings) -> Result:
-        """`check` may be called many times, so it must write nothing."""
+    def run(self, settings: Settings, changed: Sequence[str] | None, *, located: bool) -> Result:
         if not (self.fix or self.diff):
-            return check(settings)
-        from qoslint.pipeline import fixing
+            return check(settings, changed, located=located)
+        from qoslint.pipeline.fixing import fix
 
-        return (fixing.diff if self.diff else fixing.fix)(settings, check, unsafe=self.unsafe_fixes)
+        return fix(settings, changed, located=located, unsafe=self.unsafe_fixes, writes=not self.diff)
 
 
 def emit_report(report: str, result: Result, output_format: str) -> None:

@@ -14,7 +14,8 @@ from qoslint.report.formats import FORMATS
 from qoslint.report.summary import unchecked_lines
 from qoslint.report.terminal import Pen
 from qoslint.report.text import as_text
-from qoslint.system.files import UnreadableError, describe, read_bytes
+from qoslint.system.files import UnreadableError, describe
+from qoslint.workspace import Workspace
 
 _MANIFEST = rb"""(?m)^[ {-]*"?apiVersion"?\s*:"""
 
@@ -56,9 +57,9 @@ class Outputs(NamedTuple):
     def with_baseline_written(self, result: Result) -> Result:
         if self.baseline is None:
             return result
-        from qoslint.pipeline.gating import recorded
+        from qoslint.pipeline.gate import record_baseline
 
-        return recorded(result, self.baseline)
+        return record_baseline(result, self.baseline)
 
     def write(self, result: Result) -> None:
         """Writes the report files and GitHub's job summary. If one cannot be written, the others still are."""
@@ -82,7 +83,7 @@ def _parse_report_option(text: str) -> tuple[str, str]:
     if not path or path == "-":
         raise RunError(f"--report {name}=PATH needs a path; for standard output, use --format {name}")
     with suppress(UnreadableError):
-        if os.path.isfile(path) and re.search(_MANIFEST, read_bytes(path)):
+        if os.path.isfile(path) and re.search(_MANIFEST, Workspace().read(path)):
             raise RunError(f"--report: {path} is a manifest, and was left alone; name the file to write")
     return name, path
 

@@ -16,7 +16,6 @@ command = click.Command(
     "hook",
     callback=check.command.callback,
     params=[
-        # `take_settings` narrows the run by it.
         click.Argument(["changed"], nargs=-1, type=click.Path(readable=False), metavar="[FILE]..."),
         *(each for each in check.command.params if isinstance(each, click.Option)),
     ],

@@ -73,9 +73,4 @@ rule_options = together(
 
 def take_settings(arguments: dict[str, Any]) -> Settings:
     """Takes the shared options out of a command's arguments, and leaves its own."""
-    settings = settings_for(Options(**{name: arguments.pop(name) for name in Options._fields if name in arguments}))
-    if "changed" not in arguments:
-        return settings
-    from qoslint.pipeline.hook import narrowed  # only `hook` has that argument
-
-    return narrowed(settings, arguments.pop("changed"))
+    return settings_for(Options(**{name: arguments.pop(name) for name in Options._fields if name in arguments}))

@@ -17,7 +17,8 @@ from qoslint.read import manifests
 from qoslint.read.inputs import InputFile, find_inputs
 from qoslint.read.objects import ReadOptions
 from qoslint.read.snapshots import is_snapshot, read_headers
-from qoslint.system.files import UnreadableError, read_bytes
+from qoslint.system.files import UnreadableError
+from qoslint.workspace import Workspace
 
 _UNKNOWN_WITHOUT = {
     "Namespace": "a sidecar that a namespace's label injects is missed",
@@ -29,8 +30,8 @@ _UNKNOWN_WITHOUT = {
 }
 
 
-def read_cluster_files(paths: Iterable[str], context: ReadOptions, settings: Settings) -> Cluster:
-    return reduce(overlaid, (_read_path(path, context, settings) for path in paths), Cluster())
+def read_cluster_files(workspace: Workspace, paths: Iterable[str], context: ReadOptions, settings: Settings) -> Cluster:
+    return reduce(overlaid, (_read_path(workspace, path, context, settings) for path in paths), Cluster())
 
 
 def overlaid(lower: Cluster, upper: Cluster) -> Cluster:
@@ -77,12 +78,12 @@ def unknown_kinds(cluster: Cluster, namespaces: Collection[str], *, has_nodes: b
             yield Gap(cluster.coverage[-1].span.path, reason)
 
 
-def _read_path(path: str, context: ReadOptions, settings: Settings) -> Cluster:
-    inputs = find_inputs([path], settings._replace(triggered=False))
+def _read_path(workspace: Workspace, path: str, context: ReadOptions, settings: Settings) -> Cluster:
+    inputs = find_inputs(workspace, [path], settings)
     contents, cluster = Contents(), Cluster()
     contents.unchecked += inputs.unchecked
     for file in inputs.files:
-        for header in _read_file(file, context, settings, contents):
+        for header in _read_file(workspace, file, context, contents):
             cluster = overlaid(cluster, described_by(header, file.path))
     _require_whole(path, contents)
     controllers = {manifest.ref: manifest.owner for manifest in contents.manifests}
@@ -94,9 +95,9 @@ def _read_path(path: str, context: ReadOptions, settings: Settings) -> Cluster:
     return cluster._replace(policies=policies, pods=tuple(pods), remarks=(*cluster.remarks, *unused))
 
 
-def _read_file(file: InputFile, context: ReadOptions, settings: Settings, contents: Contents) -> list[Inventory]:
+def _read_file(workspace: Workspace, file: InputFile, context: ReadOptions, contents: Contents) -> list[Inventory]:
     try:
-        data = settings.pending[file.path] if file.path in settings.pending else read_bytes(file.path)
+        data = workspace.read(file.path)
     except UnreadableError as error:
         raise RunError(f"{file.path}: {error}") from None
     text = manifests.read_bytes(data, file.path, context._replace(named=file.named), contents)

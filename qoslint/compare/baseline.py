@@ -11,8 +11,9 @@ from qoslint.model.finding import Severity
 from qoslint.model.objects import ObjectRef
 from qoslint.model.result import RunError
 from qoslint.model.spelling import excerpted, listed
-from qoslint.system.files import UnreadableError, read_bytes
+from qoslint.system.files import UnreadableError
 from qoslint.system.writing import UnwritableError, write_atomically
+from qoslint.workspace import Workspace
 
 VERSION = 1
 MAX_BYTES = 32 * 2**20
@@ -23,7 +24,7 @@ _REMEDY = "--write-baseline makes a new one"
 
 def read_baseline(path: str) -> list[Known]:
     try:
-        text = read_bytes(path, MAX_BYTES).decode("utf-8-sig")
+        text = Workspace().read(path, MAX_BYTES).decode("utf-8-sig")
     except UnreadableError as error:
         raise RunError(f"baseline {path}: {error}") from None
     except UnicodeDecodeError:
@@ -92,7 +93,7 @@ def _refuse_newer(path: str, data: Any) -> None:
 def _refuse_to_replace(path: str) -> None:
     """Refuses to replace a manifest, as `--write-baseline web.yaml` would, or the baseline of a newer release."""
     try:
-        data = read_bytes(path, MAX_BYTES) if os.path.isfile(path) else b""
+        data = Workspace().read(path, MAX_BYTES) if os.path.isfile(path) else b""
         _refuse_newer(path, json.loads(data))
     except UnreadableError as error:
         raise RunError(f"baseline {path}: {error}") from None
@@ -108,7 +109,7 @@ def _validate(path: str, data: Any, text: str) -> None:
     entries = data.get("baseline") if isinstance(data, dict) else None
     if isinstance(entries, list) and len(entries) > MAX_ENTRIES:
         raise RunError(f"baseline {path}: more than the limit of {MAX_ENTRIES:,} entries")
-    schema = json.loads(read_bytes(os.path.join(os.path.dirname(__file__), "baseline.schema.json")))
+    schema = json.loads(Workspace().read(os.path.join(os.path.dirname(__file__), "baseline.schema.json")))
     error = next(Draft202012Validator(schema).iter_errors(data), None)
     if error is None:
         return

@@ -11,13 +11,14 @@ from qoslint.kube import versions
 from qoslint.kube.names import is_dns_label
 from qoslint.model.result import RunError
 from qoslint.system.files import shown
+from qoslint.workspace import Workspace
 
 FILE_NAMES = (".qoslint.yaml", ".qoslint.yml")
 FAIL_LEVELS = ("error", "warning", "note", "never")
 
 
 def settings_for(options: Options) -> Settings:
-    """Flags override the config's targets, which override its top level."""
+    """Joins the flags with the config file. Flags override the config's targets, which override its top level."""
     if options.fail_on not in (None, *FAIL_LEVELS):
         raise RunError(f"--fail-on must be one of {', '.join(FAIL_LEVELS)}")
     config = _config(options.config or _find_config())
@@ -26,14 +27,14 @@ def settings_for(options: Options) -> Settings:
         targets = tuple(_over(flags, _over(target, config.base)) for target in config.targets)
     else:
         targets = (_over(flags, config.base._replace(paths=() if options.running else (".",))),)
-    return Settings(options, config, targets)
+    return Settings(options=options, config=config, targets=targets)
 
 
 def _find_config() -> str | None:
-    folder = os.getcwd()
+    folder, workspace = os.getcwd(), Workspace()
     while True:
         for name in FILE_NAMES:
-            if os.path.exists(path := os.path.join(folder, name)):
+            if workspace.exists(path := os.path.join(folder, name)):
                 return path
         if os.path.dirname(folder) == folder:
             return None
@@ -69,11 +70,11 @@ def _from_flags(options: Options) -> Target:
 
 
 def split_lists(texts: tuple[str, ...]) -> tuple[str, ...]:
-    """A repeatable flag may also hold a comma-separated list."""
+    """Splits the values of a repeatable flag, each of which may be a comma-separated list."""
     return tuple(word for text in texts for word in re.split(r"[,\s]+", text) if word)
 
 
 def _over(upper: Target, lower: Target) -> Target:
-    """Values files and --set add up, as they do for helm. Anything else is replaced."""
+    """Lays one target over another. Values files and --set add up, as for helm, and anything else is replaced."""
     merged = Target._make(mine or theirs for mine, theirs in zip(upper, lower, strict=True))
     return merged._replace(values=lower.values + upper.values, sets=lower.sets + upper.sets)

@@ -13,7 +13,8 @@ from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.own_files import whole_tree
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Node
-from qoslint.system.files import UnreadableError, read_bytes
+from qoslint.system.files import UnreadableError
+from qoslint.workspace import Workspace
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -104,7 +105,7 @@ def _is_number(route: tuple[str, ...]) -> bool:
 
 def _parse(path: str) -> Node:
     try:
-        return whole_tree(decode(read_bytes(path, MAX_CONFIG_BYTES)), path) or Node({}, 1, 1, False, 1, 1)
+        return whole_tree(decode(Workspace().read(path, MAX_CONFIG_BYTES)), path) or Node({}, 1, 1, False, 1, 1)
     except UnreadableError as error:
         raise RunError(f"{path}: {error}") from None
     except Undecodable as error:

@@ -3,14 +3,12 @@
 from collections.abc import Mapping
 from fnmatch import fnmatchcase
 from types import MappingProxyType
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from qoslint.model.extensions import CustomKind, Injector
 from qoslint.model.finding import Severity
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
-from qoslint.model.policy import Policy
-from qoslint.model.scope import Part
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import QoS
 
@@ -43,20 +41,6 @@ class Options(NamedTuple):
     baseline: str | None = None
 
 
-class Focus(NamedTuple):
-    """What a change affects. The rest of the target is read for context or not at all, and is not reported."""
-
-    changed: frozenset[str] = frozenset()  # every path
-    files: frozenset[str] = frozenset()  # plain ones that changed
-    policies: tuple[Policy, ...] = ()  # plain ones that changed, as they were and as they are
-    reached: frozenset[str] = frozenset()  # charts and kustomizations, by folder
-    skipped: frozenset[str] = frozenset()  # those that need no rendering
-    untracked: frozenset[str] = frozenset()  # files that are no part of the commit
-    everything: bool = False
-    borrowed: tuple[Part, ...] = ()  # under --since, the working tree's renders of what the base skips
-    unchanged_values: frozenset[str] = frozenset()  # values files that are rendered only because their chart is
-
-
 class Target(NamedTuple):
     """Some paths, and the environment that they go to. Without config targets a run has one, with no name."""
 
@@ -70,7 +54,6 @@ class Target(NamedTuple):
     sets: tuple[str, ...] = ()
     release_name: str | None = None
     api_versions: tuple[str, ...] = ()
-    focus: Focus | None = None  # a hook's
 
 
 class Match(NamedTuple):
@@ -120,14 +103,11 @@ class Config(NamedTuple):
 
 
 class Settings(NamedTuple):
+    """What the user asked for. It holds no state of the run."""
+
     options: Options
     config: Config
     targets: tuple[Target, ...]
-    # The paths are what a hook found affected, not what the user named: none of them has to be Kubernetes.
-    triggered: bool = False
-    # Contents to read in place of what is on disk, by path as reports show it.
-    pending: Mapping[str, bytes] = MappingProxyType({})
-    cluster: Any = None  # under --since, the LiveCluster that both sides share
 
     @property
     def injectors(self) -> tuple[Injector, ...]:

@@ -43,7 +43,7 @@ def _take(stack: list[Piece], size: int) -> list[Piece]:
 
 
 class Drafts(Mapping[str, bytes]):
-    """Serves as `Settings.pending`, under every name that leads to a file."""
+    """The contents of each file, under every name that leads to it. A workspace is overlaid with them."""
 
     def __init__(self, files: Mapping[str, Draft] | None = None) -> None:
         self.files = dict(files or {})  # by real path

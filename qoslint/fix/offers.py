@@ -1,7 +1,7 @@
 """Takes back the fixes that cannot be made, so that no report promises one."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import cache, partial
 
 from qoslint.fix import uses
@@ -9,15 +9,17 @@ from qoslint.fix.drafts import Place
 from qoslint.fix.source import FileText, UnfixableError
 from qoslint.model.finding import Edit, Finding
 from qoslint.model.span import Span
-from qoslint.system.files import STDIN, UnreadableError, read_bytes
+from qoslint.syntax.tree import Route
+from qoslint.system.files import STDIN, UnreadableError
+from qoslint.workspace import Workspace
 
 
-def vetted(findings: Sequence[Finding], pending: Mapping[str, bytes]) -> list[Finding]:
-    """Reads only the files that a fix would edit, and parses only those with aliases or a key to rename."""
-    vetting = _Vetting(findings, pending)
+def withdraw_impossible_fixes(findings: Sequence[Finding], workspace: Workspace) -> list[Finding]:
+    """Returns the findings, with the reason in place of each fix that cannot be made."""
+    checker = _EditChecker(findings, workspace)
     # File by file, since each is held only until the next is needed.
     edits = sorted({edit for each in findings if each.fix for edit in each.fix.edits}, key=lambda edit: edit.span.path)
-    obstacles = {edit: vetting.obstacle(edit) for edit in edits}
+    obstacles = {edit: checker.obstacle(edit) for edit in edits}
     reasons = (next(filter(None, map(obstacles.get, each.fix.edits)), "") if each.fix else "" for each in findings)
     return [
         each._replace(fix=None, unfixable=reason) if reason else each
@@ -26,10 +28,10 @@ def vetted(findings: Sequence[Finding], pending: Mapping[str, bytes]) -> list[Fi
 
 
 class _File:
-    def __init__(self, path: str, pending: Mapping[str, bytes]) -> None:
+    def __init__(self, path: str, workspace: Workspace) -> None:
         self.path = path
         try:
-            self.source = FileText(pending[path] if path in pending else read_bytes(path))
+            self.source = FileText(workspace.read(path))
         except UnreadableError as error:
             raise UnfixableError(f"the file cannot be read again: {error}") from None
         text = self.source.text.replace("\r\n", "\n").encode(errors="replace").decode()
@@ -37,9 +39,9 @@ class _File:
         self.neighbours = cache(partial(uses.neighbours, text))
 
 
-class _Vetting:
-    def __init__(self, findings: Sequence[Finding], pending: Mapping[str, bytes]) -> None:
-        self._pending, self._real = pending, cache(os.path.realpath)
+class _EditChecker:
+    def __init__(self, findings: Sequence[Finding], workspace: Workspace) -> None:
+        self._workspace, self._real = workspace, workspace.real
         self._file: _File | None = None
         self._askers: dict[Place, list[Finding]] = {}
         self._texts: dict[Place, set[str]] = {}
@@ -49,7 +51,7 @@ class _Vetting:
                 self._texts.setdefault(place, set()).add(new)
 
     def obstacle(self, edit: Edit) -> str | None:
-        if reason := _out_of_reach(edit.span):
+        if reason := _why_not_editable(edit.span, self._workspace):
             return reason
         if edit.source is not None and self._real(edit.source.path) != self._real(edit.span.path):
             return f"the limit is set in {edit.source.path}, and the request may be used without it"
@@ -57,7 +59,7 @@ class _Vetting:
             return f"its uses need different values: {' and '.join(sorted(texts))}"
         try:
             if self._file is None or self._file.path != edit.span.path:
-                self._file = _File(edit.span.path, self._pending)
+                self._file = _File(edit.span.path, self._workspace)
             self._file.source.splice(edit)
         except UnfixableError as error:
             return str(error)
@@ -66,7 +68,7 @@ class _Vetting:
             return f"{edit.new!r} is there already"
         return self._shared(edit, self._file.routes.get((edit.span.line, edit.span.column, edit.is_key), []))
 
-    def _shared(self, edit: Edit, routes: list[uses.Route]) -> str | None:
+    def _shared(self, edit: Edit, routes: list[Route]) -> str | None:
         if len(routes) < 2:
             return None
         is_values = bool(edit.span.values_key)
@@ -80,7 +82,7 @@ class _Vetting:
         return self._real(span.path), span.line, span.column
 
 
-def _out_of_reach(span: Span) -> str | None:
+def _why_not_editable(span: Span, workspace: Workspace) -> str | None:
     if span.path == STDIN:
         return "standard input is never edited"
     if span.path.startswith("<cluster>"):
@@ -90,12 +92,12 @@ def _out_of_reach(span: Span) -> str | None:
     if not span.line or not span.is_exact:
         return "no line of a file is known for certain to hold the value"
     # /dev/stdin is a link to whatever file the shell opened.
-    if not os.path.isfile(span.path) or os.path.abspath(span.path).startswith(("/dev/stdin", "/dev/fd/", "/proc/")):
+    if not workspace.is_file(span.path) or os.path.abspath(span.path).startswith(("/dev/stdin", "/dev/fd/", "/proc/")):
         return "it was not read from a regular file"
     return None
 
 
-def _only_defines(route: uses.Route, edit: Edit, *, is_values: bool) -> bool:
+def _only_defines(route: Route, edit: Edit, *, is_values: bool) -> bool:
     """Whether this first use is there just to hold the anchor."""
     if str(route[0]).startswith(("x-", ".", "_")):
         return True

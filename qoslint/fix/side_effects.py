@@ -11,12 +11,13 @@ from qoslint.model.finding import Edit, Finding
 from qoslint.model.scope_id import ScopeId
 from qoslint.syntax.documents import documents
 from qoslint.syntax.splitting import split
+from qoslint.syntax.tree import Route, descendants
 
 _CHECKSUM = re.compile(r"[0-9a-f]{8,}")
 
 
 class FieldChange(NamedTuple):
-    where: tuple[int, uses.Route]  # the index of the document, and the field in it
+    where: tuple[int, Route]  # the index of the document, and the field in it
     old: str | None  # None where there is no such field
     new: str | None
 
@@ -26,7 +27,7 @@ class SideEffect(NamedTuple):
 
     reason: str
     edits: tuple[Edit, ...]  # that may have made it; none if that is unknown
-    where: tuple[int, uses.Route] | None = None  # if it may have changed by itself, as a generated password does
+    where: tuple[int, Route] | None = None  # if it may have changed by itself, as a generated password does
 
 
 def compare_outputs(before: str, after: str) -> Iterator[FieldChange]:
@@ -38,9 +39,9 @@ def compare_outputs(before: str, after: str) -> Iterator[FieldChange]:
             yield from (FieldChange(where=(number, each), old=was.get(each), new=now.get(each)) for each in routes)
 
 
-def _scalars(text: str) -> dict[uses.Route, str]:
+def _scalars(text: str) -> dict[Route, str]:
     roots = (document.root for document in documents(text) if document.root is not None)
-    nodes = (each for root in roots for each in uses.descendants(root))
+    nodes = (each for root in roots for each in descendants(root))
     return {route: sent_text(node) for route, node in nodes if isinstance(node.value, str)}
 
 
@@ -50,7 +51,7 @@ def find(before: str, after: str, findings: Sequence[Finding], scope: ScopeId) -
     for edit in dict.fromkeys(edit for finding in findings if finding.fix for edit in finding.fix.edits):
         edits.setdefault((edit.old, edit.new), []).append(edit)
     renames = [own[0] for own in edits.values() if own[0].is_key]
-    matched: dict[tuple[str | None, str | None], list[uses.Route]] = {}
+    matched: dict[tuple[str | None, str | None], list[Route]] = {}
     changes = list(compare_outputs(before, after))
     changed = [route for (_, route), _, _ in changes]
     for (number, route), old, new in changes:
@@ -69,12 +70,12 @@ def find(before: str, after: str, findings: Sequence[Finding], scope: ScopeId) -
             yield SideEffect(reason=f"in {scope} {objection}", edits=tuple(edits[texts]))
 
 
-def _is_checksum(route: uses.Route, *texts: str | None) -> bool:
+def _is_checksum(route: Route, *texts: str | None) -> bool:
     """Whether the field is a checksum, which charts add so that pods restart when something else changes."""
     return all(_CHECKSUM.fullmatch(text or "") for text in texts) and route[-2:-1] in (("annotations",), ("labels",))
 
 
-def _follows_rename(route: uses.Route, rename: Edit, changed: Sequence[uses.Route]) -> bool:
+def _follows_rename(route: Route, rename: Edit, changed: Sequence[Route]) -> bool:
     """Whether the field moved with the key, or was a default that the renamed key now overrides."""
     if rename.old not in route and rename.new not in route:
         return False

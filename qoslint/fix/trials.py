@@ -43,11 +43,19 @@ class Objection(NamedTuple):
 class Trial:
     """Some candidates, applied to drafts and checked again."""
 
-    def __init__(self, tried: list[Candidate], drafts: Drafts, before: CheckedRun, run: Callable[[Drafts], CheckedRun]):
+    def __init__(
+        self,
+        tried: list[Candidate],
+        drafts: Drafts,
+        before: CheckedRun,
+        run: Callable[[Drafts], CheckedRun],
+        again: Callable[[], CheckedRun],
+    ):
+        """`again` renders the drafts anew without the fixes, to show what differs from one render to the next."""
         self._tried, self._before = tried, before
         self.drafts, moved = drafts.edited(edit for each in tried for edit in each.edits)
         self.after = run(self.drafts)
-        self._again = cache(lambda: run(drafts))
+        self._again = cache(again)
         self._by_place: dict[Place, list[int]] = {}  # by the new place of each edited value
         self._by_object: dict[tuple[ScopeId, ObjectRef | None], list[int]] = {}
         for number, (edits, findings) in enumerate(tried):

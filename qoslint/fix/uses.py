@@ -9,9 +9,7 @@ from qoslint.model.quantity import QuantityError, parse
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import excerpted
 from qoslint.syntax.documents import documents
-from qoslint.syntax.tree import Node
-
-Route = tuple[str | int, ...]
+from qoslint.syntax.tree import Node, Route, descendants
 
 _SIDES = ("request", "requests", "limit", "limits")
 _HOLDERS = ("hard", "overhead", "podFixed", "default", "defaultRequest", "min", "max", "annotations")
@@ -21,15 +19,6 @@ _MOST_STEPS = 5
 def dotted(route: Route) -> str:
     text = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in route[-_MOST_STEPS:])
     return excerpted(text.removeprefix("."), 100)
-
-
-def descendants(node: Node, route: Route = ()) -> Iterator[tuple[Route, Node]]:
-    """Yields every node below, in the file's order, and again under each alias. The readers' limits bound the depth."""
-    children = node.value.items() if isinstance(node.value, dict) else enumerate(node.value)
-    for step, child in () if isinstance(node.value, str) else children:
-        assert isinstance(child, Node)
-        yield (*route, step), child
-        yield from descendants(child, (*route, step))
 
 
 def _may_have_aliases(text: str) -> bool:

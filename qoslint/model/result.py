@@ -1,6 +1,7 @@
 """The outcome of a run, ready to be reported."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import NamedTuple
 
 from qoslint.model.change import BaselineUse, Comparison
@@ -19,7 +20,7 @@ class Result(NamedTuple):
     workloads: tuple[Workload, ...]
     unchecked: tuple[Gap, ...]
     remarks: tuple[str, ...]  # what was assumed
-    texts: dict[str, str]  # of inputs that cannot be read again for an excerpt
+    text_of: Callable[[str], str] = lambda _: ""  # a file as the run saw it, for excerpts
     files: int = 0
     objects: int = 0
     foreign_files: int = 0

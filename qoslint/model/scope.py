@@ -66,7 +66,6 @@ class Contents:
         self.others: list[Declaration] = []  # broken documents, and objects with resources but no whole pod
         self.unchecked: list[Gap] = []
         self.comments: list[Suppression] = []
-        self.texts: dict[str, str] = {}  # of inputs that cannot be read a second time
         self.output = ""  # of helm or kustomize, kept only while fixes are checked
         self.files = 0
         self.objects = 0
@@ -80,7 +79,6 @@ class Contents:
         self.others += other.others
         self.unchecked += other.unchecked
         self.comments += other.comments
-        self.texts.update(other.texts)
         self.files += other.files
         self.objects += other.objects
         self.named_in_vain += other.named_in_vain

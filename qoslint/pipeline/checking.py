@@ -1,45 +1,56 @@
 """The two questions that a run can ask: what is wrong, and what will each pod be."""
 
+from collections.abc import Sequence
+
 from qoslint.check.catalogue import selected_rules
 from qoslint.check.causes import merged
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap
-from qoslint.pipeline.judging import judge
-from qoslint.pipeline.outcome import outcome
-from qoslint.pipeline.resolving import Resolution, resolve_run
+from qoslint.pipeline.findings import apply_rules
+from qoslint.pipeline.plan import plan_run
+from qoslint.pipeline.resolving import ResolvedPart, resolve_plans
+from qoslint.pipeline.results import summarize
+from qoslint.pipeline.run import Run, start_run
 
 
-def check(settings: Settings, *, located: bool = False) -> Result:
-    """`located` when the report shows where each workload's values are written."""
-    rules = selected_rules(settings)
-    if settings.options.since is not None or settings.options.baseline is not None:
-        from qoslint.pipeline.gating import gated
+def check(settings: Settings, changed: Sequence[str] | None = None, *, located: bool = False) -> Result:
+    """Finds what is wrong. `changed` makes it a hook, and `located` traces every workload to its source."""
+    selected_rules(settings)  # a misspelt rule is reported before anything slow starts
+    with start_run(settings, changed) as run:
+        return check_run(run, located=located)
 
-        result = gated(settings, rules, located=located)
+
+def check_run(run: Run, *, located: bool = False) -> Result:
+    rules = selected_rules(run.settings)
+    if run.base is not None or run.settings.options.baseline is not None:
+        from qoslint.pipeline.gate import check_for_new_findings
+
+        result = check_for_new_findings(run, rules, located=located)
     else:
-        resolutions = resolve_run(settings)
-        findings, suppressed, _ = judge(resolutions, rules, settings)
-        result = outcome(resolutions, settings, located=located)
-        result = result._replace(findings=merged(findings), suppressed=suppressed)
+        resolved = resolve_plans(run, plan_run(run))
+        verdict = apply_rules(run, resolved, rules)
+        result = summarize(run, resolved, located=located)
+        result = result._replace(findings=merged(verdict.findings), suppressed=verdict.suppressed)
     # A finding may be switched off, suppressed or old. Its document is unread all the same.
-    reported = {finding.span[:2] for finding in result.findings if finding.object is None}
-    unread = (entry for entry in result.unparsed if (entry.path, entry.line) not in reported)
+    reported = {(finding.span.path, finding.span.line) for finding in result.findings if finding.object is None}
+    unread = (gap for gap in result.unparsed if (gap.path, gap.line) not in reported)
     return result._replace(unchecked=(*result.unchecked, *unread))
 
 
 def explain(settings: Settings) -> Result:
-    resolutions = resolve_run(settings)
-    return without_findings(outcome(resolutions, settings, located=True), resolutions)
+    with start_run(settings) as run:
+        resolved = resolve_plans(run, plan_run(run))
+        return list_refusals_as_gaps(summarize(run, resolved, located=True), resolved)
 
 
-def without_findings(result: Result, resolutions: list[Resolution]) -> Result:
-    """For the commands that report none: lists what is missing from their answer, and why."""
-    unparsed = (entry._replace(fatal=True) for entry in result.unparsed)
+def list_refusals_as_gaps(result: Result, resolved: list[ResolvedPart]) -> Result:
+    """For the commands that report no findings, lists what is missing from their answer, and why."""
+    unparsed = (gap._replace(fatal=True) for gap in result.unparsed)
     refused = (
         Gap(each.span.path, f"{each.ref} is refused: {each.refusals[0].reason}", each.refusals[0].at.span.line)
-        for resolution in resolutions
-        for each in resolution.scope.declarations
+        for _, scope, _ in resolved
+        for each in scope.declarations
         if each.ref and each.refusals
     )
     return result._replace(unchecked=(*result.unchecked, *unparsed, *refused))

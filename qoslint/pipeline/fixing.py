@@ -1,59 +1,93 @@
 """Fixes in memory until nothing more can be fixed, and only then writes."""
 
-import os
-from collections.abc import Callable, Iterator
+from collections.abc import Sequence
 from functools import partial
 
+from qoslint.check.catalogue import selected_rules
+from qoslint.check.causes import unmerged
 from qoslint.config.settings import Settings
 from qoslint.fix.choice import choose_fixes, group_fixes
 from qoslint.fix.drafts import Drafts
 from qoslint.fix.trials import Candidate, CheckedRun, Trial
 from qoslint.model.finding import Finding
 from qoslint.model.mending import Applied, Dropped, Mending, Unwritten
-from qoslint.model.result import Result, RunError
-from qoslint.pipeline.survey import survey, widened
+from qoslint.model.result import Result
+from qoslint.pipeline.checking import check_run
+from qoslint.pipeline.findings import apply_rules
+from qoslint.pipeline.plan import plan_run
+from qoslint.pipeline.rendering import RenderMemo
+from qoslint.pipeline.resolving import resolve_plans
+from qoslint.pipeline.results import summarize
+from qoslint.pipeline.run import Run, start_run
 from qoslint.report.patch import patch
-from qoslint.system.files import STDIN, UnreadableError, read_bytes, shown
+from qoslint.system.files import UnreadableError, shown
 from qoslint.system.writing import UnwritableError, check_replaceable, write_atomically
 
-Run = Callable[[Settings], Result]  # what it leaves out of its findings is not fixed
-
-_MOST_ROUNDS = 100  # each mends something, and most runs need one or two
+_MOST_ROUNDS = 100  # each fixes something, and most runs need one or two
 _CHANGED = "it changed since it was read"
 
 
-def fix(settings: Settings, run: Run, *, unsafe: bool) -> Result:
-    """What remains after the files are written."""
-    mender = _Mender(settings, run, unsafe=unsafe, writes=True)
-    result = mender.mend(mender.report())
-    if not mender.write():
-        result = mender.report()
-    return mender.account(result, result)
+def fix(settings: Settings, changed: Sequence[str] | None, *, located: bool, unsafe: bool, writes: bool) -> Result:
+    """Returns what remains once the files are written. Without `writes`, every finding remains, beside a patch."""
+    selected_rules(settings)  # a misspelt rule is reported before anything slow starts
+    with start_run(settings, changed) as run:
+        run = run._replace(read_options=run.read_options._replace(keeps_output=True))
+        fixer = _Fixer(run, located=located, unsafe=unsafe, writes=writes)
+        first = fixer.report()
+        last = fixer.fix_all(first)
+        if not writes:
+            return fixer.add_account(first, last, patch(fixer.drafts.changed))
+        if not fixer.write():
+            last = fixer.report()
+        return fixer.add_account(last, last)
 
 
-def diff(settings: Settings, run: Run, *, unsafe: bool) -> Result:
-    """Nothing is written, so every finding remains."""
-    mender = _Mender(settings, run, unsafe=unsafe, writes=False)
-    first = mender.report()
-    return mender.account(first, mender.mend(first), patch(mender.drafts.changed))
+def survey(run: Run, drafts: Drafts) -> CheckedRun:
+    """Checks the drafts more widely than the run reports: --select says what to fix, and not what may break."""
+    options = run.settings.options
+    options = options._replace(select=(), extend_select=options.select + options.extend_select)
+    run = run._replace(
+        settings=run.settings._replace(options=options),
+        workspace=run.workspace.overlaid(drafts),
+        commit=run.commit and run.commit.including((*drafts, *map(shown, drafts.files))),
+    )
+    rules = selected_rules(run.settings)
+    if run.base is None:
+        resolved = resolve_plans(run, plan_run(run))
+        verdict = apply_rules(run, resolved, rules)
+    else:
+        from qoslint.pipeline.since import compare_with_base
+
+        sides = compare_with_base(run, run.base, rules, located=False)
+        resolved, verdict = sides.head, sides.verdict
+    refused = [(scope.id, each.ref) for _, scope, _ in resolved for each in scope.declarations if each.refusals]
+    refused += [(scope.id, each.ref) for _, scope, _ in resolved for each in scope.workloads if not each.admitted]
+    return CheckedRun(
+        findings=verdict.findings,
+        raised=verdict.raised,
+        refused=frozenset(refused),
+        failures=frozenset(gap for gap in summarize(run, resolved, located=False).unchecked if gap.fatal),
+        outputs={part.id: part.contents.output for part, _, _ in resolved if part.contents.output},
+    )
 
 
-class _Mender:
-    def __init__(self, settings: Settings, run: Run, *, unsafe: bool, writes: bool) -> None:
-        self._settings, self._run, self._unsafe, self._writes = settings, run, unsafe, writes
-        self.drafts = _with_streams(settings)
+class _Fixer:
+    def __init__(self, run: Run, *, located: bool, unsafe: bool, writes: bool) -> None:
+        self._run, self._located, self._unsafe, self._writes = run, located, unsafe, writes
+        self.drafts = Drafts()
         self._applied: list[Applied] = []
         self._reasons: dict[str, str] = {}  # against a fix, by the fingerprint of its finding
         self._unwritten: dict[str, Unwritten] = {}  # by real path
-        self._wide, self._survey = settings, CheckedRun((), (), frozenset(), frozenset(), {})
+        self._survey = CheckedRun(findings=(), raised=(), refused=frozenset(), failures=frozenset(), outputs={})
 
     def report(self) -> Result:
-        return self._run(self._settings._replace(pending=self.drafts))
+        """Checks the drafts as the user asked. What this leaves out of its findings is not fixed."""
+        return check_run(self._run._replace(workspace=self._run.workspace.overlaid(self.drafts)), located=self._located)
 
-    def mend(self, result: Result) -> Result:
-        """A mended key or quantity can uncover the next mistake."""
+    def fix_all(self, result: Result) -> Result:
+        """Fixes in rounds, since a corrected key or quantity can uncover the next mistake."""
         for _ in range(_MOST_ROUNDS):
-            if not self._mend_once([each for each in _unmerged(result) if self._is_wanted(each)]):
+            if not self._fix_once([each for each in unmerged(result.findings) if self._is_wanted(each)]):
                 break
             result = self.report()
         return result
@@ -61,10 +95,11 @@ class _Mender:
     def _is_wanted(self, finding: Finding) -> bool:
         return finding.fix is not None and (finding.fix.safe or self._unsafe)
 
-    def _mend_once(self, wanted: list[Finding]) -> bool:
+    def _fix_once(self, wanted: list[Finding]) -> bool:
         self._reasons = {}
         asked = self._candidates(wanted)
-        attempt = partial(Trial, drafts=self.drafts, before=self._survey, run=partial(survey, self._wide))
+        again = partial(survey, self._run._replace(memo=RenderMemo()), self.drafts)
+        attempt = partial(Trial, drafts=self.drafts, before=self._survey, run=partial(survey, self._run), again=again)
         accepted, trial, reasons = choose_fixes(asked, attempt)
         if trial is None:
             self._reasons |= {each.fingerprint: why for n, why in reasons.items() for each in asked[n].findings}
@@ -74,12 +109,11 @@ class _Mender:
         return True
 
     def _candidates(self, wanted: list[Finding]) -> list[Candidate]:
-        """As the survey finds them, since that is of the very bytes that will be edited."""
+        """Returns the wanted fixes as the survey finds them, since it read the very bytes that will be edited."""
         known = len(self.drafts)
         wanted = [each for each in wanted if self._load(each)]
         if len(self.drafts) > known:
-            self._wide = widened(self._settings, self.drafts)
-            self._survey = survey(self._wide, self.drafts)
+            self._survey = survey(self._run, self.drafts)
         surveyed = {(each.identity, each.span.place): each for each in self._survey.findings}
         confirmed = set()
         for finding in wanted:
@@ -92,20 +126,20 @@ class _Mender:
         return [each for each in found if not confirmed.isdisjoint(each.findings)]
 
     def _load(self, finding: Finding) -> bool:
-        """A file that cannot be written is left out from the start, so that no other fix counts on it."""
+        """Makes drafts of a fix's files. One that cannot be written is left out, so that no other fix counts on it."""
         paths = {edit.span.path for edit in finding.fix.edits} if finding.fix else set()
         for path in sorted(paths):
             if path not in self.drafts and self.drafts.real(path) not in self._unwritten:
                 try:
                     if self._writes:
                         check_replaceable(path)
-                    self.drafts.add(path, read_bytes(path))
+                    self.drafts.add(path, self._run.workspace.read(path))
                 except (UnwritableError, UnreadableError) as error:
                     self._unwritten[self.drafts.real(path)] = Unwritten(path, str(error))
         return all(path in self.drafts for path in paths)
 
     def write(self) -> bool:
-        """Whether the disk now has every draft."""
+        """Writes the drafts, and returns whether all were written."""
         changed = self.drafts.changed
         for draft in changed:
             try:
@@ -115,27 +149,23 @@ class _Mender:
                 del self.drafts.files[self.drafts.real(draft.path)]
         return all(draft.path in self.drafts for draft in changed)
 
-    def account(self, result: Result, mended: Result, patch: str | None = None) -> Result:
-        """`mended` has the findings that no round could fix."""
+    def add_account(self, result: Result, fixed: Result, patch: str | None = None) -> Result:
+        """Adds to a result what was fixed and what was not. `fixed` has the findings that no round could fix."""
         applied = [each for each in self._applied if all(edit.span.path in self.drafts for edit in each.edits)]
-        left = [(each, self._reasons.get(each.fingerprint) or each.unfixable) for each in _unmerged(mended)]
+        left = [(each, self._reasons.get(each.fingerprint) or each.unfixable) for each in unmerged(fixed.findings)]
         dropped = {
             (each.rule, each.span.place): Dropped(each.rule, each.span, reason) for each, reason in left if reason
         }
         mending = Mending(_each_edit_once(applied), tuple(dropped.values()), tuple(self._unwritten.values()), patch)
-        return result._replace(findings=tuple(map(self._withdrawn, result.findings)), mending=mending)
+        return result._replace(findings=tuple(map(self._withdraw_dropped_fix, result.findings)), mending=mending)
 
-    def _withdrawn(self, finding: Finding) -> Finding:
+    def _withdraw_dropped_fix(self, finding: Finding) -> Finding:
         reason = self._reasons.get(finding.fingerprint) if finding.fix else None
         return finding._replace(fix=None, unfixable=reason) if reason else finding
 
 
-def _unmerged(result: Result) -> Iterator[Finding]:
-    return (each for finding in result.findings for each in (finding._replace(also=()), *finding.also))
-
-
 def _each_edit_once(applied: list[Applied]) -> tuple[Applied, ...]:
-    """Two rules may ask for one edit, each among others."""
+    """Lists each edit under one fix, though two rules may ask for it."""
     seen: set[object] = set()
     kept = []
     for rule, edits in applied:
@@ -143,17 +173,3 @@ def _each_edit_once(applied: list[Applied]) -> tuple[Applied, ...]:
         seen.update(own)
         kept += [Applied(rule, tuple(own.values()))] if own else []
     return tuple(sorted(kept, key=lambda each: each.edits[0].span.place))
-
-
-def _with_streams(settings: Settings) -> Drafts:
-    """Standard input and pipes can be read only once, and there will be several runs."""
-    drafts = Drafts()
-    for path in (path for each in settings.targets for path in (*each.paths, *each.values, *each.cluster_files)):
-        name = STDIN if path == "-" else shown(path or ".")
-        is_stream = path == "-" or (os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)))
-        if is_stream and name not in drafts:
-            try:
-                drafts.add(name, read_bytes(name))
-            except UnreadableError as error:
-                raise RunError(f"{name}: {error}") from None
-    return drafts

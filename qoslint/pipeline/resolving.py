@@ -1,53 +1,73 @@
-"""Loads and resolves every target of a run."""
+"""Renders what the plans ask for, and takes it through admission."""
 
-from collections.abc import Iterator
-from functools import cache
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
-from qoslint.config.settings import Focus, Settings, Target
-from qoslint.kube import versions
+from qoslint.cluster.surroundings import Surroundings
 from qoslint.model.scope import Part, Scope
-from qoslint.pipeline.cluster import Surroundings
-from qoslint.pipeline.reading import read_target
-from qoslint.read.kinds import Kinds
+from qoslint.model.spelling import listed
+from qoslint.pipeline.plan import Plan
+from qoslint.pipeline.rendering import render_units
+from qoslint.pipeline.run import Run
 from qoslint.read.objects import ReadOptions
+from qoslint.read.rollouts import lend_templates
 from qoslint.resolve.scopes import ResolveOptions, resolve_scopes
 
+if TYPE_CHECKING:
+    from qoslint.pipeline.hook.focus import Focus
 
-class Resolution(NamedTuple):
+
+class ResolvedPart(NamedTuple):
+    """One scope, both as it was read and as Kubernetes will run it."""
+
     part: Part
     scope: Scope
+    focus: "Focus | None" = None  # for a hook
 
 
-def resolve_run(settings: Settings, *, scheduling: bool = False) -> list[Resolution]:
-    """`scheduling` also reads the kinds that only the scheduler has a use for."""
-    kinds = Kinds(settings.config.kinds, scheduling=scheduling)
-    return [resolution for target in settings.targets for resolution in _resolve_target(target, kinds, settings)]
+def resolve_plans(run: Run, plans: Iterable[Plan]) -> list[ResolvedPart]:
+    return [each for plan in plans for each in _resolve_plan(run, plan)]
 
 
-def _resolve_target(target: Target, kinds: Kinds, settings: Settings) -> Iterator[Resolution]:
-    context = ReadOptions(kinds, target.namespace or "default", target.kube_minor or versions.DEFAULT)
-    surroundings = Surroundings(target, context, settings)
-    cluster = surroundings.outline
-    context = context._replace(
-        namespace=target.namespace or cluster.namespace or context.namespace,
-        kube_minor=target.kube_minor or cluster.kube_minor or context.kube_minor,
-        keeps_output=bool(settings.pending),
-    )
-    parts = [
-        part._replace(trace=cache(part.trace)) if part.trace else part
-        for part in read_target(target, context, settings)
-    ]
-    focus = target.focus or Focus()
-    cluster, parts = surroundings.around([*parts, *focus.borrowed], context)
-    setup = ResolveOptions(
-        cluster,
-        context.kube_minor,
-        target.nodes,
-        settings.injectors,
-        settings.config.expect,
+def _resolve_plan(run: Run, plan: Plan) -> Iterator[ResolvedPart]:
+    target, settings = plan.target, run.settings
+
+    def options_with(namespace: str | None, kube_minor: int | None) -> ReadOptions:
+        return run.read_options._replace(
+            namespace=target.namespace or namespace or run.read_options.namespace,
+            kube_minor=target.kube_minor or kube_minor or run.read_options.kube_minor,
+        )
+
+    surroundings = Surroundings(run.workspace, run.live_cluster(), target, options_with(None, None), settings)
+    options = options_with(surroundings.outline.namespace, surroundings.outline.kube_minor)
+    cluster, parts = surroundings.around(_render_plan(run, plan, options), options)
+    resolve_options = ResolveOptions(
+        cluster=cluster,
+        kube_minor=options.kube_minor,
+        nodes=target.nodes,
+        injectors=settings.injectors,
+        expectations=settings.config.expect,
         one_destination=bool(target.name or target.namespace),
         version_is_assumed=not (target.kube_minor or cluster.kube_minor),
-        unread=focus.skipped.difference(part.id.path for part in focus.borrowed),
+        unread=frozenset(unit.scope.path for unit in plan.skipped if not unit.is_optional),
     )
-    return map(Resolution, parts, resolve_scopes(parts, setup))
+    for part, scope in zip(parts, resolve_scopes(parts, resolve_options), strict=True):
+        yield ResolvedPart(part=part, scope=scope, focus=plan.focus)
+
+
+def _render_plan(run: Run, plan: Plan, options: ReadOptions) -> list[Part]:
+    """Returns the part of the plain files, and then the rendered ones."""
+    parts = render_units(plan.units, plan.skipped, options, run.memo)
+    plain, *rendered = sorted(parts, key=lambda part: part.id.is_rendered)
+    for part in parts:
+        lend_templates(part.contents)
+    contents, target, remarks = plain.contents, plan.target, []
+    contents.unchecked += plan.gaps
+    takers = {unit.scope for unit in plan.units if unit.source.takes_values}
+    has_charts = any(part.id in takers for part in rendered)
+    if (target.values or target.sets) and not (has_charts or target.name or run.commit):
+        remarks.append("--values and --set went unused, as there is no chart")
+    if contents.named_in_vain and (contents.objects or rendered):
+        hint = "; a chart's values go after --values" if has_charts else ""
+        remarks.append(f"no Kubernetes object is in {listed(contents.named_in_vain, 'or')}{hint}")
+    return [plain._replace(remarks=tuple(remarks)), *rendered]

@@ -6,9 +6,11 @@ from qoslint.config.settings import Settings
 from qoslint.model.result import RunError
 from qoslint.model.scope import Gap
 from qoslint.model.simulation import Question, Simulation, Usage
-from qoslint.pipeline.checking import without_findings
-from qoslint.pipeline.outcome import outcome
-from qoslint.pipeline.resolving import resolve_run
+from qoslint.pipeline.checking import list_refusals_as_gaps
+from qoslint.pipeline.plan import plan_run
+from qoslint.pipeline.resolving import resolve_plans
+from qoslint.pipeline.results import summarize
+from qoslint.pipeline.run import start_run
 from qoslint.report.simulation.words import located
 from qoslint.simulate.pods import TooManyPodsError
 from qoslint.simulate.run import simulate
@@ -21,20 +23,21 @@ def simulation(settings: Settings, question: Question, usage_path: str | None = 
     if usage_path == "-" and "-" in options.paths:
         raise RunError("standard input cannot hold both the manifests and the usage")
     usage = None if usage_path is None else read_usage(usage_path)
-    resolutions = resolve_run(settings, scheduling=True)
-    unchecked = list(without_findings(outcome(resolutions, settings, located=False), resolutions).unchecked)
-    world = join([resolution.scope for resolution in resolutions], settings.targets[0].namespace or "default")
+    with start_run(settings, scheduling=True) as run:
+        resolved = resolve_plans(run, plan_run(run))
+        unchecked = list(list_refusals_as_gaps(summarize(run, resolved, located=False), resolved).unchecked)
+    world = join([resolved_part.scope for resolved_part in resolved], settings.targets[0].namespace or "default")
     if not world.nodes:
         # What could not be read may be why.
         advice = "no nodes are known; give --node cpu=4,memory=16Gi,count=3, or --cluster-file, or --live"
-        raise RunError("\n".join([advice, *(f"not checked: {located(entry)}" for entry in unchecked)]))
+        raise RunError("\n".join([advice, *(f"not checked: {located(gap)}" for gap in unchecked)]))
     if (options.live or options.running) and usage is None and not question.at_limits:
         usage, gaps = _measured(settings, world)
         unchecked += gaps
     try:
         answer = simulate(world, usage, question)
     except TooManyPodsError as error:
-        trace = next(each.part.trace for each in resolutions if each.scope.id == error.scope)
+        trace = next(each.part.trace for each in resolved if each.scope.id == error.scope)
         raise RunError(f"{trace().move(error.span) if trace else error.span}: {error.reason}") from None
     return answer._replace(
         remarks=(*answer.remarks, *_live_remarks(settings)), unchecked=tuple(unchecked), strict=settings.strict

@@ -1,13 +1,11 @@
 """Gives the source line that a finding points at. A file is read again only when a finding needs it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable
 from typing import NamedTuple
 
 from qoslint.model.span import Span
 from qoslint.report.terminal import printable, width
-from qoslint.syntax.encoding import Undecodable, decode
-from qoslint.system.files import UnreadableError, read_bytes
 
 _MAX_CHARACTERS = 100
 _LEAD = 40  # how many characters of a long line are shown before the span
@@ -22,8 +20,8 @@ class Excerpt(NamedTuple):
 
 
 class SourceLines:
-    def __init__(self, texts: Mapping[str, str]) -> None:
-        self._texts = texts
+    def __init__(self, text_of: Callable[[str], str]) -> None:
+        self._text_of = text_of
         self._lines: dict[str, list[str]] = {}
 
     def excerpt(self, span: Span, *, is_parsed: bool = True) -> Excerpt | None:
@@ -48,10 +46,7 @@ class SourceLines:
         if path not in self._lines:
             if len(self._lines) >= _CACHED_FILES:
                 self._lines.clear()
-            try:
-                text = self._texts[path] if path in self._texts else decode(read_bytes(path))
-            except (UnreadableError, Undecodable):
-                text = ""
+            text = self._text_of(path)
             self._lines[path] = text.split("\n") if text else []
         return self._lines[path]
 

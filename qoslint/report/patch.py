@@ -7,23 +7,14 @@ from qoslint.fix.drafts import Draft
 from qoslint.report.patch_context import ContextLines
 from qoslint.report.patch_delta import binary_hunk
 from qoslint.syntax.encoding import encoding_of
+from qoslint.workspace import Workspace
 
 _ESCAPES = {ord('"'): '\\"', ord("\\"): "\\\\"}
 
 
 def patch(drafts: Iterable[Draft]) -> str:
-    top = _top_level()
+    top = Workspace().repository_top() or os.getcwd()  # git reads a patch's paths from there
     return "".join(line for draft in drafts for line in _file_patch(draft, top))
-
-
-def _top_level() -> str:
-    """Finds the top of the repository. git reads a patch's paths from there, wherever it is run."""
-    folder = start = os.path.realpath(".")
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if os.path.dirname(folder) == folder:
-            return start
-        folder = os.path.dirname(folder)
-    return folder
 
 
 def _file_patch(draft: Draft, top: str) -> Iterator[str]:

@@ -4,9 +4,8 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
-from qoslint.fix.uses import descendants
 from qoslint.syntax.documents import documents
-from qoslint.syntax.tree import Node
+from qoslint.syntax.tree import Node, descendants
 
 _LINES = 3
 _MENTIONS_SECRET = re.compile(r"\bSecret|\bsecretGenerator\b|\bstringData\b")

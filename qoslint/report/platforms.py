@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from qoslint.model.finding import Finding
 from qoslint.report.diagnostics import notes_of
 from qoslint.report.terminal import printable
+from qoslint.workspace import Workspace
 
 
 class RepositoryPaths:
@@ -25,13 +26,9 @@ class RepositoryPaths:
 
 
 def _top() -> str:
-    folder = os.getcwd()
-    while not os.path.exists(os.path.join(folder, ".git")):
-        if os.path.dirname(folder) == folder:
-            # A runner without git checks out an archive.
-            return os.path.realpath(os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR") or ".")
-        folder = os.path.dirname(folder)
-    return folder
+    # A runner without git checks out an archive.
+    checkout = os.environ.get("GITHUB_WORKSPACE") or os.environ.get("CI_PROJECT_DIR") or "."
+    return Workspace().repository_top() or os.path.realpath(checkout)
 
 
 def worst_first(findings: Iterable[Finding]) -> list[Finding]:

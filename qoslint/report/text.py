@@ -15,7 +15,7 @@ from qoslint.report.terminal import SEVERITY_STYLES, Pen
 def text_report(result: Result, pen: Pen, *, verbose: bool) -> str:
     if _is_silent(result, verbose=verbose):
         return ""
-    sources, findings = SourceLines(result.texts), shown_findings(result, verbose=verbose)
+    sources, findings = SourceLines(result.text_of), shown_findings(result, verbose=verbose)
     lines = [line for finding in findings for line in (*draw_finding(finding, sources, pen), "")]
     shows_scores = any(finding.qos for finding in findings) or bool(result.comparison and result.comparison.changes)
     assumed = [*summary.policy_assumption(result, findings), *(summary.assumptions(result) if shows_scores else ())]

@@ -1,46 +1,61 @@
-"""Reads files that need no rendering."""
+"""The source for files that need no rendering. It takes all that the other sources leave, as one unit."""
 
-import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import partial
 
-from qoslint.model.scope import Contents, Gap
+from qoslint.model.scope import Contents, Gap, Part
+from qoslint.model.scope_id import ScopeId
 from qoslint.read import manifests
 from qoslint.read.inputs import InputFile
 from qoslint.read.objects import ReadOptions
-from qoslint.system.files import STDIN, UnreadableError, read_bytes
+from qoslint.sources.protocol import Rendered, Source, Unit
+from qoslint.system.files import UnreadableError
+from qoslint.workspace import Workspace
 
 # With fewer, starting a worker costs more than it saves.
 FILES_PER_WORKER = 1500
 _MOST_PROCESSES = 6
 FILES_PER_BATCH = 100
 
-
-def read_files(files: Sequence[InputFile], context: ReadOptions, pending: Mapping[str, bytes]) -> Contents:
-    """`pending` holds contents to read in place of what is on disk."""
-    # Asked for by each file's own name, since `pending` also answers to a link's.
-    drafts = {path: pending[path] for path, _ in files if path in pending} if pending else {}
-    read = partial(_read, context=context, pending=drafts)
-    # A named file may be a pipe that only this process has.
-    if len(files) < 2 * FILES_PER_WORKER or any(file.named for file in files):
-        return read(files)
-    from qoslint.system.process import cores
-    from qoslint.system.workers import shared_out
-
-    processes = min(cores(), len(files) // FILES_PER_WORKER, _MOST_PROCESSES)
-    batches = [files[start : start + FILES_PER_BATCH] for start in range(0, len(files), FILES_PER_BATCH)]
-    return Contents.joined(shared_out(read, batches, processes - 1))
+Files = tuple[InputFile, ...]
 
 
-def _read(files: Sequence[InputFile], context: ReadOptions, pending: Mapping[str, bytes]) -> Contents:
-    contents, as_named = Contents(), context._replace(named=True)
+class PlainSource(Source[Files]):
+    def discover(self, files: list[InputFile]) -> tuple[list[Unit[Files]], list[InputFile]]:
+        return [Unit(source=self, scope=ScopeId(target=self.request.target.name), file="", parameters=tuple(files))], []
+
+    def inputs(self, unit: Unit[Files]) -> None:
+        """To tell whether the files have changed would cost nearly as much as to read them."""
+
+    def render(self, unit: Unit[Files], options: ReadOptions) -> Rendered:
+        contents = self._read_all(unit.parameters, options)
+        # What `helm template` pipes in says which template made each document.
+        streams = (path for path, named in unit.parameters if named and self.workspace.is_stream(path))
+        piped = {path: text for path in streams if "\n# Source: " in (text := self.workspace.text(path))}
+        if not piped:
+            return Rendered(Part(id=unit.scope, contents=contents))
+        from qoslint.sources.helm.piped import trace_sources
+
+        return Rendered(Part(id=unit.scope, contents=contents, trace=partial(trace_sources, piped)))
+
+    def _read_all(self, files: Files, options: ReadOptions) -> Contents:
+        read = partial(_read, self.workspace, options)
+        # A worker could not hand back what it read from a pipe, or from a workspace that is not the disk.
+        if len(files) < 2 * FILES_PER_WORKER or type(self.workspace) is not Workspace or any(f.named for f in files):
+            return read(files)
+        from qoslint.system.process import cores
+        from qoslint.system.workers import in_processes
+
+        processes = min(cores(), len(files) // FILES_PER_WORKER, _MOST_PROCESSES)
+        batches = [files[start : start + FILES_PER_BATCH] for start in range(0, len(files), FILES_PER_BATCH)]
+        return Contents.joined(in_processes(partial(_read, Workspace(), options), batches, processes - 1))
+
+
+def _read(workspace: Workspace, options: ReadOptions, files: Sequence[InputFile]) -> Contents:
+    contents, as_named = Contents(), options._replace(named=True)
     for path, named in files:
         try:
-            data = pending[path] if path in pending else read_bytes(path)
+            manifests.read_bytes(workspace.read(path), path, as_named if named else options, contents)
         except UnreadableError as error:
             contents.unchecked.append(Gap(path, str(error), fatal=True))
-            continue
-        text = manifests.read_bytes(data, path, as_named if named else context, contents)
-        if path in pending or (named and (path == STDIN or not os.path.isfile(path))):
-            contents.texts[path] = text
     return contents

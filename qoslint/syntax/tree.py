@@ -1,8 +1,11 @@
 """The tree with positions that every reader produces. Lines and columns start at 1 and count code points."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from qoslint.syntax.limits import TOO_DEEP, TOO_LONG, TOO_MANY
+
+Route = tuple[str | int, ...]  # the keys and indexes that lead to a node
 
 
 class Node(NamedTuple):
@@ -21,7 +24,7 @@ class Node(NamedTuple):
 class Duplicate(NamedTuple):
     """A key written twice in one mapping. kubectl keeps the later value, and gives no warning."""
 
-    route: tuple[str | int, ...]  # from the document's root, ending in the repeated key
+    route: Route  # from the document's root, ending in the repeated key
     hidden: Node
     kept: Node
 
@@ -48,3 +51,22 @@ class Document(NamedTuple):
     duplicates: tuple[Duplicate, ...] = ()
     # The first line of text that kubectl ignores without a warning, as it does after `...`.
     ignored_line: int | None = None
+
+
+def descendants(node: Node, route: Route = ()) -> Iterator[tuple[Route, Node]]:
+    """Yields every node below, in the file's order, and again under each alias. The readers' limits bound the depth."""
+    if not isinstance(node.value, str):
+        for step, child in node.value.items() if isinstance(node.value, dict) else enumerate(node.value):
+            yield (*route, step), child
+            yield from descendants(child, (*route, step))
+
+
+def node_at(node: Node | None, *route: str | int) -> Node | None:
+    """Returns the node that these keys and indexes lead to, if there is one."""
+    for step in route:
+        value = node and node.value
+        if isinstance(step, int):
+            node = value[step] if isinstance(value, list) and step < len(value) else None
+        else:
+            node = value.get(step) if isinstance(value, dict) else None
+    return node

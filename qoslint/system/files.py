@@ -1,4 +1,4 @@
-"""Reading files without surprises: bounded in size, and never waiting on a pipe that nobody writes to."""
+"""Names paths, and reads a file up to a limit, without waiting for ever on a pipe that nobody writes to."""
 
 import os
 import stat
@@ -16,7 +16,7 @@ class UnreadableError(Exception):
 
 
 def shown(path: str) -> str:
-    """A path as reports give it: relative to the working directory, with forward slashes."""
+    """Returns a path as reports give it: relative to the working directory, with forward slashes."""
     try:
         path = os.path.relpath(path)
     except ValueError:  # on another drive
@@ -29,14 +29,24 @@ def is_within(path: str, folder: str) -> bool:
     return path == folder or path.startswith(folder.rstrip(os.sep) + os.sep)
 
 
-def read_bytes(path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+def relative_to(top: str, path: str) -> str:
+    """Returns a path as git names it: from the top, with forward slashes, and empty for the top itself."""
     try:
-        data = sys.stdin.buffer.read(limit + 1) if path == STDIN else _read_file(path, limit)
+        relative = os.path.relpath(path, top).replace(os.sep, "/")
+    except ValueError:  # on another drive
+        return ".."
+    return "" if relative == "." else relative
+
+
+def read_file(path: str, limit: int) -> tuple[bytes, bool]:
+    """Returns the contents, and whether it is a regular file. Users' files are read through a Workspace."""
+    try:
+        data, is_regular = (sys.stdin.buffer.read(limit + 1), False) if path == STDIN else _read_by_name(path, limit)
     except OSError as error:
         raise UnreadableError(describe(error)) from None
     if len(data) > limit:
         raise _too_large(limit)
-    return data
+    return data, is_regular
 
 
 def describe(error: OSError) -> str:
@@ -44,8 +54,8 @@ def describe(error: OSError) -> str:
     return reason[:1].lower() + reason[1:]
 
 
-def _read_file(path: str, limit: int) -> bytes:
-    """Without Python's file objects, which would double the system calls for each small file."""
+def _read_by_name(path: str, limit: int) -> tuple[bytes, bool]:
+    """Reads without Python's file objects, which would double the system calls for each small file."""
     descriptor = os.open(path, _READ_WITHOUT_WAITING)
     try:
         status = os.fstat(descriptor)
@@ -60,13 +70,13 @@ def _read_file(path: str, limit: int) -> bytes:
             total += len(chunk)
             if is_regular and total == status.st_size:
                 break
-        return b"".join(chunks)
+        return b"".join(chunks), is_regular
     finally:
         os.close(descriptor)
 
 
 def _await_writer(descriptor: int) -> None:
-    """Afterwards a pipe reads to its end if anyone holds it open, and reads as empty if not."""
+    """Waits a moment for a writer. A pipe that nobody holds open then reads as empty."""
     import select
 
     select.select([descriptor], [], [], _PIPE_PATIENCE_SECONDS)

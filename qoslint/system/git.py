@@ -18,7 +18,7 @@ class GitError(Exception):
     """git is missing, or refused. Its text is git's own reason."""
 
 
-class Change(NamedTuple):
+class ChangedPath(NamedTuple):
     status: str  # git's letter: A, D, M, T or U. A rename is a deletion and an addition.
     path: str  # from the top of the work tree
 
@@ -35,12 +35,12 @@ def git(*arguments: str, stdin: bytes = b"", cwd: str | None = None, env: Mappin
 
 
 def detached_environment() -> dict[str, str]:
-    """For a program that must not touch the index of the commit being made."""
+    """Returns the environment for a program that must not touch the index of the commit being made."""
     return {name: value for name, value in os.environ.items() if name not in _REPOSITORY_VARIABLES}
 
 
 def top_level() -> str | None:
-    """The work tree's folder. None outside one, and without git."""
+    """Returns the work tree's folder, or None outside one, and without git."""
     try:
         return os.path.normpath(os.fsdecode(git("rev-parse", "--show-toplevel").rstrip(b"\r\n")))
     except GitError:
@@ -52,14 +52,14 @@ def fields(output: bytes) -> list[str]:
     return [os.fsdecode(field) for field in output.split(b"\0")[:-1]]
 
 
-def changes(*what: str) -> list[Change]:
-    """`what` tells `git diff` what to compare, as in `--cached`."""
+def changes(*what: str) -> list[ChangedPath]:
+    """Lists the changed paths. `what` tells `git diff` what to compare, as in `--cached`."""
     found = fields(git("-c", "diff.relative=false", "diff", "--name-status", "--no-renames", "-z", *what, "--"))
-    return list(map(Change, found[::2], found[1::2]))
+    return list(map(ChangedPath, found[::2], found[1::2]))
 
 
 def contents_at(revision: str, paths: Sequence[str]) -> dict[str, bytes]:
-    """The files as they were, by path from the top. One that the revision lacks is left out."""
+    """Returns the files as they were, by path from the top. One that the revision lacks is left out."""
     paths = [path for path in paths if "\n" not in path]
     if not paths:
         return {}

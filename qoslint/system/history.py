@@ -13,14 +13,14 @@ _WHOLE_TREE = ("core.sparseCheckout=false", "index.sparse=false")
 
 
 class Repository(NamedTuple):
-    """Its paths are from the top, with forward slashes."""
+    """A git repository. Its paths are from the top, with forward slashes."""
 
     top: str
     git_dir: str
 
     @classmethod
     def around(cls, folder: str | None = None) -> "Repository":
-        """The one that holds the working directory, or else the submodule in this folder."""
+        """Finds the repository that holds the working directory, or else the submodule in this folder."""
         env = detached_environment() if folder else None
         found = git("rev-parse", "--show-toplevel", "--absolute-git-dir", cwd=folder, env=env)
         top, _, git_dir = os.fsdecode(found).rstrip("\r\n").partition("\n")
@@ -38,7 +38,7 @@ class Repository(NamedTuple):
         return self._answer("rev-parse", "--verify", "--quiet", f"{found}^{{commit}}") if found.isalnum() else None
 
     def merge_base(self, revision: str) -> str:
-        """Empty for HEAD before the first commit. A GitError says how to get what is missing."""
+        """Returns the merge base, which is empty before the first commit. A GitError says what to fetch."""
         head, other = self.commit("HEAD"), self.commit(revision)
         if not head and revision == "HEAD":
             return ""
@@ -53,7 +53,7 @@ class Repository(NamedTuple):
         raise GitError("it has no commit in common with HEAD")
 
     def entries(self, commit: str) -> list[tuple[str, str, str]]:
-        """The mode, the object and the path of everything in a commit."""
+        """Lists the mode, the object and the path of everything in a commit."""
         rows = (row.partition("\t") for row in fields(self.run("ls-tree", "-r", "-z", commit)))
         return [(facts.split()[0], facts.split()[2], path) for facts, _, path in rows]
 
@@ -61,16 +61,16 @@ class Repository(NamedTuple):
         return set(fields(self.run("ls-files", "-z", "--recurse-submodules")))
 
     def untracked(self) -> list[str]:
-        """Without what git ignores."""
+        """Lists the untracked files, without those that git ignores."""
         return fields(self.run("ls-files", "-z", "--others", "--exclude-standard"))
 
     def left_out(self) -> set[str]:
-        """What a sparse checkout does not have."""
+        """Lists what a sparse checkout does not have."""
         skipped = (row[2:] for row in fields(self.run("ls-files", "-z", "-t")) if row.startswith("S "))
         return {path for path in skipped if not os.path.lexists(os.path.join(self.top, path))}
 
     def renames(self, commit: str) -> dict[str, str]:
-        """From the commit to the work tree. Unlike `git diff`, this command never refreshes the index."""
+        """Finds the files that moved since the commit. Unlike `git diff`, this never refreshes the index."""
         options = ("-M", "--diff-filter=R", "--name-status", "--ignore-submodules", "-z")
         found = fields(self.run("diff-index", *options, commit, "--"))
         return dict(zip(found[1::3], found[2::3], strict=True))
@@ -104,4 +104,6 @@ class Repository(NamedTuple):
         if not remotes or not (wanted or is_shallow):
             return "check its spelling"
         remote = remote or ("origin" if "origin" in remotes else remotes[0])
-        return "fetch it with:\n  " + shlex.join(["git", "fetch", *["--unshallow"] * is_shallow, remote, *wanted])
+        return "fetch it with:\n  " + shlex.join(
+            ["git", "fetch", *(["--unshallow"] if is_shallow else []), remote, *wanted]
+        )

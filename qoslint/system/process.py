@@ -16,8 +16,8 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _QUIET_SECONDS = 1.0  # shorter work shows no progress
-_running: set["subprocess.Popen[bytes]"] = set()
-_interrupted = threading.Event()
+# For a thread of `in_parallel`: the programs that its batch is running, and whether the batch was stopped.
+_batch = threading.local()
 
 
 class ToolError(Exception):
@@ -38,25 +38,30 @@ def run(
     env: Mapping[str, str] | None = None,
     stdin: bytes = b"",
 ) -> Completed:
-    """Never through a shell. `env` replaces the environment."""
+    """Runs a program to its end, never through a shell. `env` replaces the environment."""
     name, pipe = os.path.basename(argv[0]), subprocess.PIPE
     try:
         # In a session of its own, its children can be ended with it.
         process = subprocess.Popen(argv, stdin=pipe, stdout=pipe, stderr=pipe, cwd=cwd, env=env, start_new_session=True)
     except OSError as error:
         raise ToolError(f"{name} did not start: {describe(error)}") from None
-    _running.add(process)
+    running, stopped = _batch_state()
+    running.add(process)
     with process:
         try:
-            if _interrupted.is_set():
+            if stopped.is_set():
                 raise KeyboardInterrupt
             stdout, stderr = process.communicate(stdin, timeout)
         except subprocess.TimeoutExpired:
             raise ToolError(f"{name} did not finish within {timeout:g} seconds") from None
         finally:
-            _running.discard(process)
+            running.discard(process)
             _end(process)
     return Completed(process.returncode, stdout, stderr.decode(errors="replace"))
+
+
+def _batch_state() -> tuple[set["subprocess.Popen[bytes]"], threading.Event]:
+    return getattr(_batch, "state", None) or (set(), threading.Event())
 
 
 def _end(process: "subprocess.Popen[bytes]") -> None:
@@ -70,22 +75,25 @@ def cores() -> int:
 
 
 def in_parallel(work: Callable[[Item], Outcome], items: Sequence[Item], description: str) -> list[Outcome]:
-    """For work that waits on programs. The outcomes keep the order of the items."""
+    """Does work that waits on programs in several threads. The outcomes keep the order of the items."""
+    if len(items) == 1:
+        return [work(items[0])]
+    # A batch inside another stops with it. One of another run in this process is left alone.
+    running, stopped = state = _batch_state()
     # One more than the cores, since each thread also spends time in Python.
-    pool = ThreadPoolExecutor(cores() + 1)
+    pool = ThreadPoolExecutor(cores() + 1, initializer=setattr, initargs=(_batch, "state", state))
     try:
         futures = [pool.submit(work, item) for item in items]
         for future in _with_progress(futures, description):
             future.result()
         return [future.result() for future in futures]
     except BaseException:
-        _interrupted.set()
-        for process in list(_running):
+        stopped.set()
+        for process in list(running):
             _end(process)
         raise
     finally:
         pool.shutdown(cancel_futures=True)
-        _interrupted.clear()
 
 
 def _with_progress(futures: Sequence["Future[Outcome]"], description: str) -> Iterator["Future[Outcome]"]:

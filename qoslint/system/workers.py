@@ -1,76 +1,38 @@
-"""Shares out work that keeps Python busy among fresh interpreters.
+"""Shares work that keeps Python busy among several processes."""
 
-This process works through the items from the front and the workers from the back, until they meet. Nobody waits for
-anybody, so a slow core or a worker that fails costs nothing. They talk through nameless files, as a pipe would fill up.
-
-multiprocessing would fork, which is not safe everywhere, or else run the caller's main module again.
-"""
-
-import os
+import io
+import multiprocessing
 import pickle
-import subprocess
 import sys
+import threading
+from collections import deque
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack, suppress
-from tempfile import TemporaryFile
+from concurrent.futures import BrokenExecutor, Future, ProcessPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
-_WORKER = f"""
-import gc, os, pickle, sys
-gc.disable()
-tally, nowhere = os.dup(2), os.open(os.devnull, os.O_WRONLY)
-os.dup2(nowhere, 2)
-sys.path[:] = pickle.load(sys.stdin.buffer)
-from {__name__} import serve
-serve(tally)
-"""
-_DONE = b"\0"  # in a worker's tally, once for each item
 
-
-def shared_out(work: Callable[[Item], Outcome], items: Sequence[Item], count: int) -> list[Outcome]:
-    """With `count` workers. The outcomes keep the order of the items."""
-    backwards = range(len(items))[::-1]
-    with ExitStack() as stack:
-        workers: list[_Worker] = []
-        with suppress(OSError):
-            for number in range(count):
-                workers.append(_Worker(work, {index: items[index] for index in backwards[number::count]}, stack))
-        outcomes = {}
-        for index, item in enumerate(items):
-            if not any(index in worker.done() for worker in workers):
-                outcomes[index] = work(item)
-        for worker in workers:
-            outcomes = worker.outcomes() | outcomes
-    return [outcomes[index] if index in outcomes else work(item) for index, item in enumerate(items)]
-
-
-class _Worker:
-    def __init__(self, work: Callable[[Item], Any], items: dict[int, Item], stack: ExitStack) -> None:
-        self._indexes = list(items)
-        job, self._answers, self._tally = (stack.enter_context(TemporaryFile()) for _ in range(3))  # noqa: SIM115
-        pickle.dump(sys.path, job)
-        pickle.dump((work, list(items.values())), job)
-        job.seek(0)
-        # -P keeps the folder that is being checked off the module path.
-        command = [sys.executable, "-P", "-c", _WORKER]
-        self._process = subprocess.Popen(command, stdin=job, stdout=self._answers, stderr=self._tally)
-        stack.enter_context(self._process)
-        stack.callback(self._process.kill)
-
-    def done(self) -> list[int]:
-        return self._indexes[: os.fstat(self._tally.fileno()).st_size]
-
-    def outcomes(self) -> dict[int, Any]:
-        self._process.kill()
-        self._process.wait()
-        done = self.done()
-        self._tally.seek(0)
-        self._answers.seek(0)
-        # Anything else there is the complaint of an interpreter that did not start.
-        return {} if self._tally.read().strip(_DONE) else {index: pickle.load(self._answers) for index in done}
+def in_processes(work: Callable[[Item], Outcome], items: Sequence[Item], workers: int) -> list[Outcome]:
+    """Works through the items from the front while the workers start from the back. The outcomes keep their order."""
+    # Only a fork leaves the caller's main module alone, and it is safe only on Linux and with no other thread.
+    if not workers or sys.platform != "linux" or threading.active_count() > 1:
+        return list(map(work, items))
+    waiting, done = deque(range(len(items))), {}
+    handed_over: dict[int, Future[bytes]] = {}
+    with ProcessPoolExecutor(workers, multiprocessing.get_context("fork")) as pool:
+        while waiting:
+            index = waiting.popleft()
+            with suppress(BrokenExecutor, OSError):  # what no worker does is done here
+                while waiting and sum(not future.done() for future in handed_over.values()) < 2 * workers:
+                    handed_over[waiting[-1]] = pool.submit(_pickled_outcome, work, items[waiting[-1]])
+                    waiting.pop()
+            done[index] = work(items[index])
+    for index, future in handed_over.items():
+        done[index] = work(items[index]) if future.exception() else pickle.loads(future.result())
+    return [done[index] for index in range(len(items))]
 
 
 class _Pickler(pickle.Pickler):
@@ -79,10 +41,6 @@ class _Pickler(pickle.Pickler):
         return (tuple.__new__, (type(obj), tuple(obj))) if isinstance(obj, tuple) else NotImplemented
 
 
-def serve(tally: int) -> None:
-    work, items = pickle.load(sys.stdin.buffer)
-    with open(sys.stdout.fileno(), "wb", closefd=False) as answers:
-        for item in items:
-            _Pickler(answers, pickle.HIGHEST_PROTOCOL).dump(work(item))
-            answers.flush()
-            os.write(tally, _DONE)
+def _pickled_outcome(work: Callable[[Item], object], item: Item) -> bytes:
+    _Pickler(buffer := io.BytesIO(), pickle.HIGHEST_PROTOCOL).dump(work(item))
+    return buffer.getvalue()

@@ -5,9 +5,10 @@ import re
 from qoslint.model.result import RunError
 from qoslint.model.simulation import Usage
 from qoslint.syntax.encoding import Undecodable, decode
-from qoslint.system.files import STDIN, UnreadableError, read_bytes, shown
+from qoslint.system.files import STDIN, UnreadableError, shown
 from qoslint.usage.kubectl_top import read_top_output
 from qoslint.usage.workload_file import read_workload_file
+from qoslint.workspace import Workspace
 
 MAX_USAGE_BYTES = 32 * 2**20
 MAX_USAGE_LINES = 400_000  # Kubernetes supports 300,000 containers
@@ -19,7 +20,7 @@ _YAML = r"""(?m)\A\s*\{|^[ \t]*(?:["']?(?:version|workloads)["']?[ \t]*:|[\w./-]
 def read_usage(path: str) -> Usage:
     path = STDIN if path == "-" else shown(path)
     try:
-        return parse_usage(read_bytes(path, MAX_USAGE_BYTES), path)
+        return parse_usage(Workspace().read(path, MAX_USAGE_BYTES), path)
     except UnreadableError as error:
         raise RunError(f"{path}: {error}") from None
 

@@ -2,10 +2,7 @@
 
 import pytest
 
-from qoslint.config import settings_for
-from qoslint.config.settings import Options
 from qoslint.model.policy import DisruptionBudget, Service
-from qoslint.pipeline.resolving import resolve_run
 from tests.conformance.control_plane import ControlPlane, address, wait_for
 from tests.conformance.samples import (
     app,
@@ -19,7 +16,7 @@ from tests.conformance.samples import (
     priority_class,
     unchecked,
 )
-from tests.support import qoslint
+from tests.support import qoslint, resolve
 
 pytestmark = pytest.mark.usefixtures("here")
 ROLES = {
@@ -174,7 +171,7 @@ def test_a_simulation_keeps_the_pods_that_the_manifests_do_not_replace(cluster):
 
 @pytest.mark.parametrize("scheduling", [False, True])
 def test_budgets_and_services_are_listed_for_the_scheduler_alone(cluster, scheduling):
-    options = Options((str(manifest(web())),), live=True, kubeconfig=str(cluster.kubeconfig("all")))
-    (resolution,) = resolve_run(settings_for(options), scheduling=scheduling)
+    kubeconfig = str(cluster.kubeconfig("all"))
+    (resolution,) = resolve(str(manifest(web())), scheduling=scheduling, live=True, kubeconfig=kubeconfig)
     kinds = {type(policy) for policy in resolution.scope.policies} & {DisruptionBudget, Service}
     assert kinds == ({DisruptionBudget, Service} if scheduling else set())

@@ -15,7 +15,8 @@ with atheris.instrument_imports(include=["qoslint"]):
     from qoslint.config import settings_for
     from qoslint.config.settings import Options
     from qoslint.model.quantity import QuantityError, canonical, parse, show
-    from qoslint.pipeline.checking import check
+    from qoslint.pipeline.checking import check_run
+    from qoslint.pipeline.run import start_run
     from qoslint.report.document import document, json_text
     from qoslint.report.explanation import table_report, workload_report
     from qoslint.report.terminal import Pen
@@ -43,7 +44,8 @@ def check_manifest(data: bytes) -> None:
     data = re.sub(rb"\w*([\1-\6])\w*", lambda match: AWKWARD[match[1][0]], data)
     for word in data.decode(errors="replace").split():
         check_quantity(word)
-    result = check(SETTINGS._replace(pending={"fuzzed.yaml": data}))
+    with start_run(SETTINGS) as run:
+        result = check_run(run._replace(workspace=run.workspace.overlaid({"fuzzed.yaml": data})))
     json_text(document(result))
     for text in (text_report(result, Pen(), verbose=True), table_report(result, Pen()), workload_report(result, Pen())):
         assert text.replace("\n", "").isprintable()

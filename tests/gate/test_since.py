@@ -3,12 +3,14 @@
 import json
 import os
 import re
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import jsonschema
 import pytest
 
 from qoslint import api
+from qoslint.workspace.revision import Revision
 from tests.gate.repositories import (
     BARE,
     BURSTABLE,
@@ -211,3 +213,38 @@ def test_only_what_is_new_is_fixed():
     new = write("new.yaml", deployment("new", wrong))
     assert qoslint("check", "--since", "HEAD", "--fix", "--unsafe-fixes").code == 0
     assert ("512mi" in old.read_text(), "512Mi" in new.read_text()) == (True, True)
+
+
+def test_a_check_beside_a_thread_that_reads_a_base_sees_the_working_tree():
+    write("web.yaml", deployment())
+    commit()
+    write("web.yaml", deployment(resources="{limits: {memory: 400m}}"))
+    codes = []
+    with ThreadPoolExecutor(1) as pool:
+        gates = [pool.submit(api.check, since="HEAD") for _ in range(20)]
+        while not gates[-1].done():
+            codes.append(api.check()["summary"]["exit_code"])
+    assert set(codes) == {1}
+    assert {gate.result()["summary"]["exit_code"] for gate in gates} == {1}
+
+
+def test_the_base_is_read_once_for_a_patch(monkeypatch):
+    write("web.yaml", deployment())
+    commit()
+    write("web.yaml", deployment(resources="{limits: {cpu: 500m, memory: 512m}}"))
+    from_base, read = [], Revision.read
+    monkeypatch.setattr(Revision, "read", lambda self, path, *rest: from_base.append(path) or read(self, path, *rest))
+    assert "512Mi" in qoslint("check", "--since", "HEAD", "--diff").out
+    assert from_base.count("web.yaml") == 1
+
+
+def test_a_target_s_name_may_look_like_a_path():
+    write(".qoslint.yaml", "targets: [{name: eu/prod, paths: eu}, {name: us/prod, paths: us}]\n")
+    write("eu/web.yaml", deployment())
+    write("us/web.yaml", deployment(resources=BARE))
+    write("us/api.yaml", deployment("api"))
+    write("eu/api.yaml", deployment("api"))
+    commit()
+    os.remove("us/web.yaml")
+    changes = api.check(since="HEAD")["comparison"]["workloads"]
+    assert [(each["scope"], each["name"], each["after"]) for each in changes] == [("us/prod", "web", None)]

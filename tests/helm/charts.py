@@ -5,13 +5,7 @@ import tarfile
 import textwrap
 from pathlib import Path
 
-from qoslint.config import settings_for
-from qoslint.config.settings import Options
-from qoslint.read.inputs import find_inputs
-from qoslint.read.kinds import Kinds
-from qoslint.read.objects import ReadOptions
-from qoslint.sources.helm import load_charts
-from tests.support import qoslint, write
+from tests.support import qoslint, resolve, write
 
 APP = """
 - name: app
@@ -86,6 +80,5 @@ def reasons(ran):
 
 
 def load(*paths, pending=None, **options):
-    settings = settings_for(Options(paths, **options))._replace(pending=pending or {})
-    (target,) = settings.targets
-    return load_charts(find_inputs(paths, settings).files, target, ReadOptions(Kinds()), settings)[0]
+    """The rendered parts. `pending` holds contents to read in place of the files'."""
+    return [each.part for each in resolve(*paths, pending=pending, **options)[1:]]

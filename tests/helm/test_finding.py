@@ -4,7 +4,8 @@ import shutil
 
 import pytest
 
-from qoslint.sources.helm.charts import Catalog, chart_of
+from qoslint.sources.helm.charts import Catalog
+from qoslint.workspace import Workspace
 from tests.helm.charts import MISTAKE, SIZED, archive, chart, check, files_of, needs, places, reasons, workloads
 from tests.support import ROOT, qoslint, write
 
@@ -110,9 +111,13 @@ def test_owners_and_local_dependencies():
     chart("charts/shop/charts/cache")
     chart("charts/database", name="db", more=needs("common", "file://../../lib/common"))
     chart("lib/common")
-    assert chart_of("charts/shop/charts/cache/templates/deleted.yaml") == "charts/shop"
-    assert chart_of("charts/other.yaml") is None
-    assert Catalog().local_dependencies("charts/shop") == {"charts/shop/charts/cache", "charts/database", "lib/common"}
+    assert Catalog(Workspace()).owner_of("charts/shop/charts/cache/templates/deleted.yaml") == "charts/shop"
+    assert Catalog(Workspace()).owner_of("charts/other.yaml") is None
+    assert Catalog(Workspace()).local_dependencies("charts/shop") == {
+        "charts/shop/charts/cache",
+        "charts/database",
+        "lib/common",
+    }
 
 
 def test_the_example_is_quiet_until_it_gets_its_production_values():

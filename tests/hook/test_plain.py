@@ -156,7 +156,7 @@ def test_an_unrelated_change_loads_no_renderer():
     ran = run(sys.executable, "-X", "importtime", "-m", "qoslint", "hook", "README.md")
     assert (ran.code, ran.out) == (0, "")
     assert "qoslint.pipeline.hook" in ran.err
-    assert [name for name in ("load.helm", "load.kustomize", "rich", "jsonschema") if name in ran.err] == []
+    assert [name for name in ("sources.helm", "sources.kustomize", "rich", "jsonschema") if name in ran.err] == []
 
 
 def test_a_patch_or_a_template_does_not_block():

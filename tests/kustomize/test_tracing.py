@@ -7,6 +7,8 @@ import pytest
 from qoslint.config import settings_for
 from qoslint.config.settings import Options
 from qoslint.pipeline.checking import check as run
+from qoslint.pipeline.checking import check_run
+from qoslint.pipeline.run import start_run
 from tests.kustomize.trees import DEPLOYMENT, PATCH, UNSIZED, base, check, found, overlay, patched, snapshot
 from tests.support import write
 
@@ -147,7 +149,10 @@ def test_pending_contents_are_built_in_place_of_the_files():
     base()
     patched(PATCH.replace("400m", "200Mi"))
     before = snapshot()
-    result = run(settings_for(Options())._replace(pending={"prod/patch.yaml": b"# new\n" + PATCH.encode()}))
+    with start_run(settings_for(Options())) as started:
+        result = check_run(
+            started._replace(workspace=started.workspace.overlaid({"prod/patch.yaml": b"# new\n" + PATCH.encode()}))
+        )
     assert [(each.rule, str(each.span)) for each in result.findings] == [("memory-unit", "prod/patch.yaml:13:23")]
     assert snapshot() == before
 

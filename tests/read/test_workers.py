@@ -1,14 +1,16 @@
 """Results do not depend on how many processes read the files."""
 
+import multiprocessing
+import os
 import shutil
-import subprocess
-import sys
+import threading
 import time
 
 import pytest
 
 from qoslint.sources import plain
 from qoslint.system import process, workers
+from qoslint.workspace import Workspace
 from tests.support import CASES, ROOT, qoslint, write
 
 
@@ -26,29 +28,30 @@ def alone(here, monkeypatch):
 
 @pytest.mark.parametrize("cores", [1, 2, 5])
 def test_any_number_of_workers(alone, cores, monkeypatch):
-    here, read_bytes = [], plain.read_bytes
+    read_here, read = [], Workspace.read
 
-    def slowly(path):  # so that the workers get their turn
-        here.append(path)
-        time.sleep(0.1)
-        return read_bytes(path)
+    def slowly(self, path, *limit):  # so that the workers get their turn
+        read_here.append(path)
+        time.sleep(0.02)
+        return read(self, path, *limit)
 
     monkeypatch.setattr(process, "cores", lambda: cores)
-    monkeypatch.setattr(plain, "read_bytes", slowly)
+    monkeypatch.setattr(threading, "active_count", lambda: 1)  # pytest-xdist has a thread of its own
+    monkeypatch.setattr(Workspace, "read", slowly)
     assert qoslint("check", "--format", "json") == alone
-    assert (len(here) < alone.json["summary"]["files"]) is (cores > 1)
+    assert (len(read_here) < alone.json["summary"]["files"]) is (cores > 1)
 
 
-@pytest.mark.parametrize("program", ["absent", shutil.which("false"), shutil.which("cat")])
-def test_a_worker_that_fails_loses_nothing(alone, program, monkeypatch):
+def test_a_worker_that_dies_loses_nothing(alone, monkeypatch):
+    parent, read = os.getpid(), Workspace.read
     monkeypatch.setattr(process, "cores", lambda: 2)
-    monkeypatch.setattr(sys, "executable", program or "absent")
+    monkeypatch.setattr(threading, "active_count", lambda: 1)
+    monkeypatch.setattr(Workspace, "read", lambda *given: read(*given) if os.getpid() == parent else os._exit(9))
     assert qoslint("check", "--format", "json") == alone
 
 
-def test_an_interruption_ends_the_workers(monkeypatch):
-    started, start = [], subprocess.Popen
-    monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: started.append(start(*a, **k)) or started[-1])
+def test_an_interruption_leaves_no_worker(monkeypatch):
+    monkeypatch.setattr(threading, "active_count", lambda: 1)
     with pytest.raises(KeyboardInterrupt):
-        workers.shared_out(exec, ["raise KeyboardInterrupt", "import time; time.sleep(600)"], 1)
-    assert started[0].returncode not in (None, 0)
+        workers.in_processes(exec, ["raise KeyboardInterrupt", *["import time; time.sleep(0.1)"] * 1000], 1)
+    assert multiprocessing.active_children() == []

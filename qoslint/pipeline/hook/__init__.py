@@ -1,122 +1,104 @@
-"""Narrows a run to what some changed files affect. Internal.
+"""Plans a run for a commit: only the units whose inputs meet the changed paths are rendered. Internal.
 
-The targets keep their paths, so roots, siblings and context are the same as in a whole `check`.
+The targets keep their paths, so roots, siblings and policies are the same as in a whole `check`.
 """
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from functools import cache, partial
+from itertools import groupby
+from typing import Any
 
 from qoslint.config import FILE_NAMES
-from qoslint.config.settings import Focus, Settings, Target
-from qoslint.pipeline.hook import dependants, manifests
-from qoslint.pipeline.hook.changes import Changes
-from qoslint.pipeline.hook.triggers import Triggers
-from qoslint.read.inputs import CHART_FILE, excluded, find_inputs, is_chart
-from qoslint.read.kinds import Kinds
-from qoslint.read.objects import ReadOptions
+from qoslint.config.settings import Settings, Target
+from qoslint.pipeline.hook.commit import Commit
+from qoslint.pipeline.hook.focus import Focus
+from qoslint.pipeline.hook.plain_files import compare_plain_files
+from qoslint.pipeline.plan import Plan, list_files, plan_target
+from qoslint.pipeline.run import Run
+from qoslint.read.inputs import InputFile, excluded, is_archive_name, is_manifest_name
+from qoslint.sources import MARKER_FILES
+from qoslint.sources.protocol import Unit
 from qoslint.system.files import is_within, shown
-from qoslint.system.patterns import excludes
+from qoslint.workspace.patterns import excludes
 
 
-def narrowed(settings: Settings, names: Sequence[str]) -> Settings:
-    """With no targets left if the change affects nothing. `names` are the changed files."""
-    settings, changes = settings._replace(triggered=True), Changes(names)
-    has_new_config = any(_is_config(path, settings) for path in changes.paths)
-    triggers = Triggers(changes.paths)
-    targets = (_Narrowing(target, settings, changes, triggers).target(has_new_config) for target in settings.targets)
-    return settings._replace(targets=tuple(filter(None, targets)))
+def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
+    """Returns None if the commit affects nothing in the target."""
+    coverage, found = _TargetPaths(run, commit, target), list_files(run, target)
+    files = [file for file in found.files if file.path not in commit.untracked]
+    missed = sorted(set(coverage.entry_points()) - {file.path for file in files} - commit.untracked)
+    files += [InputFile(path=path, named=False) for path in missed]
+    plan = plan_target(run, target._replace(paths=(*target.paths, *missed)), found._replace(files=files))
+    *units, plain_unit = plan.units
+    reached = {unit.scope for unit in _affected(units, commit.paths)}
+
+    listed, plain = {file.path for file in files}, {file.path for file in plain_unit.parameters}
+    gone = (path for path in commit.paths - listed if is_manifest_name(os.path.basename(path)))
+    changed = {path for path in commit.paths if path in plain or any(is_within(path, e) for e in target.cluster_files)}
+    changed.update(path for path in gone if coverage.includes(path) and not _affected(units, [path]))
+    edits = compare_plain_files(run, commit, changed, target.namespace)
+
+    # A cluster may give the namespace for objects that name none, and it is not known yet.
+    is_unplaced = bool(edits.policies) and run.settings.options.live and target.namespace is None
+    everything = edits.is_unknown or is_unplaced or any(_is_config(path, run.settings) for path in commit.paths)
+    if not (everything or reached or edits.files or edits.policies):
+        return None
+    # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
+    skipped = set() if everything or edits.policies else {unit.scope for unit in units} - reached
+    focus = Focus(
+        changed=commit.paths,
+        files=edits.files,
+        policies=edits.policies,
+        reached=frozenset(reached),
+        may_fail=frozenset(unit.scope for unit in units if unit.is_optional and unit.file not in commit.paths),
+        everything=everything,
+    )
+    return plan.without(skipped)._replace(focus=focus)
+
+
+def _affected(units: list[Unit[Any]], changed: Collection[str]) -> list[Unit[Any]]:
+    by_source = groupby(units, lambda unit: unit.source)
+    return [unit for source, own in by_source for unit in source.affected(list(own), changed)]
 
 
 def _is_config(path: str, settings: Settings) -> bool:
-    """A config that was deleted counts too, though the run has not found it."""
+    """Whether it is the run's config file. One that was deleted counts too, though the run has not found it."""
     if path == settings.config.path:
         return True
     return settings.options.config is None and os.path.basename(path) in FILE_NAMES and is_within(".", _folder(path))
 
 
-class _Narrowing:
-    def __init__(self, whole: Target, settings: Settings, changes: Changes, triggers: Triggers) -> None:
-        self.whole, self.settings, self.changes, self.triggers = whole, settings, changes, triggers
-        self._excluded = cache(partial(excluded, settings))
-        # Where the user says which values to use, only those are.
-        self._picks_values = not (settings.config.targets or whole.values)
+class _TargetPaths:
+    """Tells which paths belong to a target. Without config targets any named file does, wherever it lies."""
 
-    def target(self, has_new_config: bool) -> Target | None:
-        whole, triggers = self.whole, self.triggers
-        has_new_values = not self.changes.paths.isdisjoint(map(shown, whole.values))
-        cluster = {path for path in self.changes.paths if any(is_within(path, each) for each in whole.cluster_files)}
-        plain = {path for path in triggers.plain if self._covers(path) and not self._is_built(path)}
-        edited = manifests.compare(plain | cluster, self.changes, self._context())
-        is_affected = has_new_config or any(edited)
-        values_files = self._values_files()
-        is_rendered = has_new_values or values_files or triggers.charts or triggers.gone_charts or triggers.kustomized
-        if not (is_affected or is_rendered):
-            return None
-        untracked = self.changes.untracked
-        files = [file for file in find_inputs(whole.paths, self.settings).files if file.path not in untracked]
-        unlisted = sorted(set(self._anchors(edited.files & plain)) - {file.path for file in files} - untracked)
-        files += find_inputs([*unlisted, *values_files], self.settings).files
-        paths = (*whole.paths, *unlisted, *values_files)
-        charts, rest = dependants.charts_among(files, paths, triggers)
-        reached, apart = dependants.kustomizations_among(rest, triggers)
-        reached |= {chart for chart, is_reached in charts.items() if is_reached or has_new_values}
-        changed_charts = reached & charts.keys()
-        reached |= {triggers.values_files[path] for path in values_files}
-        if not (is_affected or reached):
-            return None
-        # A cluster may give the namespace for objects that name none, and it is not known yet.
-        is_unplaced = bool(edited.policies) and self.settings.options.live and whole.namespace is None
-        everything = has_new_config or edited.is_unknown or is_unplaced
-        # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
-        renders_all = everything or bool(edited.policies)
-        skipped = set() if renders_all else (apart | charts.keys()) - reached
-        affected = charts.keys() if renders_all else changed_charts
-        others = dependants.values_files_among(files, affected) if self._picks_values else []
-        unchanged_values = frozenset(others).difference(paths)
-        focus = Focus(
-            self.changes.paths,
-            edited.files,
-            edited.policies,
-            frozenset(reached),
-            frozenset(skipped),
-            untracked,
-            everything,
-            unchanged_values=unchanged_values,
-        )
-        return whole._replace(paths=(*paths, *sorted(unchanged_values)), focus=focus)
+    def __init__(self, run: Run, commit: Commit, target: Target) -> None:
+        self._workspace, self._commit, self._roots = run.workspace, commit, target.paths
+        self._takes_any_named = not run.settings.config.targets
+        self._excluded = cache(partial(excluded, run.settings))
 
-    def _context(self) -> ReadOptions:
-        return ReadOptions(Kinds(self.settings.config.kinds), self.whole.namespace or "default")
-
-    def _covers(self, path: str) -> bool:
-        """Whether it is the target's. Without config targets any named file is, wherever it lies."""
-        if path in map(shown, self.whole.paths):
+    def includes(self, path: str) -> bool:
+        if path in map(shown, self._roots):
             return True
-        roots = [root for root in self.whole.paths if is_within(path, root)]
-        if not roots and path in self.changes.named and not self.settings.config.targets:
+        roots = [root for root in self._roots if is_within(path, root)]
+        if not roots and path in self._commit.named and self._takes_any_named:
             roots = [_folder(path)]
         return any(not excludes(self._excluded(root), os.path.abspath(path)) for root in roots)
 
-    def _is_built(self, path: str) -> bool:
-        owner = self.triggers.kustomized.get(path)
-        return owner not in (None, path) and self._covers(owner or "")
-
-    def _values_files(self) -> list[str]:
-        """Naming one renders its chart with it."""
-        return sorted(path for path in self.triggers.values_files if self._picks_values and self._covers(path))
-
-    def _anchors(self, files: Iterable[str]) -> Iterator[str]:
-        """The files by which the run must come upon what changed. A walk passes over what .gitignore matches."""
-        yield from files
-        charts = (shown(f"{chart}/{CHART_FILE}") if is_chart(chart) else chart for chart in self.triggers.charts)
-        for path in (*charts, *set(self.triggers.kustomized.values())):
-            if os.path.isfile(path) and (self._covers(path) or self._is_named_outside(path)):
+    def entry_points(self) -> Iterator[str]:
+        """Yields the files by which sources come upon what changed. A walk skips what .gitignore matches."""
+        changed = self._commit.paths
+        inputs = [path for path in changed if is_manifest_name(os.path.basename(path)) or is_archive_name(path)]
+        folders = {above for each in set(map(_folder, changed)) for above in self._workspace.folders_up_from(each)}
+        markers = [shown(os.path.join(folder, name)) for folder in folders for name in MARKER_FILES]
+        yield from filter(self.includes, filter(self._workspace.is_file, inputs))
+        for path in filter(self._workspace.is_file, markers):
+            if self.includes(path) or self._is_above_named_file(path):
                 yield path
 
-    def _is_named_outside(self, anchor: str) -> bool:
-        is_outside = not self.settings.config.targets and not is_within(anchor, ".")
-        return is_outside and any(is_within(path, _folder(anchor)) for path in self.changes.named)
+    def _is_above_named_file(self, marker: str) -> bool:
+        is_outside = self._takes_any_named and not is_within(marker, ".")
+        return is_outside and any(is_within(path, _folder(marker)) for path in self._commit.named)
 
 
 def _folder(path: str) -> str:

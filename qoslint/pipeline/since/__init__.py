@@ -1,125 +1,107 @@
 """Resolves the merge base as well as the working tree, and compares the two. Internal."""
 
-import os
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
 from qoslint.check.catalogue import Rule
 from qoslint.compare.findings import EarlierFindings, apply_renames, remember_findings
-from qoslint.compare.renames import Renames
 from qoslint.compare.totals import sum_by_namespace
 from qoslint.compare.workloads import pair_workloads, select_visible_changes
-from qoslint.config.settings import Settings
-from qoslint.model.change import Change, Comparison
+from qoslint.model.change import Comparison
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result, RunError
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
-from qoslint.pipeline.judging import judge
-from qoslint.pipeline.outcome import outcome, trace_all
-from qoslint.pipeline.resolving import Resolution, resolve_run
-from qoslint.pipeline.since import gaps
-from qoslint.pipeline.since.base import Base, resolve_base
-from qoslint.pipeline.since.paths import named_paths, read_once, require_history, with_values_files
-from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, is_archive_name, is_manifest_name
-from qoslint.system.export import Export, Wanted, exported
-from qoslint.system.files import describe
-from qoslint.system.git import GitError
-from qoslint.system.history import Repository
+from qoslint.pipeline.findings import Verdict, apply_rules, collect_findings
+from qoslint.pipeline.plan import plan_run
+from qoslint.pipeline.resolving import ResolvedPart, resolve_plans
+from qoslint.pipeline.results import summarize, trace_in_parallel
+from qoslint.pipeline.run import Run
+from qoslint.pipeline.since.base import Base, BaseSide
+from qoslint.pipeline.since.earlier_plan import path_in_repository
+from qoslint.pipeline.since.gaps import GapComparison
+from qoslint.system.files import is_within
 
 
-class Compared(NamedTuple):
-    result: Result  # with no findings yet
-    findings: list[Finding]  # all that the working tree has
+class Sides(NamedTuple):
+    """The working tree beside the base."""
+
+    head: list[ResolvedPart]
+    verdict: Verdict  # on the working tree, old findings included
     earlier: EarlierFindings
+    result: Result  # with no findings yet
 
 
-def compared(since: str, settings: Settings, rules: Mapping[str, Rule], *, located: bool) -> Compared:
-    if not since.strip():
-        raise RunError("--since needs a revision, and was given empty text")
-    try:
-        repository = Repository.around()
-        commit = repository.merge_base(since)
-        require_history(settings, repository.top)
-        settings = with_values_files(read_once(settings))
-        head = resolve_run(settings)
-        wanted = Wanted(_is_input, (CHART_FILE, *KUSTOMIZATION_NAMES), named_paths(settings))
-        # A hook has no targets when the commit affects nothing.
-        with exported(repository, commit if settings.targets else "", wanted) as export:
-            base = resolve_base(export, repository, head, settings)
-            result, findings, earlier, changes = _judged(head, base, export, settings, rules, located=located)
-    except GitError as error:
-        raise RunError(f"--since {since}: {error}") from None
-    except OSError as error:
-        raise RunError(f"--since {since}: the base cannot be copied: {describe(error)}") from None
-    comparison = Comparison(since, commit, select_visible_changes(changes), sum_by_namespace(changes))
-    return Compared(result._replace(comparison=comparison), findings, earlier)
-
-
-def _is_input(name: str) -> bool:
-    return is_manifest_name(name) or is_archive_name(name) or name in (".gitignore", "pyvenv.cfg")
-
-
-def _judged(
-    head: list[Resolution], base: Base, export: Export, settings: Settings, rules: Mapping[str, Rule], *, located: bool
-) -> tuple[Result, list[Finding], EarlierFindings, list[Change]]:
-    renames = Renames(export.renames)
-    before, after = (_workloads(side) for side in (base.resolutions, head))
-    sources = partial(_sources, base.resolutions, export.entered), partial(_sources, head, nullcontext)
-    changes = pair_workloads(before, after, renames, sources)
-    by_scope: dict[ScopeId, list[tuple[Workload, Workload]]] = defaultdict(list)
+def compare_with_base(run: Run, base: Base, rules: Mapping[str, Rule], *, located: bool) -> Sides:
+    plans = plan_run(run)
+    for plan in plans:
+        _require_history(plan.target.paths, run, base.repository.top)
+    head = resolve_plans(run, plans)
+    side = base.resolve(run, plans, head)
+    before, after = _workloads(side.resolved), _workloads(head)
+    source_files = partial(_source_files, side.resolved), partial(_source_files, head)
+    changes = pair_workloads(before, after, side.renames, source_files)
+    pairs: dict[ScopeId, list[tuple[Workload, Workload]]] = defaultdict(list)
     for old, new in changes:
         if old and new:
-            by_scope[new.scope].append((old, new))
-    findings, suppressed, _ = judge(head, rules, settings, by_scope)
-    known = remember_findings(_earlier_findings(base, export, findings, rules), before)
-    scopes = {str(each.scope.id) for each in head}
-    places = scopes | {each.span.path for each in after}
+            pairs[new.scope].append((old, new))
+    verdict = apply_rules(run, head, rules, pairs)
 
-    def is_gone(name: str) -> bool:
-        return name not in places and not os.path.isfile(name)
-
+    known = remember_findings(_earlier_findings(run, side, head, verdict.findings, rules), before)
+    places = {str(each.scope.id) for each in head} | {each.span.path for each in after}
     earlier = EarlierFindings(
-        apply_renames(known, changes, renames), frozenset(str(each.scope.id) for each in base.resolutions), is_gone
+        findings=apply_renames(known, changes, side.renames),
+        scopes=frozenset(str(each.scope.id) for each in side.resolved),
+        is_gone=lambda name: name not in places and not run.workspace.is_file(name),
     )
-    result = outcome(head, settings, located=located)
-    losses = list(gaps.losses(changes, base, head, renames))
+    result, gaps = summarize(run, head, located=located), GapComparison(run.workspace, side, head, changes)
+    certain = gaps.certain_changes()
     result = result._replace(
-        suppressed=suppressed,
-        unchecked=tuple(gaps.excused(gaps.charged(result.unchecked, losses), base, renames)),
-        remarks=(*result.remarks, *base.remarks, *gaps.remarks(base, head, renames)),
+        unchecked=tuple(map(gaps.weigh, result.unchecked)),
+        remarks=(*result.remarks, *side.remarks, *gaps.remarks()),
+        comparison=Comparison(
+            since=base.since,
+            base=base.commit,
+            changes=select_visible_changes(certain),
+            totals=sum_by_namespace(certain),
+        ),
     )
-    return result, findings, earlier, gaps.certain(changes, losses, base, head, renames)
+    return Sides(head=head, verdict=verdict, earlier=earlier, result=result)
 
 
-def _earlier_findings(base: Base, export: Export, findings: list[Finding], rules: Mapping[str, Rule]) -> list[Finding]:
+def _require_history(paths: Sequence[str], run: Run, top: str) -> None:
+    """Refuses input with no history. To call it old would pass anything, and to call it new would fail for ever."""
+    for path in paths:
+        if path == "-" or not is_within(path_in_repository(path, run.workspace, top), top):
+            what = "standard input" if path == "-" else f"{path}, which is outside this repository,"
+            raise RunError(f"--since: {what} has no earlier version to compare with; --baseline needs none")
+
+
+def _earlier_findings(
+    run: Run, side: BaseSide, head: Sequence[ResolvedPart], findings: list[Finding], rules: Mapping[str, Rule]
+) -> list[Finding]:
     if not findings:
         return []
-    # A borrowed render can only be traced from the working tree. Where it has findings there, that is done.
+    # A render that both sides share is not worth tracing where the working tree has no finding to match.
     needed = {each.scope for each in findings}
-    resolutions = [
-        each._replace(part=each.part._replace(trace=None))
-        if each.scope.id in base.borrowed and each.scope.id not in needed
-        else each
-        for each in base.resolutions
+    idle = {part.trace for part, scope, _ in head if scope.id not in needed}
+    resolved = [
+        each._replace(part=each.part._replace(trace=None)) if each.part.trace in idle else each
+        for each in side.resolved
     ]
-    with export.entered():
-        return judge(resolutions, rules, base.settings, {}).findings
+    return collect_findings(run, resolved, rules, {}).findings
 
 
-def _workloads(resolutions: Sequence[Resolution]) -> list[Workload]:
-    return [workload for each in resolutions for workload in each.scope.workloads]
+def _workloads(resolved: Sequence[ResolvedPart]) -> list[Workload]:
+    return [workload for each in resolved for workload in each.scope.workloads]
 
 
-def _sources(
-    resolutions: Sequence[Resolution], side: Callable[[], AbstractContextManager[None]], workloads: Sequence[Workload]
-) -> list[str]:
+def _source_files(resolved: Sequence[ResolvedPart], workloads: Sequence[Workload]) -> list[str]:
+    """Returns the file that each of these rendered workloads comes from."""
     scopes = {workload.scope for workload in workloads}
-    wanted = [each for each in resolutions if each.scope.id in scopes]
-    with side():
-        trace_all(wanted)
-        moves = {each.scope.id: each.part.trace().move for each in wanted if each.part.trace}
-        return [moves[each.scope](each.span).path if each.scope in moves else "" for each in workloads]
+    wanted = [each for each in resolved if each.scope.id in scopes]
+    trace_in_parallel(wanted)
+    moves = {scope.id: part.trace().move for part, scope, _ in wanted if part.trace}
+    return [moves[each.scope](each.span).path if each.scope in moves else "" for each in workloads]

@@ -1,136 +1,117 @@
-"""What follows when one side, or both, cannot be rendered or read."""
+"""Works out what follows when one side of a comparison, or both, cannot be rendered or read."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
-from qoslint.compare.renames import Renames
 from qoslint.model.change import Change
 from qoslint.model.scope import Gap, GapKind
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
-from qoslint.pipeline.resolving import Resolution
-from qoslint.pipeline.since.base import Base
+from qoslint.pipeline.resolving import ResolvedPart
+from qoslint.pipeline.since.base import BaseSide
 from qoslint.read.manifests import likely_object
-from qoslint.system.files import UnreadableError, read_bytes
+from qoslint.workspace import Workspace
 
 _MOST_CHARACTERS = 300
-Place = str | ScopeId  # a plain file, or a render
+FileOrScope = str | ScopeId  # a plain file, or a render
 
 
-class Loss(NamedTuple):
-    """Workloads of the base that are missing from a file or a render, and an entry that may stand for them."""
+class GapComparison:
+    def __init__(
+        self, workspace: Workspace, base: BaseSide, head: Sequence[ResolvedPart], changes: Sequence[Change]
+    ) -> None:
+        self._workspace, self._base, self._head, self._changes = workspace, base, head, changes
+        self._failed_before = {name for scope in _failed(base.resolved) for name in self._names_today(scope)}
+        self._losses = {(gap.path, gap.line, gap.reason): lost for gap, lost in self._find_losses()}
 
-    entry: Gap
-    workloads: list[Workload]
+    def weigh(self, gap: Gap) -> Gap:
+        """A gap is fatal if it hides a workload that the base has, and is not if the base did not render either."""
+        if (lost := self._losses.get((gap.path, gap.line, gap.reason))) and not gap.fatal:
+            gap = gap._replace(fatal=True, reason=f"{gap.reason} ({lost[0].ref} was checked at the base)")
+        # With no helm every chart fails on both sides, and a gate that passed would have read none.
+        if gap.fatal and gap.scope in self._failed_before and gap.kind is not GapKind.NO_PROGRAM:
+            gap = gap._replace(fatal=False, reason=f"{gap.reason} (it did not render at the base either)")
+        return gap
 
+    def remarks(self) -> Iterator[str]:
+        """Names what the working tree renders and the base does not, since its findings will look new."""
+        today, failed = {scope.id: part.contents.unchecked for part, scope, _ in self._head}, _failed(self._head)
+        for part, scope, _ in self._base.resolved:
+            name = scope.id if scope.id in today else self._base.renames.scope(scope.id)
+            if scope.id.is_rendered and name in today and name not in failed:
+                reasons = {gap.reason for gap in today[name]}
+                for gap in part.contents.unchecked:
+                    if gap.reason not in reasons and (gap.scope or gap.kind is GapKind.DEPENDENCY):
+                        reason = gap.reason.partition("\n")[0][:_MOST_CHARACTERS]
+                        what = "its findings count" if gap.scope else "what it lacked counts"
+                        yield f"{scope.id} was not checked in full at the base, so {what} as new: {reason}"
 
-def losses(changes: Iterable[Change], base: Base, head: Sequence[Resolution], renames: Renames) -> Iterator[Loss]:
-    missing: dict[Place, list[Workload]] = defaultdict(list)
-    for before, after in changes:
-        if before and not after:
-            places: set[Place] = {*_today({before.scope}, renames), renames.path(before.span.path)}
-            for place in places:
-                missing[place].append(before)
-    known = Counter(
-        (name, entry.reason)
-        for place, entry in _gaps(base.resolutions)
-        for name in {place, renames.path(place) if isinstance(place, str) else renames.scope(place)}
-    )
-    gaps = list(_gaps(head))
-    new = Counter((place, entry.reason) for place, entry in gaps) - known
-    written = {place: _still_written(missing[place], place, head) for place in missing.keys() & dict(gaps).keys()}
-    for place, entry in gaps:
-        if place in written and (written[place] or (place, entry.reason) in new):
-            yield Loss(entry, written[place] or missing[place])
+    def certain_changes(self) -> list[Change]:
+        """Leaves out the workloads that look added or removed only because one side could not be read."""
+        then = Counter(map(self._base.renames.path, _unread_files(self._base.resolved)))
+        now = Counter(_unread_files(self._head))
+        no_before = {*self._failed_before, *self._base.lost, *(then - now)}
+        no_after = {*_failed(self._head), *(now - then)}
+        hidden = {id(workload) for workloads in self._losses.values() for workload in workloads}
+        return [
+            Change(before=before, after=after)
+            for before, after in self._changes
+            if id(before) not in hidden
+            if (before and after)
+            or (after and no_before.isdisjoint((after.scope, after.span.path)))
+            or (before and no_after.isdisjoint(self._homes_today(before)))
+        ]
 
+    def _names_today(self, place: FileOrScope) -> set[FileOrScope]:
+        renames = self._base.renames
+        return {place, renames.path(place) if isinstance(place, str) else renames.scope(place)}
 
-def _still_written(missing: list[Workload], path: Place, head: Sequence[Resolution]) -> list[Workload]:
-    """An entry may look old and be about another document now, and one stands for all the templates in a file."""
-    if not isinstance(path, str):
-        return []
-    try:
-        text = read_bytes(path).decode(errors="replace")
-    except UnreadableError:
-        return []
-    read = {(each.span.line, each.ref) for _, scope in head for each in scope.workloads if each.span.path == path}
-    unread = Counter(map(likely_object, re.split(r"(?m)^---", text)))
-    unread -= Counter(f"{ref.kind}/{ref.name}" for _, ref in read)
-    return [each for each in missing if f"{each.ref.kind}/{each.ref.name}" in unread]
+    def _homes_today(self, before: Workload) -> set[FileOrScope]:
+        return {*self._names_today(before.scope), self._base.renames.path(before.span.path)}
 
+    def _find_losses(self) -> Iterator[tuple[Gap, list[Workload]]]:
+        """Yields each gap that may stand for workloads of the base, so that no change escapes by being unreadable."""
+        missing: dict[FileOrScope, list[Workload]] = defaultdict(list)
+        for before, after in self._changes:
+            if before and not after:
+                for place in self._homes_today(before):
+                    missing[place].append(before)
+        old = Counter(
+            (name, gap.reason) for place, gap in _gaps(self._base.resolved) for name in self._names_today(place)
+        )
+        gaps = list(_gaps(self._head))
+        new = Counter((place, gap.reason) for place, gap in gaps) - old
+        written = {place: self._still_written(missing[place], place) for place in missing.keys() & dict(gaps).keys()}
+        for place, gap in gaps:
+            if place in written and (written[place] or (place, gap.reason) in new):
+                yield gap, written[place] or missing[place]
 
-def charged(unchecked: Iterable[Gap], lost: Sequence[Loss]) -> Iterator[Gap]:
-    """To pass would let a change escape the gate by making a workload unreadable."""
-    refs = {entry[:3]: workloads[0].ref for entry, workloads in lost}
-    for entry in unchecked:
-        if entry[:3] in refs and not entry.fatal:
-            entry = entry._replace(fatal=True, reason=f"{entry.reason} ({refs[entry[:3]]} was checked at the base)")
-        yield entry
-
-
-def _gaps(resolutions: Sequence[Resolution]) -> Iterator[tuple[Place, Gap]]:
-    """Each with its plain file or its render. To switch a chart off, or hand pods to an operator, is no accident."""
-    for part, scope in resolutions:
-        for entry in part.contents.unchecked:
-            if entry.kind not in (GapKind.PODS_ELSEWHERE, GapKind.NO_OBJECT):
-                yield scope.id if part.id.is_rendered else entry.path, entry
-
-
-def excused(unchecked: Iterable[Gap], base: Base, renames: Renames) -> Iterator[Gap]:
-    """What did not render at the base either is still listed, and does not spoil the run."""
-    failed = _today(_failed(base.resolutions), renames)
-    for entry in unchecked:
-        if entry.fatal and entry.scope in failed and entry.kind is not GapKind.NO_PROGRAM:
-            entry = entry._replace(fatal=False, reason=f"{entry.reason} (it did not render at the base either)")
-        yield entry
-
-
-def remarks(base: Base, head: Sequence[Resolution], renames: Renames) -> Iterator[str]:
-    """On what the working tree renders and the base does not, whose findings will look new."""
-    today = {each.scope.id: each.part.contents.unchecked for each in head}
-    failed = _failed(head)
-    for part, scope in base.resolutions:
-        name = scope.id if scope.id in today else renames.scope(scope.id)
-        if part.id.is_rendered and name in today and name not in failed:
-            reasons = {entry.reason for entry in today[name]}
-            for entry in part.contents.unchecked:
-                if entry.reason not in reasons and (entry.scope or entry.kind is GapKind.DEPENDENCY):
-                    reason = entry.reason.partition("\n")[0][:_MOST_CHARACTERS]
-                    what = "its findings count" if entry.scope else "what it lacked counts"
-                    yield f"{scope.id} was not checked in full at the base, so {what} as new: {reason}"
-
-
-def certain(
-    changes: Iterable[Change], lost: Sequence[Loss], base: Base, head: Sequence[Resolution], renames: Renames
-) -> list[Change]:
-    """A workload is neither added nor removed just because one side did not render, or could not be read."""
-    then, now = Counter(map(renames.path, _unread(base.resolutions))), Counter(_unread(head))
-    no_before = {*_today(_failed(base.resolutions), renames), *base.lost, *(then - now)}
-    no_after = {*_failed(head), *(now - then)}
-    unread = {id(workload) for loss in lost for workload in loss.workloads}
-    return [
-        Change(before, after)
-        for before, after in changes
-        if id(before) not in unread
-        if (before and after)
-        or (after and no_before.isdisjoint((after.scope, after.span.path)))
-        or (before and no_after.isdisjoint((*_today({before.scope}, renames), renames.path(before.span.path))))
-    ]
+    def _still_written(self, missing: list[Workload], path: FileOrScope) -> list[Workload]:
+        """Returns those that the file seems to hold still. A gap may look old and be about another document now."""
+        if not isinstance(path, str):
+            return []
+        text = self._workspace.read_if_there(path).decode(errors="replace")
+        workloads = (each for _, scope, _ in self._head for each in scope.workloads if each.span.path == path)
+        unread = Counter(map(likely_object, re.split(r"(?m)^---", text)))
+        unread -= Counter(f"{ref.kind}/{ref.name}" for _, ref in {(each.span.line, each.ref) for each in workloads})
+        return [each for each in missing if f"{each.ref.kind}/{each.ref.name}" in unread]
 
 
-def _unread(resolutions: Sequence[Resolution]) -> Iterator[str]:
-    """A plain file's path, for each document in it that may be a workload."""
-    for part in (each.part for each in resolutions if not each.part.id.is_rendered):
-        yield from (entry.path for entry in part.contents.unchecked)
+def _gaps(resolved: Sequence[ResolvedPart]) -> Iterator[tuple[FileOrScope, Gap]]:
+    """Yields each gap with its file or render. To switch a chart off, or hand pods to an operator, is no accident."""
+    for part, scope, _ in resolved:
+        for gap in part.contents.unchecked:
+            if gap.kind not in (GapKind.PODS_ELSEWHERE, GapKind.NO_OBJECT):
+                yield scope.id if scope.id.is_rendered else gap.path, gap
+
+
+def _unread_files(resolved: Sequence[ResolvedPart]) -> Iterator[str]:
+    """Yields a plain file's path once for each unread document in it that may be a workload."""
+    for part in (each.part for each in resolved if not each.part.id.is_rendered):
+        yield from (gap.path for gap in part.contents.unchecked)
         yield from (each.span.path for each in part.contents.others if each.ref is None)
 
 
-def _failed(resolutions: Sequence[Resolution]) -> set[ScopeId]:
-    return {
-        scope.id for part, scope in resolutions if any(each.scope and each.fatal for each in part.contents.unchecked)
-    }
-
-
-def _today(scopes: set[ScopeId], renames: Renames) -> set[ScopeId]:
-    return scopes.union(map(renames.scope, scopes))
+def _failed(resolved: Sequence[ResolvedPart]) -> set[ScopeId]:
+    return {part.id for part, _, _ in resolved if any(gap.scope and gap.fatal for gap in part.contents.unchecked)}

@@ -86,7 +86,7 @@ def _suffering_table(outcome: LoadOutcome, name: words.Namer, pen: Pen) -> list[
 
 
 def _notes(simulation: Simulation, pen: Pen) -> Iterator[str]:
-    gaps = Result((), (), simulation.unchecked, (), {}, strict=simulation.strict)
+    gaps = Result(findings=(), workloads=(), unchecked=simulation.unchecked, remarks=(), strict=simulation.strict)
     yield from summary.unchecked_lines(gaps, pen, verbose=True)
     for entry in simulation.unmatched[:_MOST_UNMATCHED]:
         yield f"{pen('unmatched usage', 'yellow')}: {pen(words.located(entry))}"

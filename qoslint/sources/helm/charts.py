@@ -1,17 +1,16 @@
 """What can be told about charts without rendering them: who owns a path, and what a chart depends on."""
 
 import os
-import stat
-from collections.abc import Iterator, Mapping
-from types import MappingProxyType
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from qoslint.read.inputs import CHART_FILE, is_chart, nearest_chart
+from qoslint.read.inputs import CHART_FILE
 from qoslint.syntax.documents import documents
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.scalars import is_null
-from qoslint.syntax.tree import Node
-from qoslint.system.files import UnreadableError, read_bytes, shown
+from qoslint.syntax.tree import Node, node_at
+from qoslint.system.files import shown
+from qoslint.workspace import Workspace
 
 REQUIREMENTS_FILE = "requirements.yaml"  # where apiVersion v1 lists dependencies
 # What helm reads by itself at the top of a chart, and what convention keeps there for it.
@@ -45,7 +44,7 @@ class Chart(NamedTuple):
 
 
 def root_of(data: bytes) -> Node | None:
-    """The mapping in a file, if it holds one."""
+    """Returns the mapping in a file, if it holds one."""
     try:
         root = next((document.root for document in documents(decode(data))), None)
     except Undecodable:
@@ -81,60 +80,59 @@ def parse_dependencies(nodes: list[Node]) -> tuple[Dependency, ...]:
 
 
 def _text(parent: Node | None, key: str) -> str:
-    node = parent.value.get(key) if parent and isinstance(parent.value, dict) else None
+    node = node_at(parent, key)
     return node.value if node and isinstance(node.value, str) and not is_null(node) else ""
 
 
 def _items(parent: Node | None, key: str) -> list[Node]:
-    node = parent.value.get(key) if parent and isinstance(parent.value, dict) else None
+    node = node_at(parent, key)
     return node.value if node and isinstance(node.value, list) else []
 
 
-def chart_of(path: str) -> str | None:
-    """The folder of the chart that a path is in, as reports show it. The path need not exist.
-
-    For a path in a vendored subchart it is the chart that vendors it, since that is the one that gets rendered.
-    """
-    folder = nearest_chart(path)
-    while folder is not None and (parent := vendored_by(folder)) is not None:
-        folder = parent
-    return folder
-
-
 def is_content(path: str, folder: str) -> bool:
-    """Other files in a chart's folder may be plain manifests, as when the chart is the root of a repository."""
+    """Whether helm reads this path of a chart. Other files in its folder may be plain manifests."""
     return top_of(path, folder) in _CONTENT
 
 
 def top_of(path: str, folder: str) -> str:
-    """The first step from a folder to a path in it."""
+    """Returns the first step from a folder to a path in it."""
     return os.path.relpath(path, folder).split(os.sep)[0]
 
 
-def vendored_by(path: str) -> str | None:
-    """The chart in whose `charts/` this folder or archive lies."""
-    above, name = os.path.split(os.path.dirname(os.path.abspath(path)))
-    return shown(above) if name == "charts" and is_chart(above) else None
-
-
 class Catalog:
-    """The charts on disk. Each Chart.yaml is read once. Folders are given and returned as reports show them."""
+    """The charts in a workspace. Each Chart.yaml is read once. Folders are given and returned as reports show them."""
 
-    def __init__(self, pending: Mapping[str, bytes] = MappingProxyType({})) -> None:
-        self.pending = pending
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace = workspace
         self._charts: dict[str, Chart] = {}
 
-    def read(self, path: str) -> bytes:
-        return self.pending[path] if path in self.pending else read_bytes(path)
+    def is_chart(self, folder: str) -> bool:
+        return self.workspace.is_file(os.path.join(folder, CHART_FILE))
+
+    def nearest_chart(self, path: str) -> str | None:
+        """Returns the chart folder that is this path or holds it. The path need not exist."""
+        return next(map(shown, filter(self.is_chart, self.workspace.folders_up_from(path))), None)
+
+    def vendored_by(self, path: str) -> str | None:
+        """Returns the chart in whose `charts/` this folder or archive lies."""
+        above, name = os.path.split(os.path.dirname(os.path.abspath(path)))
+        return shown(above) if name == "charts" and self.is_chart(above) else None
+
+    def owner_of(self, path: str) -> str | None:
+        """Returns the chart that is rendered for this path. For a vendored subchart, that is the chart around it."""
+        folder = self.nearest_chart(path)
+        while folder is not None and (parent := self.vendored_by(folder)) is not None:
+            folder = parent
+        return folder
 
     def chart(self, folder: str) -> Chart:
         if folder not in self._charts:
-            files = (self._optional(joined(folder, name)) for name in (CHART_FILE, REQUIREMENTS_FILE))
+            files = (self.workspace.read_if_there(joined(folder, name)) for name in (CHART_FILE, REQUIREMENTS_FILE))
             self._charts[folder] = parse_chart(*files)
         return self._charts[folder]
 
     def local_dependencies(self, folder: str) -> set[str]:
-        """Every chart folder that may go into this chart's render, at any depth: vendored, file:// and sibling."""
+        """Returns every chart folder that may go into this render, at any depth: vendored, file:// and sibling."""
         found: set[str] = set()
         pending: list[tuple[str, ...]] = [(folder,)]
         while pending:
@@ -145,7 +143,7 @@ class Catalog:
         return found
 
     def local(self, dependency: Dependency, lineage: tuple[str, ...]) -> str | None:
-        """The folder for a dependency that is not vendored. `lineage` is its chart, then those that led there."""
+        """Finds a dependency that is not vendored. `lineage` is its chart, then the charts that led there."""
         linked = self._linked(dependency, lineage[0])
         return linked if linked and linked not in lineage else self._sibling(dependency, lineage)
 
@@ -153,11 +151,11 @@ class Catalog:
         if not dependency.repository.startswith("file://"):
             return None
         target = shown(os.path.join(folder, dependency.repository.removeprefix("file://")))
-        return target if is_chart(target) else None
+        return target if self.is_chart(target) else None
 
     def _sibling(self, dependency: Dependency, lineage: tuple[str, ...]) -> str | None:
         for folder in lineage:
-            for candidate in _neighbours(folder, dependency.name):
+            for candidate in self._neighbours(folder, dependency.name):
                 chart = self.chart(candidate)
                 # A wrapper has the name of the chart that it wraps, and is not that chart.
                 is_wrapper = any(each.name == chart.name for each in chart.dependencies)
@@ -166,37 +164,31 @@ class Catalog:
         return None
 
     def _children(self, lineage: tuple[str, ...]) -> Iterator[str]:
-        vendored = list(_charts_in(joined(lineage[0], "charts")))
-        yield from (shown(os.path.realpath(child)) if os.path.islink(child) else child for child in vendored)
+        vendored = self._charts_in(joined(lineage[0], "charts"))
+        for child in vendored:
+            yield shown(self.workspace.real(child)) if self.workspace.is_link(child) else child
         names = {self.chart(child).name for child in vendored}
         for dependency in self.chart(lineage[0]).dependencies:
             if dependency.name not in names and (found := self.local(dependency, lineage)):
                 yield found
 
-    def _optional(self, path: str) -> bytes:
+    def _neighbours(self, folder: str, likely_name: str) -> Iterator[str]:
+        """Yields the charts beside a folder, the likely one first. None beside a repository or in /tmp counts."""
+        parent = shown(os.path.dirname(os.path.abspath(folder)))
+        if self.workspace.is_repository(folder) or self.workspace.is_shared_folder(parent):
+            return
+        if likely_name.replace("-", "").isalnum() and self.is_chart(likely := joined(parent, likely_name)):
+            yield shown(likely)
+        yield from map(shown, self._charts_in(parent))
+
+    def _charts_in(self, folder: str) -> list[str]:
         try:
-            return self.read(path)
-        except UnreadableError:
-            return b""
+            return [
+                path for name in sorted(self.workspace.entries(folder)) if self.is_chart(path := joined(folder, name))
+            ]
+        except OSError:
+            return []
 
 
 def joined(folder: str, name: str) -> str:
     return name if folder == "." else f"{folder}/{name}"
-
-
-def _neighbours(folder: str, likely_name: str) -> Iterator[str]:
-    """The charts beside a folder, the likely one first. Those beside a repository, or in /tmp, are strangers."""
-    parent = shown(os.path.dirname(os.path.abspath(folder)))
-    if os.path.exists(os.path.join(folder, ".git")) or os.stat(parent).st_mode & stat.S_ISVTX:
-        return
-    if likely_name.replace("-", "").isalnum() and is_chart(likely := joined(parent, likely_name)):
-        yield shown(likely)
-    yield from map(shown, _charts_in(parent))
-
-
-def _charts_in(folder: str) -> Iterator[str]:
-    try:
-        names = sorted(os.listdir(folder))
-    except OSError:
-        return iter(())
-    return filter(is_chart, (joined(folder, name) for name in names))

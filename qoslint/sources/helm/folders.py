@@ -1,6 +1,5 @@
 """Reads a chart's folder as helm does: links are followed, and .helmignore leaves files out."""
 
-import os
 import re
 from collections.abc import Iterator
 from fnmatch import fnmatchcase
@@ -9,6 +8,7 @@ from typing import NamedTuple
 from qoslint.sources.helm.archives import Allowance, ChartError
 from qoslint.sources.helm.charts import Catalog, joined
 from qoslint.system.files import UnreadableError, describe, shown
+from qoslint.workspace import Workspace
 
 _NEVER_READ = frozenset((".git", ".hg", ".svn"))
 _HIDDEN_TEMPLATES = "templates/.?*"  # helm's own rule
@@ -33,15 +33,19 @@ class _Rule(NamedTuple):
         return (matches and (is_folder or not self.folders_only)) != self.negated
 
 
-def read_folder(folder: str, catalog: Catalog, allowance: Allowance) -> dict[str, File]:
-    """The files by their path below the folder."""
+def list_folder(folder: str, catalog: Catalog, allowance: Allowance) -> dict[str, str]:
+    """Returns the path of each file that helm would read, by its name below the folder."""
     ignore_file = joined(folder, ".helmignore")
-    text = _read(ignore_file, catalog).decode("utf-8-sig", "replace") if os.path.isfile(ignore_file) else ""
+    text = _read(ignore_file, catalog).decode("utf-8-sig", "replace") if catalog.workspace.is_file(ignore_file) else ""
     lines = (line.strip() for line in (*text.splitlines(), _HIDDEN_TEMPLATES))
     rules = [_rule(line) for line in lines if line and not line.startswith("#")]
+    return dict(_walk(catalog.workspace, folder, "", rules, (catalog.workspace.real(folder),), allowance))
+
+
+def read_folder(folder: str, catalog: Catalog, allowance: Allowance) -> dict[str, File]:
     files = {}
-    for name, path in _walk(folder, "", rules, (os.path.realpath(folder),), allowance):
-        files[name] = File(_read(path, catalog), path)
+    for name, path in list_folder(folder, catalog, allowance).items():
+        files[name] = File(data=_read(path, catalog), path=path)
         allowance.spend(len(files[name].data), files=0)
     return files
 
@@ -50,15 +54,15 @@ def _rule(line: str) -> _Rule:
     pattern = line.removeprefix("!")
     body = pattern.removesuffix("/")
     steps = re.sub(r"\[\^", "[!", body).removeprefix("/").split("/")
-    return _Rule(steps, "/" in body, pattern.endswith("/"), line.startswith("!"))
+    return _Rule(steps=steps, anchored="/" in body, folders_only=pattern.endswith("/"), negated=line.startswith("!"))
 
 
 def _walk(
-    folder: str, prefix: str, rules: list[_Rule], linked: tuple[str, ...], allowance: Allowance
+    workspace: Workspace, folder: str, prefix: str, rules: list[_Rule], linked: tuple[str, ...], allowance: Allowance
 ) -> Iterator[tuple[str, str]]:
     try:
-        with os.scandir(folder) as scan:
-            entries = sorted((entry.name, entry.is_dir(), entry.is_file(), entry.is_symlink()) for entry in scan)
+        found = workspace.entries(folder).values()
+        entries = sorted((entry.name, entry.is_dir(), entry.is_file(), entry.is_symlink()) for entry in found)
     except OSError as error:
         raise ChartError(f"{folder}: {describe(error)}") from None
     for name, is_folder, is_file, is_link in entries:
@@ -66,19 +70,19 @@ def _walk(
             continue
         allowance.spend(0)
         path = joined(folder, name)
-        target = os.path.realpath(path) if is_link else None
+        target = workspace.real(path) if is_link else None
         if is_file:
             yield prefix + name, shown(target) if target else path
         elif not is_folder:
             raise ChartError(f"{path}: not a regular file")
         elif target is None:
-            yield from _walk(path, f"{prefix}{name}/", rules, linked, allowance)
+            yield from _walk(workspace, path, f"{prefix}{name}/", rules, linked, allowance)
         elif target not in linked:
-            yield from _walk(shown(target), f"{prefix}{name}/", rules, (*linked, target), allowance)
+            yield from _walk(workspace, shown(target), f"{prefix}{name}/", rules, (*linked, target), allowance)
 
 
 def _read(path: str, catalog: Catalog) -> bytes:
     try:
-        return catalog.read(path)
+        return catalog.workspace.read(path)
     except UnreadableError as error:
         raise ChartError(f"{path}: {error}") from None

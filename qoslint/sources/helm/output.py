@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from qoslint.sources.helm.lazy import lazy
 from qoslint.syntax.documents import documents
-from qoslint.syntax.tree import Node
+from qoslint.syntax.tree import Node, descendants
 
 _HEADER = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
 _NO_NODE = Node(value="", line=1, column=1, plain=True, key_line=1, key_column=1)
@@ -100,11 +100,8 @@ def cut(text: str) -> Output:
 
 
 def scalars_in(node: Node | None) -> Iterator[str]:
-    if node is not None and isinstance(node.value, str):
-        yield node.value
-    elif node is not None:
-        for _, child in _steps(node):
-            yield from scalars_in(child)
+    nodes = (node, *(each for _, each in descendants(node))) if node else ()
+    return (each.value for each in nodes if isinstance(each.value, str))
 
 
 def _identity(section: Section) -> tuple[str, ...]:

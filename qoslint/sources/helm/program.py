@@ -16,7 +16,8 @@ from qoslint.sources.helm.charts import Dependency
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.packages import Package, as_yaml
 from qoslint.system import process
-from qoslint.system.files import UnreadableError, describe, read_bytes
+from qoslint.system.files import UnreadableError, describe
+from qoslint.workspace import Workspace
 
 TIME_LIMIT_SECONDS = 120.0
 MISSING = "helm is not on PATH; install Helm 3 or 4: https://helm.sh/docs/intro/install/"
@@ -52,7 +53,7 @@ def fetch(dependency: Dependency) -> bytes:
         (folder / "chart" / CHART_FILE).write_bytes(as_yaml(chart))
         _run(["dependency", "update", "chart"], folder, {})
         try:
-            return read_bytes(str(next((folder / "chart" / "charts").glob("*.tgz"), "")), MAX_BYTES)
+            return Workspace().read(str(next((folder / "chart" / "charts").glob("*.tgz"), "")), MAX_BYTES)
         except UnreadableError as error:
             raise ChartError(f"what helm downloaded cannot be read: {error}") from None
 

@@ -1,70 +1,68 @@
 """Renders one chart with one set of values, and reads the output into a part of the run."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from qoslint.model.scope import Contents, Gap, GapKind, Part
 from qoslint.model.scope_id import ScopeId
-from qoslint.model.spelling import excerpted, listed
+from qoslint.model.spelling import excerpted
 from qoslint.read import manifests
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.charts import Dependency
-from qoslint.sources.helm.environments import is_environment
 from qoslint.sources.helm.failures import in_own_words
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.marking import Marking, declarations_in
 from qoslint.sources.helm.output import Output, cut
 from qoslint.sources.helm.packages import Package, Route, UnmetDependency
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter, Helm, needs_network
+from qoslint.sources.helm.source import ValuesUse
 from qoslint.sources.helm.templates import Templates
 from qoslint.sources.helm.tracing import Rendering
 from qoslint.sources.helm.values import Values, is_enabled, merged_values, shadowed_in
+from qoslint.sources.protocol import Rendered
 
 NO_OBJECT = "the chart renders no object with these values"
 _WANTS_VALUES = re.compile(r"execution error at|values don't meet the specifications")
 
 
-class Setup(NamedTuple):
-    """What the renders of one target share."""
+class RenderOptions(NamedTuple):
+    """What a render needs besides the chart."""
 
     helm: Helm
-    context: ReadOptions
+    read_options: ReadOptions
     values: tuple[File, ...]
     sets: tuple[str, ...]
     allow_network: bool
-    named_values: frozenset[str]  # the charts' own values files that get a render each
+    is_environment: Callable[[str], bool]  # whether a file in a chart holds values for it
 
     @property
     def has_values(self) -> bool:
         return bool(self.values or self.sets)
 
 
-class Rendered(NamedTuple):
-    part: Part
-    used_keys: frozenset[str] = frozenset()  # of supplied resources, with the keys above them
-
-
-def failed(name: ScopeId, path: str, reason: str, *, fatal: bool = True, kind: GapKind = GapKind.OTHER) -> Rendered:
+def not_rendered(
+    scope: ScopeId, path: str, reason: str, *, fatal: bool = True, kind: GapKind = GapKind.OTHER
+) -> Rendered:
     contents = Contents()
-    contents.unchecked.append(Gap(path, reason, fatal=fatal, scope=name, kind=kind))
-    return Rendered(Part(name, contents))
+    contents.unchecked.append(Gap(path, reason, fatal=fatal, scope=scope, kind=kind))
+    return Rendered(Part(id=scope, contents=contents))
 
 
 class Renderer(NamedTuple):
-    name: ScopeId
+    scope: ScopeId
     package: Package
-    setup: Setup
+    options: RenderOptions
     own_values: tuple[File, ...] = ()  # one of the chart's files, laid under the supplied ones
     are_examples: bool = False  # they are from ci/, so they are nobody's deployment
 
     def run(self, fallbacks: Iterable[File] = ()) -> Rendered:
-        """`fallbacks` are tried, in turn, if the chart says that its defaults are not enough."""
+        """Renders the chart. If it says that its defaults are not enough, the fallback values are tried in turn."""
         try:
             return self._read(self._render())
         except ChartError as error:
-            reason = in_own_words(str(error), self.package, [*self.own_values, *self.setup.values])
+            reason = in_own_words(str(error), self.package, [*self.own_values, *self.options.values])
         for file in fallbacks if _WANTS_VALUES.search(reason) else ():
             renderer = self._replace(own_values=(file,), are_examples=True)
             try:
@@ -75,58 +73,61 @@ class Renderer(NamedTuple):
             rendered.part.contents.unchecked.append(Gap(self.package.path, label))
             return rendered
         suffix = "".join(f" with {file.path}" for file in self.own_values)
-        missing = [gap.dependency for _, gap in self._gaps(self._values()) if gap.stand_in is None]
+        missing = [gap.dependency for _, gap in self._unmet(self._values()) if gap.stand_in is None]
         if missing and reason.startswith("helm:"):
             suffix += f" without {', '.join(dict.fromkeys(each.name for each in missing))} ({_remedy(missing[0])})"
-        return failed(self.name, self.package.path, f"the chart did not render{suffix}: {reason}")
+        return not_rendered(self.scope, self.package.path, f"the chart did not render{suffix}: {reason}")
 
     def _render(self) -> str:
-        files = [*self.own_values, *self.setup.values]
-        return self.setup.helm.template(self.package, files, self.setup.sets, self._offline)
+        files = [*self.own_values, *self.options.values]
+        return self.options.helm.template(self.package, files, self.options.sets, self._offline)
 
     def _render_marked(self, markers: File, sets: Sequence[str], alter: Alter) -> str:
-        return self.setup.helm.template(self.package, [*self.own_values, *self.setup.values, markers], sets, alter)
+        return self.options.helm.template(self.package, [*self.own_values, *self.options.values, markers], sets, alter)
 
     def _offline(self, _: Package, name: str, data: bytes) -> bytes | None:
-        return None if name == SCHEMA_FILE and not self.setup.allow_network and needs_network(data) else data
+        return None if name == SCHEMA_FILE and not self.options.allow_network and needs_network(data) else data
 
     def _values(self) -> Values:
-        return merged_values(self.package, [*self.own_values, *self.setup.values], self.setup.sets)
+        return merged_values(self.package, [*self.own_values, *self.options.values], self.options.sets)
 
     def _read(self, text: str) -> Rendered:
-        contents, path = Contents(), f"{self.name._replace(target='')} (rendered)"
-        manifests.read_text(text, path, self.setup.context._replace(rendered=True, named=False), contents)
+        contents, path = Contents(), f"{self.scope._replace(target='')} (rendered)"
+        manifests.read_text(text, path, self.options.read_options._replace(rendered=True, named=False), contents)
         templates, output = Templates(self.package), cut(text)
         contents.foreign_files = 0
-        contents.unchecked = [self._placed(entry, output, templates) for entry in contents.unchecked]
+        contents.unchecked = [self._move_to_template(entry, output, templates) for entry in contents.unchecked]
         if not contents.objects and not contents.others:
             contents.unchecked.append(Gap(self.package.path, NO_OBJECT, kind=GapKind.NO_OBJECT))
-        remarks = (*self._account_for_gaps(contents), *self._unused_values_files())
-        output = _forgetting_unread(output, contents)
+        remarks = self._list_unmet_dependencies(contents)
+        output = _drop_unread(output, contents)
         contents.comments = [comment for comment in contents.comments if output.section_at(comment.span.line)]
-        rendering = Rendering(path, self.package, templates, self._values(), self.setup.sets, output)
+        rendering = Rendering(path, self.package, templates, self._values(), self.options.sets, output)
         marking = Marking(rendering, contents, self._render_marked)
-        is_default = not self.setup.has_values and (self.are_examples or not self.own_values)
+        is_default = not self.options.has_values and (self.are_examples or not self.own_values)
         ignored, used_keys = marking.judge_values() if contents.objects else ([], set())
         part = Part(
-            self.name, contents, is_default, remarks, marking.trace, tuple(ignored), shadowed_in(rendering.values)
+            id=self.scope,
+            contents=contents,
+            chart_defaults=is_default,
+            remarks=remarks,
+            trace=marking.trace,
+            ignored_values=tuple(ignored),
+            shadowed_values=shadowed_in(rendering.values),
         )
-        return Rendered(part, frozenset(used_keys))
+        return Rendered(part, details=ValuesUse(used_keys=frozenset(used_keys), unused_files=self._unused_files()))
 
-    def _unused_values_files(self) -> Iterator[str]:
-        if self.own_values or self.setup.has_values:
-            return
+    def _unused_files(self) -> tuple[str, ...]:
         beside = (file.path for name, file in self.package.files.items() if "/" not in name and not file.packaged)
-        if paths := [path for path in beside if path not in self.setup.named_values and is_environment(path)]:
-            yield f"{listed(paths)} went unused; name a values file, pass it as --values, or give it a config target"
+        return () if self.own_values or self.options.has_values else tuple(filter(self.options.is_environment, beside))
 
-    def _placed(self, entry: Gap, output: Output, templates: Templates) -> Gap:
+    def _move_to_template(self, entry: Gap, output: Output, templates: Templates) -> Gap:
         section = output.section_at(entry.line)
         template = templates.by_source.get(section.source) if section else None
         return entry._replace(path=template.file.path if template else self.package.path, line=0)
 
-    def _gaps(self, values: Values) -> Iterator[tuple[Package, UnmetDependency]]:
-        """Those that matter: a dependency that is switched off is not missed."""
+    def _unmet(self, values: Values) -> Iterator[tuple[Package, UnmetDependency]]:
+        """Yields the unmet dependencies, less those that are switched off."""
         off: list[Route] = []
         for route, member in self.package.members():
             if any(route[: len(each)] == each for each in off):
@@ -135,11 +136,11 @@ class Renderer(NamedTuple):
             off += [(*route, each.key) for each in member.chart.dependencies if not is_enabled(each, own)]
             yield from ((member, gap) for gap in member.gaps if (*route, gap.dependency.key) not in off)
 
-    def _account_for_gaps(self, contents: Contents) -> tuple[str, ...]:
+    def _list_unmet_dependencies(self, contents: Contents) -> tuple[str, ...]:
         if not any(member.gaps for _, member in self.package.members()):
             return ()
         remarks = []
-        for member, (dependency, stand_in, failure) in self._gaps(self._values()):
+        for member, (dependency, stand_in, failure) in self._unmet(self._values()):
             wanted = f"dependency {excerpted(dependency.key)}"
             if stand_in is not None:
                 remarks.append(
@@ -162,8 +163,8 @@ def _remedy(missing: Dependency) -> str:
     return "put it in charts/, or mend its `repository`"
 
 
-def _forgetting_unread(output: Output, contents: Contents) -> Output:
-    """Most of a render is CRDs and ConfigMaps, which need not stay in memory."""
+def _drop_unread(output: Output, contents: Contents) -> Output:
+    """Keeps only the documents that were read. Most of a render is CRDs and ConfigMaps."""
     read = (output.section_at(declaration.span.line) for declaration in declarations_in(contents))
     sources = {section.source for section in read if section}
     return Output([section for section in output.sections if section.source in sources])

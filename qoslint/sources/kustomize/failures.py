@@ -41,33 +41,33 @@ _REWRITES = (
 )
 
 
-def obstacle(name: ScopeId, closure: Closure, graph: Graph, *, allow_network: bool) -> Gap | None:
-    """Found before building, since kustomize goes to the network unasked, and does not say where a file is named."""
+def obstacle(scope: ScopeId, closure: Closure, graph: Graph, *, allow_network: bool) -> Gap | None:
+    """Finds what would stop the build. kustomize would use the network unasked, and not say where a file is named."""
     for config in closure.configs:
         for document in config.documents:
             if document.error is not None:
                 where = Span(shown(config.path), document.error.line)
                 if breaks_on_placeholder(document):
-                    return Gap(where.path, TEMPLATE, where.line, scope=name, kind=GapKind.TEMPLATE)
-                return _entry(name, where, f"does not build: {document.error.message}", fatal=True)
+                    return Gap(where.path, TEMPLATE, where.line, scope=scope, kind=GapKind.TEMPLATE)
+                return _gap(scope, where, f"does not build: {document.error.message}", fatal=True)
     if missing := _missing(closure, graph):
         reference, fault = missing[0]
         if has_placeholder(reference.written):
-            return Gap(reference.span.path, TEMPLATE, reference.span.line, scope=name, kind=GapKind.TEMPLATE)
+            return Gap(reference.span.path, TEMPLATE, reference.span.line, scope=scope, kind=GapKind.TEMPLATE)
         others = len({each.path for each, _ in missing}) - 1
         reason = f"does not build: {excerpted(reference.written, 200)} {fault}"
-        return _entry(name, reference.span, reason + (f" (and {others} more)" if others else ""), fatal=True)
-    return None if allow_network else _network(name, closure)
+        return _gap(scope, reference.span, reason + (f" (and {others} more)" if others else ""), fatal=True)
+    return None if allow_network else _network(scope, closure)
 
 
 def stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[str, bytes]:
-    """Empty files for the absent ones, if those are all that is in the way. Secrets are often kept out of git.
+    """Returns empty files for the absent ones, if those are all that is in the way. Secrets are often kept out of git.
 
     There are none for a patch or a base, since the rest would not be what it is with them.
     """
     missing = [reference for reference, _ in _missing(closure, graph)]
     is_leaf = all(
-        not os.path.lexists(each.path)
+        not (graph.workspace.exists(each.path) or graph.workspace.is_link(each.path))
         and (
             each.role is ReferenceKind.CONTENT
             or (each.role is ReferenceKind.RESOURCE and is_manifest_name(each.written))
@@ -81,47 +81,45 @@ def stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[st
 
 
 def _missing(closure: Closure, graph: Graph) -> list[tuple[Reference, str]]:
-    local = (each for each in closure.references if not each.is_remote and each.role is not ReferenceKind.CHART_HOME)
-    return [(each, fault) for each in local if (fault := _absence(each, graph))]
+    return [(each, fault) for each in closure.local_references if (fault := _absence(each, graph))]
 
 
 def _absence(reference: Reference, graph: Graph) -> str:
     path = graph.real(reference.path)
-    if not os.path.exists(path):
+    if not graph.workspace.exists(path):
         return "does not exist"
-    if not os.path.isdir(path):
-        return "" if os.path.isfile(path) else "is not a regular file"
+    if not graph.workspace.is_folder(path):
+        return "" if graph.workspace.is_file(path) else "is not a regular file"
     if reference.role in (ReferenceKind.RESOURCE, ReferenceKind.PLUGIN) and graph.at(path) is None:
         return "has no kustomization file"
     return ""
 
 
-def _network(name: ScopeId, closure: Closure) -> Gap | None:
+def _network(scope: ScopeId, closure: Closure) -> Gap | None:
     for reference in closure.references:
         if reference.is_remote:
             what = "base" if reference.role is ReferenceKind.RESOURCE else "file"
             address = excerpted(_without_credentials(reference.written), 200)
-            return _entry(name, reference.span, f"needs the remote {what} {address}; --allow-network fetches it")
+            return _gap(scope, reference.span, f"needs the remote {what} {address}; --allow-network fetches it")
     for config in closure.configs:
         for chart, span in config.instructions.charts:
-            return _entry(name, span, f"needs helm to inflate the chart {excerpted(chart)}; --allow-network runs it")
+            return _gap(scope, span, f"needs helm to inflate the chart {excerpted(chart)}; --allow-network runs it")
     return None
 
 
-def _entry(name: ScopeId, at: Span, reason: str, *, fatal: bool = False) -> Gap:
-    return Gap(at.path, f"{subject(name)} {reason}", at.line, fatal, name)
+def _gap(scope: ScopeId, at: Span, reason: str, *, fatal: bool = False) -> Gap:
+    return Gap(at.path, f"{subject(scope)} {reason}", at.line, fatal=fatal, scope=scope)
 
 
-def subject(name: ScopeId) -> str:
-    return "the kustomization" if name.path == "." else f"the kustomization {name.path}"
+def subject(scope: ScopeId) -> str:
+    return "the kustomization" if scope.path == "." else f"the kustomization {scope.path}"
 
 
-def reason_from(stderr: str, copy: str | None) -> str:
-    """The innermost cause, on one line, with paths as reports show them. `copy` is the folder that it was built in."""
+def reason_from(stderr: str, prefix: str) -> str:
+    """Returns the innermost cause, on one line. `prefix` is the folder of the copy that it was built in, if any."""
     text = "\n".join(line for line in stderr.splitlines() if not line.startswith("# Warning"))
     text = re.sub(r"(?ims)\A.*?^error: ", "", text[:20_000])
-    if copy is not None:
-        text = text.replace(copy, "")
+    text = text.replace(prefix, "")
     base = re.match(_BASE, text)
     text = text[base.end() :] if base else text
     for pattern, replacement in _REWRITES:

@@ -1,7 +1,7 @@
 """Follows kustomizations to their bases and files, without running anything."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from qoslint.read.inputs import KUSTOMIZATION_NAMES
@@ -19,7 +19,8 @@ from qoslint.sources.kustomize.kustomization import (
 from qoslint.syntax.documents import documents
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.tree import Document, Malformed
-from qoslint.system.files import UnreadableError, read_bytes, shown
+from qoslint.system.files import UnreadableError, shown
+from qoslint.workspace import Workspace
 
 
 class BuildFile(NamedTuple):
@@ -46,38 +47,26 @@ class Closure(NamedTuple):
     files: dict[str, ReferenceKind | None]  # by real path, whether they exist or not. A config has no role.
 
     @property
+    def local_references(self) -> list[Reference]:
+        return [each for each in self.references if not each.is_remote and each.role is not ReferenceKind.CHART_HOME]
+
+    @property
     def charts(self) -> list[Reference]:
         return [reference for reference in self.references if reference.role is ReferenceKind.CHART_HOME]
 
 
 class Graph:
-    def __init__(self, pending: Mapping[str, bytes]) -> None:
-        self.pending = {os.path.realpath(path): data for path, data in pending.items()}
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.real = workspace, workspace.real
         self._kustomizations: dict[str, BuildFile | None] = {}
         self._closures: dict[str, Closure] = {}
-        self._real: dict[str, str] = {}
-
-    def real(self, path: str) -> str:
-        if path not in self._real:
-            self._real[path] = os.path.realpath(path)
-        return self._real[path]
-
-    def read(self, path: str) -> bytes:
-        if path in self.pending:
-            return self.pending[path]
-        if os.path.exists(path) and not os.path.isfile(path):
-            raise UnreadableError("not a regular file")
-        return read_bytes(path)
 
     def text(self, path: str) -> str:
-        """Empty for a file that cannot be read, of which kustomize will complain."""
-        try:
-            return decode(self.read(path))
-        except (UnreadableError, Undecodable):
-            return ""
+        """Returns a file's text. It is empty for a file that cannot be read, of which kustomize will complain."""
+        return self.workspace.text(path) if self.workspace.is_file(path) else ""
 
     def at(self, folder: str) -> BuildFile | None:
-        """The kustomization in a folder."""
+        """Returns the kustomization in a folder."""
         folder = self.real(folder)
         if folder not in self._kustomizations:
             paths = (os.path.join(folder, name) for name in KUSTOMIZATION_NAMES)
@@ -104,7 +93,7 @@ class Graph:
         return self._closures[root.path]
 
     def roots(self, candidates: Iterable[BuildFile]) -> list[BuildFile]:
-        """Those that no other builds on. Of a cycle the first is kept, so that its failure is seen."""
+        """Returns those that no other builds on. Of a cycle the first is kept, so that its failure is seen."""
         roots: dict[str, BuildFile] = {}
         covered: set[str] = set()
         for candidate in candidates:
@@ -126,25 +115,25 @@ class Graph:
         )
 
     def _follow(self, reference: Reference, user: str, closure: Closure) -> tuple[BuildFile, str] | None:
-        """The config that it leads to, if any. `user` is the folder that takes this one's objects for plugins."""
+        """Returns the build file that it leads to. `user` is the folder that takes this one's objects for plugins."""
         closure.references.append(reference)
         if reference.is_remote or reference.role is ReferenceKind.CHART_HOME:
             return None
         path = self.real(reference.path)
         user = reference.folder if reference.role is ReferenceKind.PLUGIN else user
         if reference.role in (ReferenceKind.RESOURCE, ReferenceKind.PLUGIN):
-            if os.path.isdir(path) and (base := self.at(path)):
+            if self.workspace.is_folder(path) and (base := self.at(path)):
                 return base, user
-            if user and os.path.isfile(path):
+            if user and self.workspace.is_file(path):
                 return self._plugins(path, user), ""
         closure.files.setdefault(path, reference.role)
         return None
 
     def _kustomization(self, path: str) -> BuildFile | None:
-        if not os.path.isfile(path):
+        if not self.workspace.is_file(path):
             return None
         try:
-            document = first_document(decode(self.read(self.real(path))))
+            document = first_document(decode(self.workspace.read(self.real(path))))
         except (UnreadableError, Undecodable) as error:
             document = Document("", 1, error=Malformed(str(error), 0, 0))
         if not is_kustomization(document.root):

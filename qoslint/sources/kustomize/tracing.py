@@ -14,10 +14,8 @@ from qoslint.sources.kustomize.kustomization import ReferenceKind, child, items,
 from qoslint.sources.kustomize.markers import QUANTITY_HOLDERS, Markers, Origin
 from qoslint.syntax.documents import Skip, documents
 from qoslint.syntax.scalars import is_null
-from qoslint.syntax.tree import Node
+from qoslint.syntax.tree import Node, Route, node_at
 from qoslint.system.files import shown
-
-Route = tuple[str | int, ...]
 
 
 class _Place(NamedTuple):
@@ -71,7 +69,7 @@ class _Tracer:
 
     def _trace_value(self, place: _Place, whole: Node, twin: Node) -> Span | None:
         route, node = place.route, place.node
-        if (marked := _node_at(twin, route)) is not None and (origin := self.markers.origin_of_value(marked)):
+        if (marked := node_at(twin, *route)) is not None and (origin := self.markers.origin_of_value(marked)):
             note = "a Kustomize patch sets this value" if origin.in_patch else ""
             return origin.value.via(note, exact=origin.is_placed and origin.text == node.value)
         origin = self._origin(route, twin)
@@ -88,7 +86,7 @@ class _Tracer:
         return origin.value.via(note)
 
     def _origin(self, route: Route, twin: Node) -> Origin | None:
-        parent, key = _node_at(twin, route[:-1]), route[-1]
+        parent, key = node_at(twin, *route[:-1]), route[-1]
         if parent is None or not isinstance(parent.value, dict) or not isinstance(key, str):
             return None
         return self.markers.origin_of_key(parent.value, key)
@@ -155,15 +153,3 @@ def _list_places(node: Node, route: Route) -> Iterator[tuple[tuple[int, int], _P
     for key, value in node.value.items():
         yield from _list_places(value, (*route, key))
         yield (value.key_line, value.key_column), _Place((*route, key), value, is_value=False)
-
-
-def _node_at(node: Node, route: Route) -> Node | None:
-    for step in route:
-        if isinstance(step, int):
-            found = node.value[step] if isinstance(node.value, list) and step < len(node.value) else None
-        else:
-            found = node.value.get(step) if isinstance(node.value, dict) else None
-        if found is None:
-            return None
-        node = found
-    return node

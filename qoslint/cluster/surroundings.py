@@ -2,48 +2,55 @@
 
 from typing import TYPE_CHECKING
 
-from qoslint.config.settings import Settings, Target
+from qoslint.config.settings import Options, Settings, Target
 from qoslint.model.scope import Cluster, Contents, Part
 from qoslint.read.objects import ReadOptions
+from qoslint.workspace import Workspace
 
 if TYPE_CHECKING:
     from qoslint.cluster.live.cluster import LiveCluster
 
 
 class Surroundings:
-    """In two steps: the cluster's version and namespace decide how manifests are read, and those what to ask it."""
+    """Works in two steps, since the cluster decides how manifests are read, and they decide what to ask it."""
 
-    def __init__(self, target: Target, context: ReadOptions, settings: Settings) -> None:
-        self._target, self._settings = target, settings
-        self._live: LiveCluster | None = settings.cluster or _connected(settings)
+    def __init__(
+        self,
+        workspace: Workspace,
+        live: "LiveCluster | None",
+        target: Target,
+        read_options: ReadOptions,
+        settings: Settings,
+    ) -> None:
+        self._live, self._target, self._settings = live, target, settings
         self._files = self.outline = Cluster()
         if target.cluster_files or self._live:
             from qoslint.cluster.files import overlaid, read_cluster_files
 
-            self._files = read_cluster_files(target.cluster_files, context, settings)
+            self._files = read_cluster_files(workspace, target.cluster_files, read_options, settings)
             self.outline = overlaid(self._live.outline, self._files) if self._live else self._files
 
-    def around(self, parts: list[Part], context: ReadOptions) -> tuple[Cluster, list[Part]]:
-        """The plain files' part gains the running workloads, and the account of what could not be seen."""
+    def around(self, parts: list[Part], read_options: ReadOptions) -> tuple[Cluster, list[Part]]:
+        """Returns the cluster and the parts. The plain files gain the running workloads, and what could not be seen."""
         cluster, (plain, *rendered) = self._files, parts
         if self._live or cluster.coverage:
-            cluster, added = self._listed(Contents.joined(part.contents for part in parts), context)
+            cluster, added = self._listed(Contents.joined(part.contents for part in parts), read_options)
             plain = plain._replace(contents=Contents.joined((added, plain.contents)))
         remarks = (*plain.remarks, *cluster.remarks)
         if not self._live and (self._settings.options.kubeconfig or self._settings.options.context):
             remarks += ("no cluster was read: --kubeconfig and --context take effect only with --live",)
         return cluster, [plain._replace(remarks=remarks), *rendered]
 
-    def _listed(self, judged: Contents, context: ReadOptions) -> tuple[Cluster, Contents]:
+    def _listed(self, judged: Contents, read_options: ReadOptions) -> tuple[Cluster, Contents]:
         from qoslint.cluster.files import namespaces_of, overlaid, unknown_kinds
 
         cluster, added = self._files, Contents()
         if self._live:
             with self._live as live:
                 if self._settings.options.running:
-                    added = live.running(self._target.namespace, judged, context)
+                    added = live.running(self._target.namespace, judged, read_options)
                     judged.extend(added)
-                listed, unchecked = live.around(judged, context, self._settings.injectors)
+                listed, unchecked = live.around(judged, read_options, self._settings.injectors)
             cluster = overlaid(listed, cluster)
             added.unchecked += unchecked
         if namespaces := namespaces_of(judged):
@@ -51,10 +58,13 @@ class Surroundings:
         return cluster, added
 
 
-def _connected(settings: Settings) -> "LiveCluster | None":
-    options = settings.options
+def connect_if_asked(options: Options) -> "LiveCluster | None":
     if not options.live and not options.running:
         return None
+    if options.since is not None:
+        from qoslint.cluster.live.recording import recorded_cluster
+
+        return recorded_cluster(options.kubeconfig, options.context)  # both sides must see one cluster
     from qoslint.cluster.live.client import connect
     from qoslint.cluster.live.cluster import LiveCluster
 

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Sequence
 
-from qoslint.system.files import UnreadableError, read_bytes
+from qoslint.workspace import Workspace
 
 
 class Patterns:
@@ -16,43 +16,37 @@ class Patterns:
         self._spec = GitIgnoreSpec.from_lines(filter(_is_valid, lines))
 
     def verdict(self, absolute: str, is_folder: bool) -> bool | None:
-        """True to leave the path out, False to take it back, None where no line speaks of it."""
+        """Returns True to leave the path out, False to take it back, None where no line speaks of it."""
         if not absolute.startswith(self._prefix):
             return None
         return self._spec.check_file(absolute[len(self._prefix) :] + "/" * is_folder).include
 
 
 def excludes(patterns: Sequence[Patterns], absolute: str, is_folder: bool = False) -> bool:
-    """The last, and so the nearest, set of patterns that speaks of the path decides."""
+    """Whether the path is left out. The last, and so the nearest, set of patterns that speaks of the path decides."""
     for candidate in reversed(patterns):
         if (verdict := candidate.verdict(absolute, is_folder)) is not None:
             return verdict
     return False
 
 
-def ignore_file(folder: str, name: str = ".gitignore") -> list[Patterns]:
-    try:
-        text = read_bytes(os.path.join(folder, name)).decode("utf-8-sig", "replace")
-    except UnreadableError:
-        return []
+def ignore_file(workspace: Workspace, folder: str, name: str = ".gitignore") -> list[Patterns]:
+    text = workspace.read_if_there(os.path.join(folder, name)).decode("utf-8-sig", "replace")
     lines = [line for line in text.splitlines() if line.strip() and not line.startswith("#")]
     return [Patterns(folder, lines)] if lines else []
 
 
-def ignores_above(folder: str) -> list[Patterns]:
-    """What git ignores by files above the folder, outermost first. Nothing, if that is the folder itself."""
-    folder = os.path.abspath(folder)
-    chain = [folder]
-    while not os.path.exists(os.path.join(chain[-1], ".git")):
-        if os.path.dirname(chain[-1]) == chain[-1]:
-            return []
-        chain.append(os.path.dirname(chain[-1]))
-    patterns = ignore_file(chain[-1], os.path.join(".git", "info", "exclude"))
-    patterns += [found for parent in reversed(chain[1:]) for found in ignore_file(parent)]
-    return [] if excludes(patterns, folder, is_folder=True) else patterns
+def ignores_above(workspace: Workspace, folder: str) -> list[Patterns]:
+    """Returns git's patterns from above the folder, outermost first. There are none if they match the folder."""
+    chain = list(workspace.folders_up_from(folder))
+    if not workspace.is_repository(chain[-1]):
+        return []
+    patterns = ignore_file(workspace, chain[-1], os.path.join(".git", "info", "exclude"))
+    patterns += [found for parent in reversed(chain[1:]) for found in ignore_file(workspace, parent)]
+    return [] if excludes(patterns, chain[0], is_folder=True) else patterns
 
 
 def _is_valid(line: str) -> bool:
-    """git passes over a line that pathspec raises on."""
+    """Whether pathspec can read the line. git skips the others."""
     bare = line.strip()
     return bare != "!" and (len(bare) - len(bare.rstrip("\\"))) % 2 == 0

@@ -1,0 +1,118 @@
+"""Turns resolved scopes into findings."""
+
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from qoslint.check.catalogue import Rule
+from qoslint.check.causes import numbered, without_consequences
+from qoslint.check.runner import Raised, run_change_rules, run_rules
+from qoslint.check.suppression import Suppressor
+from qoslint.model.finding import Finding
+from qoslint.model.objects import Declaration, Suppression
+from qoslint.model.scope import Trace
+from qoslint.model.scope_id import ScopeId
+from qoslint.model.span import map_spans
+from qoslint.model.workload import Workload
+from qoslint.pipeline.resolving import ResolvedPart
+from qoslint.pipeline.results import trace_in_parallel
+from qoslint.pipeline.run import Run
+from qoslint.pipeline.unused_settings import covers_config
+from qoslint.workspace.patterns import Patterns
+
+
+class Verdict(NamedTuple):
+    findings: list[Finding]  # in reading order, and not merged yet
+    suppressed: int
+    raised: list[Finding]  # with those that follow from a unit mistake, and outside a hook's focus
+
+
+Pairs = Mapping[ScopeId, Sequence[tuple[Workload, Workload]]]  # each workload as it was and as it is
+
+
+def apply_rules(
+    run: Run, resolved: Sequence[ResolvedPart], rules: Mapping[str, Rule], pairs: Pairs | None = None
+) -> Verdict:
+    """Returns the findings to report: only with fixes that can be made, and for a hook only what its commit affects."""
+    verdict = collect_findings(run, resolved, rules, pairs)
+    findings = verdict.findings
+    if any(finding.fix for finding in findings):
+        from qoslint.fix.offers import withdraw_impossible_fixes
+
+        findings = withdraw_impossible_fixes(findings, run.workspace)
+    if run.commit is not None:
+        from qoslint.pipeline.hook.focus import select_findings
+
+        findings = select_findings(resolved, findings, verdict.raised, rules)
+    return verdict._replace(findings=findings)
+
+
+def collect_findings(
+    run: Run, resolved: Sequence[ResolvedPart], rules: Mapping[str, Rule], pairs: Pairs | None
+) -> Verdict:
+    """Runs the rules, traces their findings to the source, and applies suppressions. --since gives `pairs`."""
+    config = run.settings.config
+    suppressor = Suppressor(rules, config.ignore, _path_matcher(config.folder))
+    raised = [run_rules(resolved_part.scope, rules) for resolved_part in resolved]
+    if pairs:
+        for (_, scope, _), found in zip(resolved, raised, strict=True):
+            found += run_change_rules(scope, pairs.get(scope.id, ()), rules)
+    traces = _traces(resolved, raised)
+    for resolved_part, trace in zip(resolved, traces, strict=True):
+        _register_suppressions(suppressor, resolved_part, trace, compares=pairs is not None)
+    kept = []
+    for found, trace in zip(raised, traces, strict=True):
+        for each in found:
+            moved: Raised = map_spans(each, trace.move) if trace else each
+            if not suppressor.suppresses(moved, each.finding.span if trace else None):
+                kept.append(moved.finding)
+    suppressed = sum(map(len, raised)) - len(kept)
+    unused = list(suppressor.unused(config_is_covered=covers_config(run, resolved)))
+    kept += [each.finding for each in unused if not suppressor.suppresses(each)]
+    return Verdict(findings=numbered(without_consequences(kept, rules)), suppressed=suppressed, raised=kept)
+
+
+def _traces(resolved: Sequence[ResolvedPart], raised: Sequence[list[Raised]]) -> list[Trace | None]:
+    """Traces the parts that have a finding or a suppression to place. For the others it is not worth a render."""
+    wanted = {
+        index: each
+        for index, each in enumerate(resolved)
+        if each.part.trace and (raised[index] or any(_suppressions_in(each)))
+    }
+    trace_in_parallel(list(wanted.values()))
+    return [part.trace() if part.trace and index in wanted else None for index, (part, _, _) in enumerate(resolved)]
+
+
+def _suppressions_in(resolved_part: ResolvedPart) -> Iterator[tuple[Suppression, Declaration | None, bool]]:
+    """Yields each suppression, with its object, and whether all that it may cover was judged."""
+    part, scope, _ = resolved_part
+    gaps = {gap.path for gap in part.contents.unchecked}
+    subjects = [(workload.manifest.declaration, workload.admitted) for workload in scope.workloads]
+    for declaration, is_whole in (*subjects, *((each, not each.refusals) for each in scope.declarations)):
+        if not is_whole:
+            gaps.add(declaration.span.path)
+        for suppression in declaration.suppressions:
+            yield suppression, declaration, is_whole
+    for comment in part.contents.comments:
+        yield comment, None, comment.span.path not in gaps
+
+
+def _register_suppressions(
+    suppressor: Suppressor, resolved_part: ResolvedPart, trace: Trace | None, *, compares: bool
+) -> None:
+    suppressor.add_comments(resolved_part.part.contents.comments)
+    written = list(_suppressions_in(resolved_part))
+    if trace is not None:
+        suppressor.add_comments(trace.comments)
+        # A comment in a values file or a template may be there for values that this run does not have.
+        written = [
+            (map_spans(each, trace.move), owner, is_whole and owner is not None) for each, owner, is_whole in written
+        ]
+        written += [(comment, None, False) for comment in trace.comments]
+    suppressor.expect(resolved_part.scope, written, compares=compares)
+
+
+def _path_matcher(folder: str) -> Callable[[str, str], bool]:
+    compiled = cache(lambda pattern: Patterns(folder, [pattern]))
+    return lambda pattern, path: bool(compiled(pattern).verdict(os.path.abspath(path), False))

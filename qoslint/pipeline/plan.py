@@ -1,0 +1,63 @@
+"""Decides what to render for each target."""
+
+from collections.abc import Container
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from qoslint.config.settings import Target
+from qoslint.model.scope import Gap
+from qoslint.model.scope_id import ScopeId
+from qoslint.pipeline.run import Run
+from qoslint.read.inputs import FoundFiles, find_inputs
+from qoslint.sources import sources_for
+from qoslint.sources.protocol import Request, Unit
+from qoslint.system.files import is_within
+
+if TYPE_CHECKING:
+    from qoslint.pipeline.hook.focus import Focus
+
+
+class Plan(NamedTuple):
+    target: Target
+    units: list[Unit[Any]]  # the plain files are the last
+    gaps: list[Gap]  # what could not be listed
+    skipped: tuple[Unit[Any], ...] = ()  # those that a hook has no need to render
+    focus: "Focus | None" = None  # what a hook reports on
+
+    def without(self, scopes: Container[ScopeId]) -> "Plan":
+        """Returns the plan with the units of these scopes skipped."""
+        units = [unit for unit in self.units if unit.scope not in scopes]
+        return self._replace(units=units, skipped=tuple(unit for unit in self.units if unit.scope in scopes))
+
+
+def plan_run(run: Run) -> list[Plan]:
+    """A hook gets no plan for a target that its commit does not affect."""
+    if run.commit is None:
+        return [plan_target(run, target, list_files(run, target)) for target in run.settings.targets]
+    from qoslint.pipeline.hook import plan_commit
+
+    return list(filter(None, (plan_commit(run, run.commit, target) for target in run.settings.targets)))
+
+
+def list_files(run: Run, target: Target) -> FoundFiles:
+    return find_inputs(run.workspace, target.paths, run.settings, are_named=run.commit is None)
+
+
+def plan_target(run: Run, target: Target, found: FoundFiles, *, adds_units: bool = True) -> Plan:
+    """Offers the files to each source in turn. With `adds_units`, the hook and the gate get the optional units too."""
+    # Cluster files are used and not linted, even when they lie in a folder that is checked.
+    files = found.files
+    for path in target.cluster_files:
+        files = [file for file in files if file.named or not is_within(file.path, path)]
+    chooses_values = not (run.settings.config.targets or target.values)
+    request = Request(
+        workspace=run.workspace,
+        target=target,
+        options=run.settings.options,
+        paths_are_named=run.commit is None,
+        with_optional_units=adds_units and chooses_values and bool(run.commit or run.base),
+    )
+    units = []
+    for source in sources_for(files, request):
+        own, files = source.discover(files)
+        units += own
+    return Plan(target=target, units=units, gaps=found.unchecked)

@@ -1,0 +1,88 @@
+"""Renders units side by side, and each at most once."""
+
+from collections.abc import Hashable, Sequence
+from functools import cache, partial
+from typing import Any
+
+from qoslint.model.scope import Part, Trace
+from qoslint.read.objects import ReadOptions
+from qoslint.sources.protocol import Rendered, Source, Unit
+from qoslint.system.files import UnreadableError
+
+
+class RenderMemo:
+    """Keeps each render of a run. A unit whose inputs are the same in another workspace is not rendered again."""
+
+    def __init__(self) -> None:
+        self._renders: dict[Hashable, Rendered | None] = {}
+
+    def render(self, source: Source[Any], units: Sequence[Unit[Any]], options: ReadOptions) -> list[Rendered | None]:
+        keys = [(unit.scope, unit.parameters, options, digest) if (digest := _digest(unit)) else None for unit in units]
+        fresh = [index for index, key in enumerate(keys) if key not in self._renders]
+        work, todo = partial(_render, options=options), [units[index] for index in fresh]
+        if len(todo) > 1:
+            from qoslint.system.process import in_parallel
+
+            renders = dict(zip(fresh, in_parallel(work, todo, source.activity), strict=True))
+        else:
+            renders = dict(zip(fresh, map(work, todo), strict=True))
+        self._renders.update((keys[index], render) for index, render in renders.items() if keys[index])
+        return [renders[index] if index in renders else self._renders[key] for index, key in enumerate(keys)]
+
+
+def render_units(
+    units: Sequence[Unit[Any]], skipped: Sequence[Unit[Any]], options: ReadOptions, memo: RenderMemo
+) -> list[Part]:
+    """Renders the units, then those that their output asks for, and so on. Returns the parts source by source."""
+    renders: dict[Source[Any], list[Rendered]] = {}
+    waiting: list[tuple[Unit[Any], Part | None]] = [(unit, None) for unit in units]
+    seen = {(unit.scope, unit.parameters) for unit in units}
+    while waiting:
+        source = waiting[0][0].source
+        batch = [each for each in waiting if each[0].source is source]
+        waiting = [each for each in waiting if each[0].source is not source]
+        for (unit, parent), render in zip(batch, memo.render(source, [u for u, _ in batch], options), strict=True):
+            if render is None:
+                continue
+            if parent is not None and parent.trace:
+                render = render._replace(part=render.part._replace(trace=cache(partial(_chain, render.part, parent))))
+            renders.setdefault(source, []).append(render)
+            for further in source.follow(render):
+                if (further.scope, further.parameters) not in seen:  # so a cycle ends
+                    seen.add((further.scope, further.parameters))
+                    waiting.append((further._replace(parent=unit), render.part))
+    return [
+        part
+        for source, own in renders.items()
+        for part in source.finish(own, [unit for unit in skipped if unit.source is source])
+    ]
+
+
+def _render(unit: Unit[Any], options: ReadOptions) -> Rendered | None:
+    render = unit.source.render(unit, options)
+    if render is None or render.part.trace is None:
+        return render
+    return render._replace(part=render.part._replace(trace=cache(render.part.trace)))  # a trace may cost a render
+
+
+def _chain(*parts: Part) -> Trace:
+    first, *rest = (part.trace() for part in parts if part.trace)
+    return first.then(rest[0]) if rest else first
+
+
+def _digest(unit: Unit[Any]) -> bytes | None:
+    """Hashes the names and contents of a unit's inputs."""
+    paths = unit.source.inputs(unit)
+    if paths is None:
+        return None
+    import hashlib  # a run with nothing to render needs none
+
+    whole = hashlib.sha256()
+    for path in paths:
+        try:
+            data = unit.source.workspace.read(path)
+        except UnreadableError as error:
+            whole.update(ascii((path, str(error))).encode())
+        else:
+            whole.update(ascii((path, len(data))).encode() + data)
+    return whole.digest()

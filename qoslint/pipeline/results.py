@@ -1,0 +1,72 @@
+"""Sums up what a run read, and what it could not."""
+
+from collections.abc import Iterator, Sequence
+
+from qoslint.model.result import Result
+from qoslint.model.scope import Gap
+from qoslint.model.span import map_spans
+from qoslint.model.workload import Workload
+from qoslint.pipeline.resolving import ResolvedPart
+from qoslint.pipeline.run import Run
+from qoslint.pipeline.unused_settings import knows_policies, unmatched_expectations, unused_targets
+
+
+def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> Result:
+    """Returns a result with no findings yet. `located` traces rendered workloads, which may cost a render."""
+    settings = run.settings
+    if run.commit is not None:
+        from qoslint.pipeline.hook.focus import narrow
+
+        resolved = list(map(narrow, resolved))
+    contents = [resolved_part.part.contents for resolved_part in resolved]
+    unchecked = [gap for resolved_part in resolved for gap in resolved_part.part.contents.unchecked]
+    objects = sum(each.objects for each in contents)
+    # A render that gave nothing is listed, but must not pass by itself.
+    is_explained = bool(unchecked) and not any(part.id.is_rendered and part.trace for part, _, _ in resolved)
+    is_empty = not objects and not is_explained and not any(each.others for each in contents)
+    if is_empty and run.commit is None:
+        paths = dict.fromkeys(path for target in settings.targets for path in target.paths)
+        unchecked.append(Gap(", ".join(paths) or "the cluster", "no Kubernetes object was found", fatal=True))
+    unchecked += unmatched_expectations(run, resolved)
+    remarks = [remark for resolved_part in resolved for remark in resolved_part.scope.remarks]
+    if located:
+        trace_in_parallel(resolved)
+    return Result(
+        findings=(),
+        workloads=tuple(workload for each in resolved for workload in _workloads(each, located=located)),
+        unchecked=tuple(sorted(set(unchecked), key=Gap.reading_order)),
+        remarks=tuple(dict.fromkeys((*remarks, *unused_targets(run)))),
+        text_of=run.workspace.text,
+        files=sum(each.files for each in contents),
+        objects=objects,
+        foreign_files=sum(each.foreign_files for each in contents),
+        fail_on=settings.fail_on,
+        strict=settings.strict,
+        quiet=run.commit is not None,
+        unparsed=tuple(dict.fromkeys(gap for resolved_part in resolved for gap in _unparsed(resolved_part))),
+        policies_known=knows_policies(run, resolved),
+        nodes_known=all(any("memory" in node.capacity for node in each.scope.nodes) for each in resolved),
+    )
+
+
+def trace_in_parallel(resolved: Sequence[ResolvedPart]) -> None:
+    """Runs every trace in parallel. Each part keeps its result."""
+    traces = [resolved_part.part.trace for resolved_part in resolved if resolved_part.part.trace]
+    if len(traces) > 1:
+        from qoslint.system.process import in_parallel
+
+        in_parallel(lambda trace: trace(), traces, "Finding the lines to edit")
+
+
+def _unparsed(resolved_part: ResolvedPart) -> Iterator[Gap]:
+    part, scope, _ = resolved_part
+    for refusal in (refusal for each in scope.declarations if each.ref is None for refusal in each.refusals):
+        span = part.trace().move(refusal.at.span) if part.trace else refusal.at.span
+        yield Gap(span.path, f"the document cannot be read: {refusal.reason}", span.line)
+
+
+def _workloads(resolved_part: ResolvedPart, *, located: bool) -> tuple[Workload, ...]:
+    part, scope, _ = resolved_part
+    if located and part.trace and scope.workloads:
+        return map_spans(scope.workloads, part.trace().move)
+    return scope.workloads

@@ -1,0 +1,52 @@
+"""The state of one run. `Settings` holds only what the user asked for."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from qoslint.cluster.surroundings import connect_if_asked
+from qoslint.config.settings import Settings
+from qoslint.pipeline.rendering import RenderMemo
+from qoslint.read.kinds import Kinds
+from qoslint.read.objects import ReadOptions
+from qoslint.workspace import Workspace
+
+if TYPE_CHECKING:
+    from qoslint.cluster.live.cluster import LiveCluster
+    from qoslint.pipeline.hook.commit import Commit
+    from qoslint.pipeline.since.base import Base
+
+
+class Run(NamedTuple):
+    """The base of --since and a trial of fixes are this same run with another workspace."""
+
+    settings: Settings
+    workspace: Workspace
+    read_options: ReadOptions
+    memo: RenderMemo
+    live_cluster: "Callable[[], LiveCluster | None]"  # connects when it is first called
+    commit: "Commit | None" = None  # for a hook
+    base: "Base | None" = None  # for --since
+
+
+@contextmanager
+def start_run(settings: Settings, changed: Sequence[str] | None = None, *, scheduling: bool = False) -> Iterator[Run]:
+    """`changed` are the files that a hook was given. `scheduling` also reads the kinds that only the scheduler uses."""
+    run = Run(
+        settings=settings,
+        workspace=Workspace(),
+        read_options=ReadOptions(kinds=Kinds(settings.config.kinds, scheduling=scheduling)),
+        memo=RenderMemo(),
+        live_cluster=cache(partial(connect_if_asked, settings.options)),
+    )
+    with ExitStack() as cleanup:
+        if changed is not None:
+            from qoslint.pipeline.hook.commit import Commit
+
+            run = run._replace(commit=Commit(run.workspace, changed))
+        if settings.options.since is not None:
+            from qoslint.pipeline.since.base import open_base
+
+            run = run._replace(base=cleanup.enter_context(open_base(settings.options.since, run.workspace)))
+        yield run

@@ -1,0 +1,49 @@
+"""Finds what the user asked for, or took for granted, that the run did not do."""
+
+from collections.abc import Iterator, Sequence
+
+from qoslint.model.policy import LimitRange
+from qoslint.model.scope import Gap
+from qoslint.model.spelling import listed
+from qoslint.pipeline.resolving import ResolvedPart
+from qoslint.pipeline.run import Run
+from qoslint.system.files import is_within
+
+
+def covers_config(run: Run, resolved: Sequence[ResolvedPart]) -> bool:
+    """Whether the run saw everything that the config can be about."""
+    if run.commit or any(gap.fatal for each in resolved for gap in each.part.contents.unchecked):
+        return False
+    if any(target.name for target in run.settings.targets):
+        return True
+    paths = run.settings.targets[0].paths if run.settings.targets else ()
+    return not run.settings.config.targets and any(is_within(run.settings.config.folder, path) for path in paths)
+
+
+def knows_policies(run: Run, resolved: Sequence[ResolvedPart]) -> bool:
+    """Whether the run had a LimitRange, or a cluster's word that there is none."""
+    options = run.settings.options
+    if options.live or options.running or any(target.cluster_files for target in run.settings.targets):
+        return True
+    return any(isinstance(policy, LimitRange) for each in resolved for policy in each.scope.policies)
+
+
+def unmatched_expectations(run: Run, resolved: Sequence[ResolvedPart]) -> Iterator[Gap]:
+    """Lists the `expect` entries that match no workload."""
+    if not run.settings.config.expect or not covers_config(run, resolved):
+        return
+    for match, (_, span) in run.settings.config.expect:
+        if not any(match.picks(workload.ref) for each in resolved for workload in each.scope.workloads):
+            yield Gap(span.path, "this entry of `expect` matches no workload", span.line)
+
+
+def unused_targets(run: Run) -> Iterator[str]:
+    """Says so when a named path keeps the config's targets, with their own values and cluster, from being used."""
+    named = () if run.commit else run.settings.options.paths
+    names = [
+        target.name
+        for target in run.settings.config.targets
+        if any(is_within(path, theirs) or is_within(theirs, path) for path in named for theirs in target.paths)
+    ]
+    if names:
+        yield f"a path was named, so the config's targets ({listed(names)}) were not used; name none to check them"

@@ -1,0 +1,181 @@
+"""The source for Helm charts. It has a unit for each chart and set of values."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from qoslint.model.scope import Part
+from qoslint.model.scope_id import ScopeId
+from qoslint.model.spelling import listed
+from qoslint.read.inputs import CHART_FILE, InputFile, input_name, is_archive_name
+from qoslint.read.objects import ReadOptions
+from qoslint.sources.helm.archives import Allowance, ChartError
+from qoslint.sources.helm.charts import Catalog, joined, locked_versions
+from qoslint.sources.helm.discovery import ChartFinder, FoundChart
+from qoslint.sources.helm.folders import list_folder
+from qoslint.sources.protocol import Download, Rendered, Request, Source, Unit
+from qoslint.system.files import shown
+
+if TYPE_CHECKING:
+    from qoslint.sources.helm.loading import ChartLoader
+
+_DEFAULT_RELEASE = "release-name"
+_PROSE_SUFFIXES = (".md", ".md.gotmpl", ".png", ".svg")
+
+
+class Release(NamedTuple):
+    """A chart, and what helm is told about it."""
+
+    chart: FoundChart
+    name: str
+    values: tuple[str, ...]
+    sets: tuple[str, ...]
+    api_versions: tuple[str, ...]
+
+
+class ValuesUse(NamedTuple):
+    """What one render did with values."""
+
+    used_keys: frozenset[str] = frozenset()  # of supplied resources, with the keys above them
+    unused_files: tuple[str, ...] = ()  # such as values-prod.yaml, beside a chart that was rendered with its defaults
+
+
+class HelmSource(Source[Release]):
+    activity = "Rendering charts"
+    takes_values = True
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._catalog = Catalog(request.workspace)
+        self._finder = ChartFinder(self._catalog)
+        self._values = tuple(map(input_name, request.target.values))
+
+    def discover(self, files: list[InputFile]) -> tuple[list[Unit[Release]], list[InputFile]]:
+        paths = self.request.target.paths
+        charts, rest = self._finder.find(files, paths, with_environments=self.request.with_optional_units)
+        given = {"", *map(input_name, paths)}
+        units = {
+            unit.scope: unit
+            for chart in charts
+            for unit in self._units(chart, is_optional=chart.values_file not in given)
+        }
+        return list(units.values()), [file for file in rest if not (units and file.path in self._values)]
+
+    def _units(self, chart: FoundChart, *, is_optional: bool) -> Iterator[Unit[Release]]:
+        target, is_folder = self.request.target, self._catalog.is_chart(chart.path)
+        values_files = [chart.values_file]
+        if is_folder and self._catalog.chart(chart.path).is_library:
+            values_files, is_optional = [""], False
+        elif is_folder and self.request.options.ci_values and not chart.values_file:
+            values_files += self._finder.ci_files(chart.path)
+        for file in values_files:
+            release = Release(
+                chart=chart._replace(values_file=file),
+                name=target.release_name or _DEFAULT_RELEASE,
+                values=self._values,
+                sets=target.sets,
+                api_versions=target.api_versions,
+            )
+            variant = file.removeprefix(f"{chart.path}/")
+            scope = ScopeId(target=target.name, source="helm", path=chart.path, variant=variant)
+            found_by = file or (joined(chart.path, CHART_FILE) if is_folder else chart.path)
+            yield Unit(source=self, scope=scope, file=found_by, parameters=release, is_optional=is_optional)
+
+    def inputs(self, unit: Unit[Release]) -> list[str] | None:
+        # .helmignore often hides the values files from the folder's listing.
+        paths = [*unit.parameters.values, unit.file, *self._finder.ci_files(unit.scope.path)]
+        try:
+            for folder in self._folders(unit):
+                paths += list_folder(folder, self._catalog, Allowance()).values()
+        except ChartError:
+            return None
+        return paths
+
+    def affected(self, units: Sequence[Unit[Release]], changed: Collection[str]) -> list[Unit[Release]]:
+        """Unlike `inputs`, this counts deleted files, and leaves out those that no template reads, such as a README."""
+        if not set(self._values).isdisjoint(changed):
+            return list(units)
+        touched = {chart for path in changed for chart in self._charts_reading(path)}
+        gone = {os.path.dirname(path) or "." for path in changed if self._is_deleted_chart(path)}
+        # A values file is judged beside the chart's defaults.
+        with_new_values = {unit.scope.path for unit in units if unit.scope.variant and unit.file in changed}
+
+        def is_affected(unit: Unit[Release]) -> bool:
+            if unit.file in changed or (not unit.is_optional and unit.scope.path in with_new_values):
+                return True
+            folders = self._folders(unit) if touched or gone else ()
+            return any(folder in touched or self._depends_on(folder, gone) for folder in folders)
+
+        return list(filter(is_affected, units))
+
+    def downloads(self, unit: Unit[Release]) -> list[Download]:
+        """Returns what `helm dependency build` puts into charts/, for the chart and for its local dependencies."""
+        found = []
+        for folder in self._folders(unit):
+            vendor, read = joined(folder, "charts"), self.workspace.read_if_there
+            locked = locked_versions(read(joined(folder, "Chart.lock")) or read(joined(folder, "requirements.lock")))
+            names = self.workspace.entries(vendor) if self.workspace.is_folder(vendor) else {}
+            for each in filter(lambda each: each.can_be_fetched, self._catalog.chart(folder).dependencies):
+                files = (f"{vendor}/{name}" for name in names if re.match(rf"{re.escape(each.name)}-v?\d.*tgz$", name))
+                request = each.name, each.repository, each.version, locked.get(each.name)
+                found.append(Download(folder=folder, request=request, files=tuple(files)))
+        return found
+
+    def render(self, unit: Unit[Release], options: ReadOptions) -> Rendered | None:
+        return self._loader.render(unit.scope, unit.parameters, options)
+
+    def finish(self, renders: list[Rendered], skipped: Sequence[Unit[Release]]) -> list[Part]:
+        """Values that go to several charts count as ignored only if none of those charts has a use for them."""
+        uses: list[ValuesUse] = [render.details or ValuesUse() for render in renders]
+        parts = [render.part for render in renders]
+        used_keys = {key for use in uses for key in use.used_keys}
+        used_files = {joined(part.id.path, part.id.variant) for part in parts}
+        has_seen_all = all(unit.is_optional for unit in skipped)
+        has_seen_all &= all(part.trace or not part.contents.unchecked for part in parts)
+        for index, (part, use) in enumerate(zip(parts, uses, strict=True)):
+            ignored = tuple(
+                key
+                for key in part.ignored_values
+                if (key.span.line and key.span.path not in self._values)
+                or (has_seen_all and key.value not in used_keys)
+            )
+            remarks = part.remarks
+            if unused := [path for path in use.unused_files if path not in used_files]:
+                advice = "name a values file, pass it as --values, or give it a config target"
+                remarks += (f"{listed(unused)} went unused; {advice}",)
+            parts[index] = part._replace(ignored_values=ignored, remarks=remarks)
+        return parts
+
+    @cached_property
+    def _loader(self) -> "ChartLoader":
+        from qoslint.sources.helm.loading import ChartLoader  # for most commits the hook renders nothing
+
+        return ChartLoader(self._catalog, self._finder, self.request.options)
+
+    def _folders(self, unit: Unit[Release]) -> list[str]:
+        """Returns the chart's folder and those of its local dependencies. An archive has none."""
+        path = unit.scope.path
+        return sorted({path, *self._catalog.local_dependencies(path)}) if self._catalog.is_chart(path) else []
+
+    def _charts_reading(self, path: str) -> Iterator[str]:
+        """Yields the chart that renders with this path, and each chart that vendors that one."""
+        chart = self._catalog.nearest_chart(path)
+        if chart is None or not self._finder.goes_into_render(path, chart):
+            chart = self._catalog.vendored_by(path) if is_archive_name(path) else None
+        elif path.lower().endswith(_PROSE_SUFFIXES) and "templates" not in path.split("/"):
+            return
+        while chart:
+            yield chart
+            chart = self._catalog.vendored_by(chart)
+
+    def _is_deleted_chart(self, path: str) -> bool:
+        return os.path.basename(path) == CHART_FILE and not self.workspace.exists(path)
+
+    def _depends_on(self, folder: str, charts: Collection[str]) -> bool:
+        names = {os.path.basename(os.path.abspath(chart)) for chart in charts}
+        return any(
+            each.name in names or shown(os.path.join(folder, each.repository.removeprefix("file://"))) in charts
+            for each in (self._catalog.chart(folder).dependencies if charts else ())
+        )

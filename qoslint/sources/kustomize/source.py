@@ -1,0 +1,118 @@
+"""The source for Kustomize. It has a unit for each root, which is a kustomization that no other builds on."""
+
+import os
+from collections.abc import Collection, Sequence
+from functools import cache, partial
+from typing import NamedTuple
+
+from qoslint.model.scope import Contents, Gap, GapKind, Part
+from qoslint.model.scope_id import ScopeId
+from qoslint.model.span import Span
+from qoslint.read import manifests
+from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile
+from qoslint.read.objects import ReadOptions
+from qoslint.sources.kustomize.building import BuildError, Kustomize, find_command
+from qoslint.sources.kustomize.failures import NO_TOOL, obstacle, stand_ins, subject
+from qoslint.sources.kustomize.graph import BuildFile, Graph
+from qoslint.sources.kustomize.tracing import trace
+from qoslint.sources.protocol import Rendered, Request, Source, Unit
+from qoslint.system.files import shown
+from qoslint.workspace.walk import walk
+
+
+class Root(NamedTuple):
+    folder: str
+    is_named: bool
+
+
+class KustomizeSource(Source[Root]):
+    activity = "Building kustomizations"
+
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._graph = Graph(request.workspace)
+
+    def discover(self, files: list[InputFile]) -> tuple[list[Unit[Root]], list[InputFile]]:
+        graph, target = self._graph, self.request.target
+        folders = (_folder_of(path) for path, _ in files if os.path.basename(path) in KUSTOMIZATION_NAMES)
+        found: dict[str, tuple[str, BuildFile]] = {}  # by real path, since links may lead to one kustomization
+        for folder in sorted(folders, reverse=True):
+            if file := graph.at(folder):
+                found[file.path] = folder, file
+        by_folder = dict(reversed(found.values()))
+        # A base that the user names is built even though a root builds on it.
+        named = {file.path for path in target.paths if (file := graph.at(_folder_of(path)))}
+        wanted = {root.path for root in graph.roots(by_folder.values())} | named
+        roots = {folder: file for folder, file in by_folder.items() if file.path in wanted and not file.is_component}
+        used = {file.path for root in roots.values() for file in graph.closure(root).configs}
+        unused = {folder: file for folder, file in by_folder.items() if file.path not in used and _changes_pods(file)}
+        units = [
+            Unit(
+                source=self,
+                scope=ScopeId(target=target.name, source="kustomize", path=folder),
+                file=shown(file.path),
+                parameters=Root(folder=folder, is_named=file.path in named and self.request.paths_are_named),
+            )
+            for folder, file in (roots | unused).items()
+        ]
+        owned = {path for file in by_folder.values() for path in graph.closure(file).files}
+        return units, [file for file in files if self.workspace.real(file.path) not in owned]
+
+    def inputs(self, unit: Unit[Root]) -> list[str]:
+        closure = self._graph.closure(self._file_of(unit))
+        charts = (walk(self.workspace, home.path, lambda _: True).files for home in closure.charts)
+        return sorted({*map(shown, closure.files), *(path for files in charts for path in files)})
+
+    def affected(self, units: Sequence[Unit[Root]], changed: Collection[str]) -> list[Unit[Root]]:
+        real = list(map(self.workspace.real, changed))
+        return [unit for unit in units if self._graph.reads(self._file_of(unit), real)]
+
+    def render(self, unit: Unit[Root], options: ReadOptions) -> Rendered:
+        scope, root, graph = unit.scope, self._file_of(unit), self._graph
+        if root.is_component:
+            reason = "a Component is only checked in a kustomization that uses it, and none in this run does"
+            return _not_built(scope, Gap(unit.file, reason, fatal=unit.parameters.is_named))
+        closure, allow_network = graph.closure(root), self.request.options.allow_network
+        gap = obstacle(scope, closure, graph, allow_network=allow_network)
+        empty_files = stand_ins(closure, graph, allow_network=allow_network) if gap else {}
+        if gap and not empty_files:
+            return _not_built(scope, gap)
+        if (command := find_command()) is None:
+            return _not_built(scope, Gap(unit.file, NO_TOOL, fatal=True, kind=GapKind.NO_PROGRAM))
+        kustomize = Kustomize(command=command, graph=graph, target=self.request.target, allow_network=allow_network)
+        try:
+            output = kustomize.build(root, empty_files)
+        except BuildError as error:
+            reason = f"{subject(scope)} does not build: {error}"
+            return _not_built(scope, gap or Gap(unit.file, reason, fatal=True, scope=scope))
+        output_path, contents = f"{scope.path} (kustomize build)", Contents()
+        way_back = cache(partial(trace, root, kustomize, empty_files, output, output_path, options.kinds.may_skip))
+        manifests.read_text(output, output_path, options._replace(rendered=True, named=False), contents)
+        contents.foreign_files = 0
+        contents.comments = []  # those that count are in the files, and come with the trace
+        for index, each in enumerate(contents.unchecked):
+            at = way_back().move(Span(each.path, each.line, 1))
+            contents.unchecked[index] = each._replace(path=at.path, line=at.line)
+        if gap:
+            contents.unchecked.append(gap._replace(reason=f"{gap.reason}; the rest of it was checked"))
+        return Rendered(Part(id=scope, contents=contents, trace=way_back))
+
+    def _file_of(self, unit: Unit[Root]) -> BuildFile:
+        file = self._graph.at(unit.parameters.folder)
+        assert file is not None
+        return file
+
+
+def _folder_of(path: str) -> str:
+    return (os.path.dirname(path) or ".") if os.path.basename(path) in KUSTOMIZATION_NAMES else path
+
+
+def _changes_pods(file: BuildFile) -> bool:
+    """Whether it is a Component with something to check. One that only sets images or labels has nothing."""
+    return file.is_component and bool(file.instructions.references or file.instructions.inline_patches)
+
+
+def _not_built(scope: ScopeId, gap: Gap) -> Rendered:
+    contents = Contents()
+    contents.unchecked.append(gap)
+    return Rendered(Part(id=scope, contents=contents))

@@ -1,0 +1,87 @@
+"""What every source of objects offers. The pipeline knows sources only through these types."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection, Hashable, Sequence
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from qoslint.config.settings import Options, Target
+from qoslint.model.scope import Part
+from qoslint.model.scope_id import ScopeId
+from qoslint.read.inputs import InputFile
+from qoslint.read.objects import ReadOptions
+from qoslint.workspace import Workspace
+
+Parameters = TypeVar("Parameters", bound=Hashable)
+
+
+class Request(NamedTuple):
+    """What a source is asked to look at."""
+
+    workspace: Workspace
+    target: Target
+    options: Options
+    paths_are_named: bool = True  # the user chose them, so each must hold something; a hook chooses its own
+    with_optional_units: bool = False
+
+
+class Unit(NamedTuple, Generic[Parameters]):
+    """One thing to render, such as a chart with one set of values."""
+
+    source: "Source[Parameters]"
+    scope: ScopeId
+    file: str  # by which it was found
+    parameters: Parameters  # all that decides the output, apart from the contents of its inputs
+    is_optional: bool = False  # only the hook and the gate render it unasked, as a chart with values-prod.yaml
+    parent: "Unit[Any] | None" = None  # the unit whose output asked for this one
+
+
+class Rendered(NamedTuple):
+    part: Part
+    details: Any = None  # for the source's own `follow` and `finish`
+
+
+class Download(NamedTuple):
+    """Files that a tool fetched for a folder. They are usually kept out of git."""
+
+    folder: str
+    request: Hashable  # the same request fetches the same files
+    files: tuple[str, ...]
+
+
+class Source(ABC, Generic[Parameters]):
+    """One way of making objects from files. An instance serves one target in one workspace."""
+
+    activity = "Reading files"  # shown beside the progress bar
+    takes_values = False  # whether --values and --set are for it
+
+    def __init__(self, request: Request) -> None:
+        self.request, self.workspace = request, request.workspace
+
+    @abstractmethod
+    def discover(self, files: list[InputFile]) -> tuple[list[Unit[Parameters]], list[InputFile]]:
+        """Returns the units in these files, and the files that are left for other sources. It renders nothing."""
+
+    @abstractmethod
+    def inputs(self, unit: Unit[Parameters]) -> Sequence[str] | None:
+        """Returns every path that rendering the unit reads or looks for. With None it is rendered anew each time."""
+
+    @abstractmethod
+    def render(self, unit: Unit[Parameters], options: ReadOptions) -> Rendered | None:
+        """Returns the unit's objects, gaps and trace, or None if it turns out to be none of this source's business."""
+
+    def follow(self, render: Rendered) -> list[Unit[Any]]:
+        """Returns the further units that a render's output asks for. The render may come from another workspace."""
+        return []
+
+    def affected(self, units: Sequence[Unit[Parameters]], changed: Collection[str]) -> list[Unit[Parameters]]:
+        """Returns the units whose inputs meet these changed, added or deleted paths."""
+        real = set(map(self.workspace.real, changed))
+        return [unit for unit in units if not real.isdisjoint(map(self.workspace.real, self.inputs(unit) or ()))]
+
+    def downloads(self, unit: Unit[Parameters]) -> list[Download]:
+        """Returns what the unit needs to have fetched, so that the base of a comparison can use today's copies."""
+        return []
+
+    def finish(self, renders: list[Rendered], skipped: Sequence[Unit[Parameters]]) -> list[Part]:
+        """Returns the parts of all its renders, adding what can be told only by seeing them together."""
+        return [render.part for render in renders]

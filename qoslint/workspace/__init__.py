@@ -1,0 +1,113 @@
+"""The user's files: on disk, at a git revision, or overlaid with text that is not saved. Internal.
+
+Every workspace takes the same paths, absolute or relative to the working directory. So the code that reads a chart does
+not know which workspace it is in, and a finding has the same path in each.
+"""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from typing import Protocol
+
+from qoslint.syntax.encoding import Undecodable, decode
+from qoslint.system.files import MAX_FILE_BYTES, UnreadableError, read_file
+
+
+class Entry(Protocol):
+    """A name in a folder. These are the parts of os.DirEntry that qoslint uses."""
+
+    @property
+    def name(self) -> str: ...
+    def is_dir(self) -> bool: ...
+    def is_file(self) -> bool: ...
+    def is_symlink(self) -> bool: ...
+    def stat(self) -> object: ...
+
+
+class Workspace:
+    """The files on disk. The other workspaces are subclasses."""
+
+    def __init__(self) -> None:
+        self._streams: dict[str, bytes] = {}
+        self._real_paths: dict[str, str] = {}
+
+    def disk_path(self, path: str) -> str:
+        """Returns where on the disk this workspace keeps a path."""
+        return path
+
+    def disk_prefix(self, real_paths: Iterable[str]) -> str | None:
+        """Returns the folder below which a program finds all these files under their real paths, if there is one."""
+        return ""
+
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        """Returns a file's contents, or raises UnreadableError. A pipe can be read only once, so its bytes are kept."""
+        if path in self._streams:
+            return self._streams[path]
+        data, is_regular = read_file(self.disk_path(path), limit)
+        if not is_regular:
+            self._streams[path] = data
+        return data
+
+    def read_if_there(self, path: str) -> bytes:
+        """Returns a file's contents, or nothing if it cannot be read."""
+        with suppress(UnreadableError):
+            return self.read(path)
+        return b""
+
+    def text(self, path: str) -> str:
+        """Returns a file's text, or nothing if it cannot be read as text."""
+        with suppress(Undecodable):
+            return decode(self.read_if_there(path))
+        return ""
+
+    def entries(self, folder: str) -> Mapping[str, Entry]:
+        """Returns what a folder holds, by name, or raises OSError."""
+        with os.scandir(self.disk_path(folder)) as scan:
+            return {entry.name: entry for entry in scan}
+
+    def real(self, path: str) -> str:
+        """Returns the absolute path with every link followed."""
+        if path not in self._real_paths:
+            self._real_paths[path] = os.path.realpath(self.disk_path(path))
+        return self._real_paths[path]
+
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(self.disk_path(path))
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(self.disk_path(path))
+
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(self.disk_path(path))
+
+    def exists(self, path: str) -> bool:
+        return os.path.exists(self.disk_path(path))
+
+    def is_stream(self, path: str) -> bool:
+        """Whether it is standard input, a pipe or a device."""
+        return path in self._streams or (self.exists(path) and not (self.is_file(path) or self.is_folder(path)))
+
+    def is_shared_folder(self, folder: str) -> bool:
+        """Whether all users keep their files in it, as in /tmp."""
+        place = self.disk_path(folder)
+        return os.path.isdir(place) and bool(os.stat(place).st_mode & stat.S_ISVTX)
+
+    def is_repository(self, folder: str) -> bool:
+        return self.exists(os.path.join(folder, ".git"))
+
+    def folders_up_from(self, path: str) -> Iterator[str]:
+        """Yields the absolute path and each folder above it, and stops at the top of its git repository."""
+        yield (folder := os.path.abspath(path))
+        while os.path.dirname(folder) != folder and not self.is_repository(folder):
+            yield (folder := os.path.dirname(folder))
+
+    def repository_top(self, path: str = ".") -> str | None:
+        *_, last = self.folders_up_from(path)
+        return last if self.is_repository(last) else None
+
+    def overlaid(self, files: Mapping[str, bytes]) -> "Workspace":
+        """Returns this workspace with these contents in place of its own. The files need not exist."""
+        from qoslint.workspace.overlay import Overlay
+
+        return Overlay(self, files) if files else self

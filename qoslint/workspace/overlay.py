@@ -1,0 +1,68 @@
+"""A workspace in which some files have contents that are not on disk."""
+
+import os
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from qoslint.system.files import MAX_FILE_BYTES
+from qoslint.workspace import Entry, Workspace
+
+
+class _UnsavedEntry(NamedTuple):
+    name: str
+    is_folder: bool
+
+    def is_dir(self) -> bool:
+        return self.is_folder
+
+    def is_file(self) -> bool:
+        return not self.is_folder
+
+    def is_symlink(self) -> bool:
+        return False
+
+    def stat(self) -> None:
+        return None
+
+
+class Overlay(Workspace):
+    """An overlaid file has its new contents under every name that leads to it, links included."""
+
+    def __init__(self, lower: Workspace, files: Mapping[str, bytes]) -> None:
+        super().__init__()
+        self._lower = lower
+        self._files = {lower.real(path): data for path, data in files.items()}
+        self._added: dict[str, dict[str, Entry]] = {}  # by folder, what the lower workspace lacks
+        for file in self._files:
+            path = file
+            while not lower.exists(path):
+                folder, name = os.path.split(path)
+                self._added.setdefault(folder, {})[name] = _UnsavedEntry(name=name, is_folder=path != file)
+                path = folder
+
+    def disk_path(self, path: str) -> str:
+        return self._lower.disk_path(path)
+
+    def disk_prefix(self, real_paths: Iterable[str]) -> str | None:
+        paths = set(real_paths)
+        return self._lower.disk_prefix(paths) if paths.isdisjoint(self._files) else None
+
+    def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        data = self._files.get(self.real(path))
+        return self._lower.read(path, limit) if data is None else data
+
+    def entries(self, folder: str) -> Mapping[str, Entry]:
+        added = self._added.get(self.real(folder), {})
+        return added if added and not self._lower.exists(folder) else {**self._lower.entries(folder), **added}
+
+    def real(self, path: str) -> str:
+        return self._lower.real(path)
+
+    def is_file(self, path: str) -> bool:
+        return self._lower.is_file(path) or self.real(path) in self._files
+
+    def is_folder(self, path: str) -> bool:
+        return self._lower.is_folder(path) or self.real(path) in self._added
+
+    def exists(self, path: str) -> bool:
+        return self._lower.exists(path) or self.is_file(path) or self.is_folder(path)

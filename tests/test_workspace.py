@@ -1,0 +1,73 @@
+"""Every workspace gives the same answers for the same paths."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from qoslint.system.history import Repository
+from qoslint.workspace import Workspace
+from qoslint.workspace.copies import below, on_disk
+from qoslint.workspace.revision import Revision
+from qoslint.workspace.walk import walk
+from tests.support import write
+
+pytestmark = pytest.mark.usefixtures("here")
+
+
+def names(workspace):
+    return walk(workspace, ".", lambda _: True).files
+
+
+def test_an_overlay_has_a_file_that_is_not_on_disk():
+    write("apps/old.yaml", "old")
+    overlay = Workspace().overlaid({"apps/new/deep/web.yaml": b"new"})
+    assert names(overlay) == ["apps/new/deep/web.yaml", "apps/old.yaml"]
+    assert overlay.read(os.path.abspath("apps/new/deep/web.yaml")) == b"new"
+    assert overlay.is_folder("apps/new")
+    assert not os.path.exists("apps/new")
+
+
+def test_an_overlay_holds_under_the_name_of_a_link():
+    write("real.yaml", "old")
+    os.symlink("real.yaml", "link.yaml")
+    assert Workspace().overlaid({"real.yaml": b"new"}).read("link.yaml") == b"new"
+
+
+def test_a_pipe_can_be_read_twice():
+    reader, writer = os.pipe()
+    os.write(writer, b"once")
+    os.close(writer)
+    workspace = Workspace()
+    assert [workspace.read(f"/dev/fd/{reader}") for _ in range(2)] == [b"once", b"once"]
+    os.close(reader)
+
+
+def test_files_are_copied_for_a_program_only_if_the_disk_lacks_them():
+    saved, unsaved = os.path.realpath(write("saved.yaml", "saved")), os.path.realpath("unsaved.yaml")
+    overlay = Workspace().overlaid({unsaved: b"unsaved"})
+    with on_disk(overlay, [saved]) as prefix:
+        assert below(prefix, saved) == saved
+    with on_disk(overlay, [saved, unsaved]) as prefix:
+        assert Path(below(prefix, saved)).read_text() == "saved"
+        assert Path(below(prefix, unsaved)).read_text() == "unsaved"
+    assert not os.path.exists(prefix)
+
+
+def test_a_revision_has_the_files_as_they_were(tmp_path):
+    write("web.yaml", "before")
+    write("notes.txt", "before")
+    os.symlink("web.yaml", "link.yaml")
+    for command in ("init -q", "add -A", "commit -qm first"):
+        subprocess.run(["git", *command.split()], check=True)
+    for name in ("web.yaml", "notes.txt", "added.yaml", "../outside.yaml"):
+        write(name, "after")
+    (tmp_path / "scratch").mkdir()
+    revision = Revision(Workspace(), Repository.around(), str(tmp_path / "scratch"))
+    revision.check_out("HEAD", lambda name: name.endswith(".yaml"), ())
+    assert names(revision) == ["web.yaml"]
+    assert revision.real("link.yaml") == os.path.realpath("web.yaml")
+    assert revision.read("link.yaml") == b"before"
+    assert revision.read("notes.txt") == b"before"
+    assert revision.read("../outside.yaml") == b"after"
