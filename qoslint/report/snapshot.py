@@ -22,7 +22,7 @@ _PLAIN = re.compile(r"(?!(?i:y|n|yes|no|on|off|true|false|null)$)[A-Za-z][\w./+-
 
 
 def render(inventory: Inventory) -> str:
-    header = {
+    header: dict[str, object] = {
         "apiVersion": f"{SNAPSHOT_GROUP}/v{SNAPSHOT_VERSION}",
         "kind": SNAPSHOT_KIND,
         "serverVersion": inventory.server_version,
