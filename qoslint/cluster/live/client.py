@@ -1,39 +1,23 @@
 """Asks the API server for raw JSON. It can send nothing but GET."""
 
-import json
-import re
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import urlencode
 
-import urllib3
-from kubernetes.client.rest import RESTClientObject
-
-from qoslint import __version__
 from qoslint.cluster.live.credentials import Access, find_access
+from qoslint.cluster.live.shapes import find_malformed_field
 from qoslint.model.result import RunError
+from qoslint.system.web import Reply, Server, TimeLimits, WebError, one_line, without_password
 
 Json = dict[str, Any]
 
 PAGE_SIZE = 500  # as kubectl's
 CONNECT_SECONDS = 10.0
 READ_SECONDS = 30.0
+REPLY_SECONDS = 120.0
 _LIST_ATTEMPTS = 3
 _METADATA_ONLY = "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json"
-# Only a 429, from a busy server, is tried again. A server that is silent or absent is not.
-_RETRY = urllib3.Retry(
-    connect=0,
-    read=0,
-    other=0,
-    redirect=False,
-    status=4,
-    status_forcelist=(429,),
-    backoff_factor=0.5,
-    raise_on_status=False,
-    respect_retry_after_header=False,
-)
 
 
 class ForbiddenError(RunError):
@@ -60,21 +44,23 @@ def connect(kubeconfig: str | None, context: str | None) -> Iterator["Client"]:
 class Client:
     def __init__(self, access: Access) -> None:
         self.namespace = access.namespace
-        self._configuration = access.configuration
-        host = str(access.configuration.host)
-        self._url = host if "://" in host else f"https://{host}"
-        self.server = re.sub(r"//[^/]*@", "//", self._url)  # for messages, so without a password
-        try:
-            self._pool = RESTClientObject(access.configuration).pool_manager
-        except (urllib3.exceptions.HTTPError, ImportError, ValueError):
-            raise RunError(f"cannot reach the cluster at {self.server}: its proxy cannot be used") from None
+        self._authorization = access.authorization
+        self.server = without_password(access.server)  # for messages
+        limits = TimeLimits(connect=CONNECT_SECONDS, silence=READ_SECONDS, reply=REPLY_SECONDS)
+        with self._report_unreachable():
+            self._connection = Server(access.server, access.tls, limits, proxy=access.proxy, tls_name=access.tls_name)
 
     def close(self) -> None:
         """Drops the open connections. A later request makes a new one."""
-        self._pool.clear()
+        self._connection.close()
 
     def get(self, path: str) -> Json:
         return self._get(path, "", "application/json")
+
+    def get_object(self, path: str) -> Json:
+        item = self.get(path)
+        self._require_well_formed(item, path)
+        return item
 
     def items(self, path: str, *, metadata_only: bool = False) -> list[Json]:
         """Returns every item of a list such as /api/v1/nodes, as it stood at one moment."""
@@ -91,10 +77,10 @@ class Client:
             items, metadata = page.get("items", False), page.get("metadata") or {}
             if items is None:
                 items = []
-            if not (isinstance(items, list) and isinstance(metadata, dict) and all(map(_is_object, items))):
+            if not (isinstance(items, list) and isinstance(metadata, dict)):
                 raise self._not_kubernetes_error(path)
             for item in items:
-                item["metadata"].pop("managedFields", None)  # often half of an object
+                self._require_well_formed(item, path)
                 yield item
             token = str(metadata.get("continue") or "")
             if not token:
@@ -104,33 +90,38 @@ class Client:
             seen.add(token)
             query["continue"] = token
 
-    def _get(self, path: str, query: str, accept: str) -> Json:
-        response = self._request(path + query, accept)
-        try:
-            body = json.loads(response.data)
-        except (ValueError, RecursionError):
-            body = None
-        if response.status != 200:
-            raise self._status_error(path, response.status, body if isinstance(body, dict) else {})
-        if not isinstance(body, dict):
+    def _require_well_formed(self, item: object, path: str) -> None:
+        if not (isinstance(item, dict) and isinstance(item.get("metadata"), dict)):
             raise self._not_kubernetes_error(path)
-        return body
+        item["metadata"].pop("managedFields", None)  # often half of an object
+        if fault := find_malformed_field(item):
+            name = one_line(item["metadata"].get("name", "an object"))
+            raise RunError(f"the cluster at {self.server} sent {name} in answer to GET {path}, but {fault}")
 
-    def _request(self, target: str, accept: str) -> Any:
-        headers = {"Accept": accept, "Accept-Encoding": "gzip", "User-Agent": f"qoslint/{__version__}"}
-        # Asked for each time, since the library renews a token that has run out.
-        for setting in self._configuration.auth_settings().values():
-            if setting["value"]:
-                headers[setting["key"]] = setting["value"].strip()
-        timeout = urllib3.Timeout(connect=CONNECT_SECONDS, read=READ_SECONDS)
+    def _get(self, path: str, query: str, accept: str) -> Json:
+        reply = self._request(path + query, accept)
+        if reply.status != 200:
+            raise self._status_error(path, reply.status, reply.json or {})
+        if reply.json is None:
+            raise self._not_kubernetes_error(path)
+        return reply.json
+
+    def _request(self, target: str, accept: str) -> Reply:
+        headers = {"Accept": accept}
+        if authorization := self._authorization():
+            headers["Authorization"] = authorization.strip()
+        with self._report_unreachable():
+            return self._connection.get(target, headers)
+
+    @contextmanager
+    def _report_unreachable(self) -> Iterator[None]:
         try:
-            with warnings.catch_warnings(action="ignore", category=urllib3.exceptions.InsecureRequestWarning):
-                return self._pool.request("GET", self._url + target, headers=headers, timeout=timeout, retries=_RETRY)
-        except (urllib3.exceptions.HTTPError, OSError, ValueError) as error:
-            raise RunError(f"cannot reach the cluster at {self.server}: {_describe_cause(error)}") from None
+            yield
+        except WebError as error:
+            raise RunError(f"cannot reach the cluster at {self.server}: {error}") from None
 
     def _status_error(self, path: str, status: int, body: Json) -> RunError:
-        message = str(body.get("message", ""))[:300] if body.get("kind") == "Status" else ""
+        message = one_line(body.get("message", "")) if body.get("kind") == "Status" else ""
         if status == 401:
             return RunError(f"the cluster at {self.server} does not accept the credentials (401); log in again")
         if status == 403 and '"system:anonymous"' in message:
@@ -141,22 +132,3 @@ class Client:
 
     def _not_kubernetes_error(self, path: str) -> RunError:
         return RunError(f"{self.server} does not answer GET {path} as a Kubernetes API server does")
-
-
-def _is_object(item: object) -> bool:
-    return isinstance(item, dict) and isinstance(item.get("metadata"), dict)
-
-
-def _describe_cause(error: BaseException) -> str:
-    """Returns the innermost reason. A ValueError's text is left out: it quotes the header or address at fault."""
-    if isinstance(error, urllib3.exceptions.MaxRetryError) and error.reason:
-        return _describe_cause(error.reason)
-    if isinstance(error, urllib3.exceptions.ReadTimeoutError):
-        return f"no answer within {READ_SECONDS:g} seconds"
-    if inner := next((each for each in (*error.args, error.__cause__) if isinstance(each, Exception)), None):
-        return _describe_cause(inner)
-    if isinstance(error, TimeoutError):
-        return f"no connection within {CONNECT_SECONDS:g} seconds"
-    if isinstance(error, ValueError) and not isinstance(error, OSError):
-        return "its address or its token is malformed"
-    return str(getattr(error, "strerror", None) or error)

@@ -1,9 +1,9 @@
 """Finds the cluster and the credentials for it where kubectl does."""
 
-import logging
 import os
 import re
-from collections.abc import Iterator
+import ssl
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,17 +13,27 @@ from kubernetes.config import ConfigException
 from kubernetes.config.incluster_config import InClusterConfigLoader
 from kubernetes.config.kube_config import KubeConfigLoader, KubeConfigMerger
 
+from qoslint.cluster.live.plugins import CredentialPlugin
 from qoslint.kube.names import is_dns_label
 from qoslint.model.result import RunError
 from qoslint.model.spelling import did_you_mean, excerpted
 from qoslint.system.files import describe
+from qoslint.system.web import tls_context
 
 SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount"
+# With any of these, kubectl does not run a user's credential plugin.
+_STORED_CREDENTIALS = ("token", "tokenFile", "username", "client-certificate", "client-certificate-data")
 
 
 class Access(NamedTuple):
-    configuration: Any  # the client library's
+    """Where the API server is, and how to be let in."""
+
+    server: str
+    tls: ssl.SSLContext
+    authorization: Callable[[], str | None]  # gives the header anew for each request, since tokens run out
     namespace: str | None
+    proxy: str | None = None
+    tls_name: str | None = None
 
 
 def find_access(kubeconfig: str | None, context: str | None) -> Access:
@@ -58,14 +68,59 @@ def _read_kubeconfig(paths: list[str], context: str | None) -> Access:
             raise RunError(f"{where}: no current context is set; choose one with --context")
         if name not in names:
             raise RunError(f"{where}: there is no context {excerpted(name)}{did_you_mean(name, names)}")
-        loader = KubeConfigLoader(merger.config, name, config_base_path=None)
-        # Left unset, the host would be localhost.
-        configuration = Configuration(host="")
-        with _raise_plugin_failures(where):
-            loader.load_and_set(configuration)
-        if not configuration.host:
-            raise RunError(f"{where}: the cluster of context {excerpted(name)} has no server")
-        return Access(configuration=configuration, namespace=loader.current_context["context"].get("namespace") or None)
+        return _read_context(merger.config, name, where)
+
+
+def _read_context(config: Any, name: str, where: str) -> Access:
+    context = config["contexts"].get_with_name(name)["context"].value
+    loader = KubeConfigLoader(config, name, config_base_path=None)
+    cluster = config["clusters"].get_with_name(context["cluster"])["cluster"].value
+    user = config["users"].get_with_name(context.get("user"), safe=True)
+    credentials = user["user"].value if user else {}
+    plugin_entry = credentials.pop("exec", None)  # so that the library does not run it
+    configuration = Configuration(host="")  # left unset, the host would be localhost
+    loader.load_and_set(configuration)
+    if not configuration.host:
+        raise RunError(f"{where}: the cluster of context {excerpted(name)} has no server")
+    access = _access_from(configuration, where)._replace(
+        namespace=context.get("namespace") or None,
+        proxy=str(cluster.get("proxy-url") or "") or None,
+        tls_name=str(cluster.get("tls-server-name") or "") or None,
+    )
+    if not plugin_entry or any(map(credentials.get, _STORED_CREDENTIALS)):
+        return access
+    plugin = CredentialPlugin(plugin_entry, user.path, cluster, configuration.ssl_ca_cert)
+    with _report_bad_pem(where, "the credential plugin's certificate or key"):
+        plugin.load_certificate(access.tls)
+    return access._replace(authorization=plugin.authorization)
+
+
+def _access_from(configuration: Any, where: str) -> Access:
+    """Takes what the library has found. Its own connections differ from kubectl's, and from release to release."""
+    with _report_bad_pem(where, "the certificate authority"):
+        tls = tls_context(configuration.ssl_ca_cert)
+    if not configuration.verify_ssl:
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+    if configuration.cert_file:
+        with _report_bad_pem(where, "the client's certificate or key"):
+            tls.load_cert_chain(configuration.cert_file, configuration.key_file, password="")
+
+    def authorization() -> str | None:
+        # The token's key has had two names. Reading it this way renews a token that has run out.
+        with _hide_library_errors(where):
+            return next(map(configuration.get_api_key_with_prefix, list(configuration.api_key)), None)
+
+    host = str(configuration.host)
+    server = host if "://" in host else f"https://{host}"
+    return Access(server=server, tls=tls, authorization=authorization, namespace=None)
+
+
+@contextmanager
+def _report_bad_pem(where: str, what: str) -> Iterator[None]:
+    try:
+        yield
+    except ssl.SSLError:
+        raise RunError(f"{where}: {what} is not valid PEM") from None
 
 
 @contextmanager
@@ -88,33 +143,12 @@ def _hide_library_errors(path: str) -> Iterator[None]:
         raise RunError(f"{path}: not a valid kubeconfig{detail}") from None
 
 
-@contextmanager
-def _raise_plugin_failures(path: str) -> Iterator[None]:
-    """Raises if a credential plugin fails. The library only logs that, and would go on without credentials."""
-    messages: list[str] = []
-
-    class Collector(logging.Handler):
-        def emit(self, record: logging.LogRecord) -> None:
-            if record.module == "kube_config":
-                messages.append(record.getMessage())
-
-    collector = Collector(logging.ERROR)
-    logging.root.addHandler(collector)
-    try:
-        yield
-    finally:
-        logging.root.removeHandler(collector)
-    if messages:
-        cause = "its `exec` entry is not valid" if "kube-config" in messages[0] else " ".join(messages[0].split())
-        raise RunError(f"{path}: the credential plugin failed: {cause.removeprefix('exec: ')}")
-
-
 def _read_service_account() -> Access:
     token, authority, namespace = (os.path.join(SERVICE_ACCOUNT, name) for name in ("token", "ca.crt", "namespace"))
     configuration = Configuration(host="")
     try:
         InClusterConfigLoader(token, authority).load_and_set(configuration)
         name = Path(namespace).read_text(encoding="utf-8").strip() if os.path.isfile(namespace) else ""
-        return Access(configuration=configuration, namespace=name or None)
+        return _access_from(configuration, "the pod's service account")._replace(namespace=name or None)
     except (ConfigException, OSError, UnicodeError) as error:
         raise RunError(f"there is no kubeconfig, and the pod's service account cannot be used: {error}") from None

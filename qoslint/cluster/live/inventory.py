@@ -75,7 +75,7 @@ def _list_each_namespace(client: Client, kind: str, namespaces: Collection[str])
 
 def _get_namespace(client: Client, name: str) -> list[Json]:
     try:
-        return [client.get(f"/api/v1/namespaces/{name}")]
+        return [client.get_object(f"/api/v1/namespaces/{name}") | {"apiVersion": "v1", "kind": "Namespace"}]
     except NotServedError:
         return []
 

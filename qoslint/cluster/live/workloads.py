@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 from qoslint.cluster.live.client import Client, ForbiddenError, Json
 from qoslint.cluster.live.inventory import list_kind
@@ -12,6 +12,7 @@ from qoslint.model.objects import ObjectRef
 from qoslint.model.result import RunError
 from qoslint.model.scope import Contents, Gap, RunningPod
 from qoslint.model.spelling import listed
+from qoslint.model.workload import Manifest, Role
 from qoslint.read.kinds import WORKLOADS
 from qoslint.read.objects import ReadOptions
 
@@ -70,9 +71,14 @@ def read_running(objects: list[Json], defined: Iterable[ObjectRef], options: Rea
 
     contents = read_objects(sorted(filter(is_wanted, objects), key=_ref), options)
     contents.manifests = [
-        each._replace(status=each.status._replace(exists=each.ref.kind == "Pod")) for each in contents.manifests
+        each._replace(status=each.status._replace(exists=_is_admitted_pod(each))) for each in contents.manifests
     ]
     return contents
+
+
+def _is_admitted_pod(manifest: Manifest) -> bool:
+    """A Pod from the server is taken as it is, unless it has no container, which no real server allows."""
+    return manifest.ref.kind == "Pod" and any(each.role is Role.REGULAR for each in manifest.pod.containers)
 
 
 def _owner_chain(item: Json, controllers: dict[ObjectRef, ObjectRef | None]) -> list[ObjectRef]:
@@ -84,29 +90,31 @@ def _owner_chain(item: Json, controllers: dict[ObjectRef, ObjectRef | None]) -> 
 
 def _ref(item: Json) -> ObjectRef:
     metadata = item["metadata"]
-    return ObjectRef(kind=item["kind"], namespace=metadata.get("namespace", ""), name=metadata.get("name", ""))
+    return ObjectRef(kind=item["kind"], namespace=metadata.get("namespace") or "", name=metadata.get("name") or "")
 
 
 def _controller(item: Json) -> ObjectRef | None:
-    owners = (owner for owner in item["metadata"].get("ownerReferences", ()) if owner.get("controller"))
-    return next((_ref(item)._replace(kind=owner["kind"], name=owner["name"]) for owner in owners), None)
+    for owner in item["metadata"].get("ownerReferences") or ():
+        if owner.get("controller") and owner.get("kind") and owner.get("name"):
+            return _ref(item)._replace(kind=owner["kind"], name=owner["name"])
+    return None
 
 
 def _has_ended(item: Json) -> bool:
     """Tells whether this is a pod or a Job that has ended, or the empty ReplicaSet of an earlier revision."""
-    status = item.get("status", {})
+    status = item.get("status") or {}
     if item["kind"] == "Job":
-        reached = {each["type"] for each in status.get("conditions", ()) if each["status"] == "True"}
+        reached = [each.get("type") for each in status.get("conditions") or () if each.get("status") == "True"]
         return "Complete" in reached or "Failed" in reached
     if item["kind"] in ("ReplicaSet", "ReplicationController"):
-        return _controller(item) is not None and item["spec"].get("replicas") == 0
+        return _controller(item) is not None and (item.get("spec") or {}).get("replicas") == 0
     return status.get("phase") in ("Succeeded", "Failed") or _is_stuck_in_deletion(item)
 
 
 def _is_stuck_in_deletion(item: Json) -> bool:
     """Mirrors QuotaV1Pod, which stops counting a pod that is stuck in deletion, as on a lost node."""
     metadata = item["metadata"]
-    if "deletionTimestamp" not in metadata or "deletionGracePeriodSeconds" not in metadata:
+    if metadata.get("deletionTimestamp") is None or metadata.get("deletionGracePeriodSeconds") is None:
         return False
-    grace = timedelta(seconds=min(metadata["deletionGracePeriodSeconds"], 10**9))
-    return datetime.now(UTC) - datetime.fromisoformat(metadata["deletionTimestamp"]) > grace
+    elapsed = datetime.now(UTC) - datetime.fromisoformat(metadata["deletionTimestamp"])
+    return elapsed.total_seconds() > int(metadata["deletionGracePeriodSeconds"])

@@ -37,8 +37,8 @@ def plugin(code):
 def test_of_several_files_the_first_chooses_the_context(monkeypatch):
     paths = ["absent", str(write("empty", "")), kubeconfig("a", current=False), kubeconfig("b"), kubeconfig("c")]
     monkeypatch.setenv("KUBECONFIG", os.pathsep.join(paths))
-    assert find_access(None, None).configuration.host.endswith("/b")
-    assert find_access(None, "c").configuration.host.endswith("/c")
+    assert find_access(None, None).server.endswith("/b")
+    assert find_access(None, "c").server.endswith("/c")
     assert find_access(kubeconfig("d", namespace="shop"), None).namespace == "shop"
 
 
@@ -74,7 +74,7 @@ def test_a_broken_kubeconfig_is_never_quoted(text, message):
 def test_a_credential_plugin_supplies_the_token():
     answer = {"apiVersion": "client.authentication.k8s.io/v1", "kind": "ExecCredential", "status": {"token": TOKEN}}
     access = find_access(kubeconfig("a", user=plugin(f"print({json.dumps(answer)!r})")), None)
-    assert access.configuration.auth_settings()["BearerToken"]["value"] == f"Bearer {TOKEN}"
+    assert access.authorization() == f"Bearer {TOKEN}"
 
 
 @pytest.mark.parametrize(
