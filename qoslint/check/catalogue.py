@@ -6,7 +6,7 @@ from types import MappingProxyType, ModuleType
 from typing import NamedTuple
 
 from qoslint.config import split_lists
-from qoslint.config.settings import Settings
+from qoslint.config.settings import Settings, Target
 from qoslint.model.finding import Problem, Severity
 from qoslint.model.result import RunError
 from qoslint.model.scope import Scope
@@ -78,8 +78,13 @@ def rule_named(rule_id: str, where: str = "") -> Rule:
 
 
 def selected_rules(settings: Settings) -> dict[str, Rule]:
-    """Returns the rules to run. --select replaces the config's choice, --extend-select adds, and --ignore removes."""
-    options, configured = settings.options, settings.config.rules
+    """Returns every rule that some target of the run uses."""
+    return {name: rule for target in settings.targets for name, rule in rules_for(settings, target).items()}
+
+
+def rules_for(settings: Settings, target: Target) -> dict[str, Rule]:
+    """Returns a target's rules. --select replaces the config's choice, --extend-select adds, and --ignore removes."""
+    options, configured = settings.options, target.rules
     if options.select and not split_lists(options.select):
         raise RunError("--select needs a rule, and was given empty text")
     if options.select:

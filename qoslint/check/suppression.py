@@ -37,12 +37,15 @@ class Suppressor:
             self._comments[comment.span.path, comment.line].append(comment)
 
     def expect(
-        self, scope: Scope, written: Iterable[tuple[Suppression, Declaration | None, bool]], *, compares: bool
+        self,
+        scope: Scope,
+        rules: Iterable[Rule],
+        written: Iterable[tuple[Suppression, Declaration | None, bool]],
+        *,
+        compares: bool,
     ) -> None:
         """Records each suppression of a scope, with its object and whether all that it covers was checked."""
-        applicable = {
-            rule.id for rule in self._rules.values() if _runs_on(rule, scope) or (compares and rule.hook("change"))
-        }
+        applicable = {rule.id for rule in rules if _runs_on(rule, scope) or (compares and rule.hook("change"))}
         self._applicable |= applicable
         for suppression, declaration, is_judged in written:
             for rule_id in suppression.rules or ("",):

@@ -17,11 +17,12 @@ FILE_NAMES = (".qoslint.yaml", ".qoslint.yml")
 FAIL_LEVELS = ("error", "warning", "note", "never")
 
 
-def settings_for(options: Options) -> Settings:
+def settings_for(options: Options, workspace: Workspace | None = None) -> Settings:
     """Joins the flags with the config file. Flags override the config's targets, which override its top level."""
     if options.fail_on not in (None, *FAIL_LEVELS):
         raise RunError(f"--fail-on must be one of {', '.join(FAIL_LEVELS)}")
-    config = _config(options.config or _find_config())
+    workspace = workspace or Workspace()
+    config = _config(workspace, options.config or _find_config(workspace))
     flags = _from_flags(options)
     if config.targets and not options.paths and not options.running:
         targets = tuple(_over(flags, _over(target, config.base)) for target in config.targets)
@@ -30,8 +31,8 @@ def settings_for(options: Options) -> Settings:
     return Settings(options=options, config=config, targets=targets)
 
 
-def _find_config() -> str | None:
-    folder, workspace = os.getcwd(), Workspace()
+def _find_config(workspace: Workspace) -> str | None:
+    folder = os.getcwd()
     while True:
         for name in FILE_NAMES:
             if workspace.exists(path := os.path.join(folder, name)):
@@ -41,12 +42,12 @@ def _find_config() -> str | None:
         folder = os.path.dirname(folder)
 
 
-def _config(path: str | None) -> Config:
+def _config(workspace: Workspace, path: str | None) -> Config:
     if path is None:
         return Config(injectors=BUILT_IN_INJECTORS, kinds=BUILT_IN_KINDS)
     from qoslint.config.file import read_config
 
-    return read_config(shown(path))
+    return read_config(workspace, shown(path))
 
 
 def _from_flags(options: Options) -> Target:
@@ -75,6 +76,11 @@ def split_lists(texts: tuple[str, ...]) -> tuple[str, ...]:
 
 
 def _over(upper: Target, lower: Target) -> Target:
-    """Lays one target over another. Values files and --set add up, as for helm, and anything else is replaced."""
+    """Lays one target over another. Values, expectations and rules add up, and anything else is replaced."""
     merged = Target._make(mine or theirs for mine, theirs in zip(upper, lower, strict=True))
-    return merged._replace(values=lower.values + upper.values, sets=lower.sets + upper.sets)
+    return merged._replace(
+        values=lower.values + upper.values,
+        sets=lower.sets + upper.sets,
+        expect=lower.expect + upper.expect,
+        rules={**lower.rules, **upper.rules},
+    )

@@ -29,9 +29,9 @@ _TYPE_NAMES = {"object": "a mapping", "array": "a list", "string": "text", "bool
 
 
 class ConfigDocument:
-    def __init__(self, path: str) -> None:
+    def __init__(self, workspace: Workspace, path: str) -> None:
         self.path = path
-        self._root = _parse(path)
+        self._root = _parse(workspace, path)
         self._values = 0
         self.data: dict[str, Any] = self._to_data(self._root, ())
         self._validate()
@@ -77,7 +77,7 @@ class ConfigDocument:
         if error.validator == "additionalProperties" and isinstance(instance, dict):
             known = schema.get("properties", {})
             for key in instance.keys() - known.keys():
-                noun = "rule" if route == ["rules"] else "key"
+                noun = "rule" if route[-1:] == ["rules"] else "key"
                 yield self.span(*route, key, key=True), f"unknown {noun} {excerpted(key)}{did_you_mean(key, known)}"
             return
         if error.validator == "enum":
@@ -97,15 +97,16 @@ class ConfigDocument:
 
 
 def _is_number(route: tuple[str, ...]) -> bool:
+    route = route[2:] if route[:1] == ("targets",) else route
     if len(route) != 3 or route[0] != "rules":
         return route == ("version",)
     option = options_by_rule().get(route[1], {}).get(route[2])
     return option is not None and option.kind in ("number", "integer")
 
 
-def _parse(path: str) -> Node:
+def _parse(workspace: Workspace, path: str) -> Node:
     try:
-        return whole_tree(decode(Workspace().read(path, MAX_CONFIG_BYTES)), path) or Node({}, 1, 1, False, 1, 1)
+        return whole_tree(decode(workspace.read(path, MAX_CONFIG_BYTES)), path) or Node({}, 1, 1, False, 1, 1)
     except UnreadableError as error:
         raise RunError(f"{path}: {error}") from None
     except Undecodable as error:

@@ -13,10 +13,11 @@ from qoslint.model.result import RunError
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import QoS
 from qoslint.system.files import shown
+from qoslint.workspace import Workspace
 
 
-def read_config(path: str) -> Config:
-    document = ConfigDocument(path)
+def read_config(workspace: Workspace, path: str) -> Config:
+    document = ConfigDocument(workspace, path)
     data = document.data
     return Config(
         folder=os.path.dirname(path) or ".",
@@ -24,14 +25,6 @@ def read_config(path: str) -> Config:
         base=_read_target(document, data),
         targets=_read_targets(document),
         exclude=_as_tuple(data.get("exclude")),
-        rules={
-            rule: _read_rule(setting, document.span("rules", rule, key=True))
-            for rule, setting in data.get("rules", {}).items()
-        },
-        expect=tuple(
-            Expectation(match=_read_match(entry), qos=Stated(QoS(entry["qos"]), document.span("expect", index, "qos")))
-            for index, entry in enumerate(data.get("expect", ()))
-        ),
         ignore=tuple(
             Ignore(
                 rule=Stated(entry["rule"], document.span("ignore", index, "rule")._replace(length=len(entry["rule"]))),
@@ -80,6 +73,14 @@ def _read_target(document: ConfigDocument, entry: dict[str, Any], *route: str | 
         sets=_as_tuple(entry.get("set")),
         release_name=entry.get("release-name"),
         api_versions=_as_tuple(entry.get("api-versions")),
+        expect=tuple(
+            Expectation(_read_match(each), Stated(QoS(each["qos"]), document.span(*route, "expect", index, "qos")))
+            for index, each in enumerate(entry.get("expect", ()))
+        ),
+        rules={
+            rule: _read_rule(setting, document.span(*route, "rules", rule, key=True))
+            for rule, setting in entry.get("rules", {}).items()
+        },
     )
 
 

@@ -41,21 +41,6 @@ class Options(NamedTuple):
     baseline: str | None = None
 
 
-class Target(NamedTuple):
-    """Some paths, and the environment that they go to. Without config targets a run has one, with no name."""
-
-    name: str = ""
-    paths: tuple[str, ...] = ()
-    namespace: str | None = None
-    kube_minor: int | None = None
-    cluster_files: tuple[str, ...] = ()
-    nodes: tuple[Node, ...] = ()
-    values: tuple[str, ...] = ()
-    sets: tuple[str, ...] = ()
-    release_name: str | None = None
-    api_versions: tuple[str, ...] = ()
-
-
 class Match(NamedTuple):
     """Picks objects by glob patterns."""
 
@@ -86,14 +71,29 @@ class RuleSetting(NamedTuple):
     options: Mapping[str, float]
 
 
+class Target(NamedTuple):
+    """Some paths, and the environment that they go to. Without config targets a run has one, with no name."""
+
+    name: str = ""
+    paths: tuple[str, ...] = ()
+    namespace: str | None = None
+    kube_minor: int | None = None
+    cluster_files: tuple[str, ...] = ()
+    nodes: tuple[Node, ...] = ()
+    values: tuple[str, ...] = ()
+    sets: tuple[str, ...] = ()
+    release_name: str | None = None
+    api_versions: tuple[str, ...] = ()
+    expect: tuple[Expectation, ...] = ()
+    rules: Mapping[str, RuleSetting] = MappingProxyType({})
+
+
 class Config(NamedTuple):
     folder: str = "."
     path: str | None = None
     base: Target = Target()  # the top-level keys, which every target inherits
     targets: tuple[Target, ...] = ()
     exclude: tuple[str, ...] = ()
-    rules: Mapping[str, RuleSetting] = MappingProxyType({})
-    expect: tuple[Expectation, ...] = ()
     ignore: tuple[Ignore, ...] = ()
     fail_on: str = "error"
     strict: bool = False

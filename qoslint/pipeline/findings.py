@@ -1,11 +1,11 @@
 """Turns resolved scopes into findings."""
 
 import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from qoslint.check.catalogue import Rule
+from qoslint.check.catalogue import Rule, rules_for
 from qoslint.check.causes import numbered, without_consequences
 from qoslint.check.runner import Raised, run_change_rules, run_rules
 from qoslint.check.suppression import Suppressor
@@ -54,13 +54,15 @@ def collect_findings(
     """Runs the rules, traces their findings to the source, and applies suppressions. --since gives `pairs`."""
     config = run.settings.config
     suppressor = Suppressor(rules, config.ignore, _path_matcher(config.folder))
-    raised = [run_rules(resolved_part.scope, rules) for resolved_part in resolved]
+    by_target = {target.name: rules_for(run.settings, target) for target in run.settings.targets}
+    raised = [run_rules(resolved_part.scope, by_target[resolved_part.scope.id.target]) for resolved_part in resolved]
     if pairs:
         for (_, scope, _), found in zip(resolved, raised, strict=True):
-            found += run_change_rules(scope, pairs.get(scope.id, ()), rules)
+            found += run_change_rules(scope, pairs.get(scope.id, ()), by_target[scope.id.target])
     traces = _traces(resolved, raised)
     for resolved_part, trace in zip(resolved, traces, strict=True):
-        _register_suppressions(suppressor, resolved_part, trace, compares=pairs is not None)
+        own_rules = by_target[resolved_part.scope.id.target].values()
+        _register_suppressions(suppressor, resolved_part, own_rules, trace, compares=pairs is not None)
     kept = []
     for found, trace in zip(raised, traces, strict=True):
         for each in found:
@@ -99,7 +101,7 @@ def _suppressions_in(resolved_part: ResolvedPart) -> Iterator[tuple[Suppression,
 
 
 def _register_suppressions(
-    suppressor: Suppressor, resolved_part: ResolvedPart, trace: Trace | None, *, compares: bool
+    suppressor: Suppressor, resolved_part: ResolvedPart, rules: Iterable[Rule], trace: Trace | None, *, compares: bool
 ) -> None:
     suppressor.add_comments(resolved_part.part.contents.comments)
     written = list(_suppressions_in(resolved_part))
@@ -110,7 +112,7 @@ def _register_suppressions(
             (map_spans(each, trace.move), owner, is_whole and owner is not None) for each, owner, is_whole in written
         ]
         written += [(comment, None, False) for comment in trace.comments]
-    suppressor.expect(resolved_part.scope, written, compares=compares)
+    suppressor.expect(resolved_part.scope, rules, written, compares=compares)
 
 
 def _path_matcher(folder: str) -> Callable[[str, str], bool]:

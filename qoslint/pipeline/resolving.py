@@ -46,7 +46,7 @@ def _resolve_plan(run: Run, plan: Plan) -> Iterator[ResolvedPart]:
         kube_minor=options.kube_minor,
         nodes=target.nodes,
         injectors=settings.injectors,
-        expectations=settings.config.expect,
+        expectations=target.expect,
         one_destination=bool(target.name or target.namespace),
         version_is_assumed=not (target.kube_minor or cluster.kube_minor),
         unread=frozenset(unit.scope.path for unit in plan.skipped if not unit.is_optional),

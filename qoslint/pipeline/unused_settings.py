@@ -30,11 +30,16 @@ def knows_policies(run: Run, resolved: Sequence[ResolvedPart]) -> bool:
 
 def unmatched_expectations(run: Run, resolved: Sequence[ResolvedPart]) -> Iterator[Gap]:
     """Lists the `expect` entries that match no workload."""
-    if not run.settings.config.expect or not covers_config(run, resolved):
+    entries = {entry: False for target in run.settings.targets for entry in target.expect}
+    if not entries or not covers_config(run, resolved):
         return
-    for match, (_, span) in run.settings.config.expect:
-        if not any(match.picks(workload.ref) for each in resolved for workload in each.scope.workloads):
-            yield Gap(span.path, "this entry of `expect` matches no workload", span.line)
+    for target in run.settings.targets:
+        refs = [
+            workload.ref for _, scope, _ in resolved if scope.id.target == target.name for workload in scope.workloads
+        ]
+        entries |= {entry: True for entry in target.expect if any(map(entry.match.picks, refs))}
+    for span in (entry.qos.span for entry, is_matched in entries.items() if not is_matched):
+        yield Gap(span.path, "this entry of `expect` matches no workload", span.line)
 
 
 def unused_targets(run: Run) -> Iterator[str]:
