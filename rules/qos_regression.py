@@ -181,6 +181,6 @@ def _describe_removed(before: Workload, after: Workload) -> list[str]:
 
 
 def _notes(causes: list[str], after: Workload) -> tuple[str, ...]:
-    accept = f"if this is meant, add the annotation `qoslint/expect-qos: {after.qos}`"
+    accept = f"if this is meant, add the annotation `qoslint/expect-qos: {after.qos}`, or an `expect` to the config"
     shown = tuple(filter(None, causes))[:_MOST_CAUSES]
     return shown if _expected_class(after) is after.qos else (*shown, accept)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.objects import ObjectRef
 from qoslint.model.quantity import Amounts
+from qoslint.model.scope import Gap
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
 
@@ -36,6 +37,7 @@ class Comparison(NamedTuple):
     base: str  # the commit that it led to; empty before the first commit
     changes: tuple[Change, ...] = ()
     totals: tuple[NetChange, ...] = ()
+    not_compared: tuple[Gap, ...] = ()  # what has changed, and could not be checked on one side or on both
 
 
 class Known(NamedTuple):

@@ -35,6 +35,8 @@ class Gap(NamedTuple):
     fatal: bool = False  # the run cannot be trusted, with or without --strict
     scope: ScopeId | None = None  # set when a whole scope is missing, as when a chart does not render
     kind: GapKind = GapKind.OTHER
+    # A hash of what was not checked, by which --since tells whether it changed. Without one it goes by the files.
+    content: int | None = None
 
     def reading_order(self) -> tuple[str, int, str, bool, str]:
         return self.path, self.line, self.reason, self.fatal, str(self.scope or "")

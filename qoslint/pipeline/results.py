@@ -34,7 +34,7 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
     return Result(
         findings=(),
         workloads=tuple(workload for each in resolved for workload in _workloads(each, located=located)),
-        unchecked=tuple(sorted(set(unchecked), key=Gap.reading_order)),
+        unchecked=tuple(gap for _, gap in sorted({gap.reading_order(): gap for gap in unchecked}.items())),
         remarks=tuple(dict.fromkeys((*remarks, *unused_targets(run)))),
         text_of=run.workspace.text,
         files=sum(each.files for each in contents),

@@ -17,7 +17,7 @@ from qoslint.read.placeholders import UnrenderedError, has_placeholder
 from qoslint.read.policies import READERS, policy_blocks
 from qoslint.read.rollouts import read_borrower
 from qoslint.read.workloads import ParsedWorkload, read_builtin, read_custom
-from qoslint.syntax.tree import Duplicate
+from qoslint.syntax.tree import Duplicate, content_hash
 
 TEMPLATE = "an unrendered template; render it and check the output"
 
@@ -95,7 +95,11 @@ class _ObjectReader(NamedTuple):
         return Declaration(header.ref, header.span, blocks, refusals, shadowed, suppressions)
 
     def _not_checked(self, reason: str, *, fatal: bool = False, kind: GapKind = GapKind.OTHER) -> None:
-        self.contents.unchecked.append(Gap(self.fields.path, reason, self.source.start.line, fatal=fatal, kind=kind))
+        # Labels and annotations change with each version of a chart, and size no pod.
+        body = (each for each in self.source.tree.items() if each[0] not in ("metadata", "status"))
+        content = hash(frozenset((key, content_hash(node)) for key, node in body))
+        gap = Gap(self.fields.path, reason, self.source.start.line, fatal=fatal, kind=kind, content=content)
+        self.contents.unchecked.append(gap)
 
     def _add_workload(self, reading: ParsedWorkload) -> None:
         manifest, missing = reading

@@ -1,5 +1,6 @@
 """Shows what changed under --since: a table of workloads and a table of namespaces, as text and as JSON."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -21,7 +22,11 @@ class Table(NamedTuple):
 def title(comparison: Comparison) -> str:
     since, commit = comparison.since, comparison.base[:7]
     where = since if not commit else commit if comparison.base.startswith(since) else f"{since} ({commit})"
-    return f"Changes since {where}" if comparison.changes else f"No workload's class or size changed since {where}"
+    if comparison.changes:
+        return f"Changes since {where}"
+    if comparison.not_compared:
+        return f"Not everything that changed since {where} could be compared"
+    return f"No workload's class or size changed since {where}"
 
 
 def change_lines(comparison: Comparison, pen: Pen, *, verbose: bool) -> Iterator[str]:
@@ -53,7 +58,12 @@ def _workload_table(changes: Sequence[Change], arrow: str) -> Table:
         name = "CPU" if resource == "cpu" else resource.capitalize() if resource == "memory" else resource
         columns[f"{name} request"] = _amount_column(resource, lambda each, key: each.pod.requests.get(key))
         columns[f"{name} limit"] = _amount_column(resource, lambda each, key: ceiling(each.pod, key))
-    rows = [[Styled(_name(change)), *(_cell(change, of, arrow) for of in columns.values())] for change in changes]
+    times = Counter(map(_name, changes))
+    names = (name if times[name := _name(each)] == 1 else f"{name} at {each.latest.span.path}" for each in changes)
+    rows = [
+        [Styled(name), *(_cell(change, of, arrow) for of in columns.values())]
+        for name, change in zip(names, changes, strict=True)
+    ]
     return Table(heads=["Workload", *columns], rows=rows)
 
 
@@ -135,6 +145,9 @@ def comparison_document(comparison: Comparison, workload: Callable[[Workload], d
                 "after": part(change.after, *facts),
             }
             for change in comparison.changes
+        ],
+        "not_compared": [
+            {"path": gap.path, "line": gap.line or None, "reason": gap.reason} for gap in comparison.not_compared
         ],
         "namespaces": [
             {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result
+from qoslint.model.scope import Gap
 from qoslint.report import changes, summary
 from qoslint.report.platforms import RepositoryPaths, advice_lines, headline, truncate, worst_first
 from qoslint.report.terminal import Pen, Styled, printable
@@ -60,13 +61,23 @@ def _sections(result: Result, *, verbose: bool) -> Iterator[_Section]:
         for heading, (heads, rows) in zip(headings, changes.tables(comparison, "\u2192"), strict=False):
             yield _Section([heading, "", *_heads(heads)], [_row(list(map(_cell, row))) for row in rows])
         yield _Section([], [] if comparison.changes else [f"{escape(changes.title(comparison))}."])
-    unchecked = sorted(result.unchecked, key=lambda entry: not entry.fatal)
+    unchecked = sorted(_related_gaps(result), key=lambda entry: not entry.fatal)
     gaps = [_row((_place(paths(entry.path), entry.line), escape(entry.reason))) for entry in unchecked]
     yield _Section(["### Not checked", "", *_heads(("Where", "Why"))], gaps)
     shows_scores = bool(comparison and comparison.changes) or any(each.qos for each in findings)
     assumptions = summary.assumptions(result) if shows_scores else []
     remarks = (*result.remarks, *summary.baseline_remarks(result), *assumptions)
     yield _Section([], [f"- Note: {escape(remark)}" for remark in remarks])
+
+
+def _related_gaps(result: Result) -> list[Gap]:
+    """Leaves out of a pull request's comment what was not checked before either, and has not changed."""
+    if result.comparison is None:
+        return list(result.unchecked)
+    blocking = summary.blocking_gaps(result)
+    places = {(gap.path, gap.line) for gap in blocking}
+    changed = {gap.reading_order(): gap for gap in result.comparison.not_compared if (gap.path, gap.line) not in places}
+    return [*blocking, *changed.values()]
 
 
 def _finding_row(finding: Finding, paths: RepositoryPaths) -> str:

@@ -11,6 +11,7 @@ from qoslint.model.workload import QoS
 from qoslint.report.terminal import CLASS_STYLES, SEVERITY_STYLES, Pen
 
 _MAX_UNCHECKED = 20
+_MAX_NAMED = 10
 _ABOUT_ABSENT_VALUES = frozenset(
     ("best-effort", "priority-best-effort", "sidecar-downgrade", "unsized-container", "hpa-missing-request")
 )
@@ -82,7 +83,16 @@ def verdict(result: Result, pen: Pen, *, verbose: bool = False) -> str:
     asides += [f"{result.suppressed:,} suppressed"] if result.suppressed else []
     asides += [f"{len(result.unchecked):,} not checked"] if result.unchecked else []
     clean = pen(f"No {new}problems found", "bold green") if result.trusted else f"No {new}findings in what was read"
+    not_compared = _names_not_compared(result)
+    clean = "No new findings in what was compared" if not_compared else clean
     text = f"Found {listed(found)}" if found else clean
     text = f"Recorded {counted(len(result.existing), 'finding')} in the baseline" if is_recorded else text
     text += f" ({'; '.join(asides)})." if asides else "."
+    text += " " + pen(f"Changed and not compared: {listed(not_compared)}.", "yellow") if not_compared else ""
     return text if result.trusted else f"{text} {pen('The run is incomplete.', 'bold red')}"
+
+
+def _names_not_compared(result: Result) -> list[str]:
+    gaps = result.comparison.not_compared if result.comparison else ()
+    names = list(dict.fromkeys(str(gap.scope) if gap.scope and gap.content is None else gap.path for gap in gaps))
+    return names if len(names) <= _MAX_NAMED else [*names[:_MAX_NAMED], f"{len(names) - _MAX_NAMED:,} more"]

@@ -44,8 +44,10 @@ class Download(NamedTuple):
     """Files that a tool fetched for a folder. They are usually kept out of git."""
 
     folder: str
+    name: str
     request: Hashable  # the same request fetches the same files
     files: tuple[str, ...]
+    stand_in: str | None = None  # a folder with another version, which is rendered since there are no such files
 
 
 class Source(ABC, Generic[Parameters]):
@@ -85,3 +87,11 @@ class Source(ABC, Generic[Parameters]):
     def finish(self, renders: list[Rendered], skipped: Sequence[Unit[Parameters]]) -> list[Part]:
         """Returns the parts of all its renders, adding what can be told only by seeing them together."""
         return [render.part for render in renders]
+
+
+def affected_units(units: Sequence[Unit[Any]], changed: Collection[str]) -> list[Unit[Any]]:
+    """Asks each source which of its units these changed paths affect."""
+    by_source: dict[Source[Any], list[Unit[Any]]] = {}
+    for unit in units:
+        by_source.setdefault(unit.source, []).append(unit)
+    return [unit for source, own in by_source.items() for unit in source.affected(own, changed)]

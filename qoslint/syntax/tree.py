@@ -70,3 +70,10 @@ def node_at(node: Node | None, *route: str | int) -> Node | None:
         else:
             node = value.get(step) if isinstance(value, dict) else None
     return node
+
+
+def content_hash(node: Node) -> int:
+    """Hashes what a tree holds, whatever its layout and the order of its keys. It holds within one process only."""
+    if isinstance(node.value, dict):
+        return hash(frozenset((key, content_hash(child)) for key, child in node.value.items()))
+    return hash(node.value if isinstance(node.value, str) else tuple(map(content_hash, node.value)))

@@ -75,6 +75,12 @@ class Repository(NamedTuple):
         found = fields(self.run("diff-index", *options, commit, "--"))
         return dict(zip(found[1::3], found[2::3], strict=True))
 
+    def differing(self, commit: str) -> list[str]:
+        """Lists the tracked paths that may differ from the commit. One that was only touched may be among them."""
+        if not commit:
+            return sorted(self.tracked())
+        return fields(self.run("diff-index", "--name-only", "--no-renames", "--ignore-submodules=dirty", "-z", commit))
+
     def _answer(self, *arguments: str) -> str:
         try:
             return self.run(*arguments).decode(errors="replace").strip()

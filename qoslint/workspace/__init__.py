@@ -106,8 +106,8 @@ class Workspace:
         *_, last = self.folders_up_from(path)
         return last if self.is_repository(last) else None
 
-    def overlaid(self, files: Mapping[str, bytes]) -> "Workspace":
-        """Returns this workspace with these contents in place of its own. The files need not exist."""
+    def overlaid(self, files: Mapping[str, bytes | None]) -> "Workspace":
+        """Returns this workspace with other contents for some files. A file need not exist, and None deletes it."""
         from qoslint.workspace.overlay import Overlay
 
         return Overlay(self, files) if files else self

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from qoslint.system.files import MAX_FILE_BYTES
+from qoslint.system.files import MAX_FILE_BYTES, UnreadableError
 from qoslint.workspace import Entry, Workspace
 
 
@@ -28,10 +28,11 @@ class _UnsavedEntry(NamedTuple):
 class Overlay(Workspace):
     """An overlaid file has its new contents under every name that leads to it, links included."""
 
-    def __init__(self, lower: Workspace, files: Mapping[str, bytes]) -> None:
+    def __init__(self, lower: Workspace, files: Mapping[str, bytes | None]) -> None:
         super().__init__()
         self._lower = lower
-        self._files = {lower.real(path): data for path, data in files.items()}
+        self._files = {lower.real(path): data for path, data in files.items() if data is not None}
+        self._deleted = {lower.real(path) for path, data in files.items() if data is None}
         self._added: dict[str, dict[str, Entry]] = {}  # by folder, what the lower workspace lacks
         for file in self._files:
             path = file
@@ -45,24 +46,31 @@ class Overlay(Workspace):
 
     def disk_prefix(self, real_paths: Iterable[str]) -> str | None:
         paths = set(real_paths)
-        return self._lower.disk_prefix(paths) if paths.isdisjoint(self._files) else None
+        return self._lower.disk_prefix(paths) if paths.isdisjoint((*self._files, *self._deleted)) else None
 
     def read(self, path: str, limit: int = MAX_FILE_BYTES) -> bytes:
+        if self.real(path) in self._deleted:
+            raise UnreadableError("no such file or directory")
         data = self._files.get(self.real(path))
         return self._lower.read(path, limit) if data is None else data
 
     def entries(self, folder: str) -> Mapping[str, Entry]:
         added = self._added.get(self.real(folder), {})
-        return added if added and not self._lower.exists(folder) else {**self._lower.entries(folder), **added}
+        found = added if added and not self._lower.exists(folder) else {**self._lower.entries(folder), **added}
+        if not self._deleted:
+            return found
+        return {
+            name: each for name, each in found.items() if self.real(os.path.join(folder, name)) not in self._deleted
+        }
 
     def real(self, path: str) -> str:
         return self._lower.real(path)
 
     def is_file(self, path: str) -> bool:
-        return self._lower.is_file(path) or self.real(path) in self._files
+        return self.real(path) in self._files or (self._lower.is_file(path) and self.real(path) not in self._deleted)
 
     def is_folder(self, path: str) -> bool:
         return self._lower.is_folder(path) or self.real(path) in self._added
 
     def exists(self, path: str) -> bool:
-        return self._lower.exists(path) or self.is_file(path) or self.is_folder(path)
+        return self.is_file(path) or self.is_folder(path) or self._lower.is_stream(path)

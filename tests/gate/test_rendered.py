@@ -157,6 +157,8 @@ def test_a_chart_that_does_not_render_on_one_side_or_both():
     assert (ran.code, changes(ran)) == (2, [])
     commit()
     chart(template=failing, version="1.0.1")
+    assert since().code == 2
+    commit()
     ran = since()
     (entry,) = ran.json["unchecked"]
     assert (ran.code, since("--strict").code, "did not render at the base either" in entry["reason"]) == (0, 2, True)

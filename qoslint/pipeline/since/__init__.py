@@ -21,6 +21,7 @@ from qoslint.pipeline.results import summarize, trace_in_parallel
 from qoslint.pipeline.run import Run
 from qoslint.pipeline.since.base import Base, BaseSide
 from qoslint.pipeline.since.earlier_plan import path_in_repository
+from qoslint.pipeline.since.edits import Edits
 from qoslint.pipeline.since.gaps import GapComparison
 from qoslint.system.files import is_within
 
@@ -56,16 +57,18 @@ def compare_with_base(run: Run, base: Base, rules: Mapping[str, Rule], *, locate
         scopes=frozenset(str(each.scope.id) for each in side.resolved),
         is_gone=lambda name: name not in places and not run.workspace.is_file(name),
     )
-    result, gaps = summarize(run, head, located=located), GapComparison(run.workspace, side, head, changes)
+    result, edits = summarize(run, head, located=located), Edits(run.workspace, base, plans, side.renames)
+    gaps = GapComparison(run.workspace, side, head, changes, edits)
     certain = gaps.certain_changes()
     result = result._replace(
-        unchecked=tuple(map(gaps.weigh, result.unchecked)),
+        unchecked=(*map(gaps.weigh, result.unchecked), *side.gaps),
         remarks=(*result.remarks, *side.remarks, *gaps.remarks()),
         comparison=Comparison(
             since=base.since,
             base=base.commit,
             changes=select_visible_changes(certain),
             totals=sum_by_namespace(certain),
+            not_compared=(*gaps.not_compared(result.unparsed), *side.gaps),
         ),
     )
     return Sides(head=head, verdict=verdict, earlier=earlier, result=result)

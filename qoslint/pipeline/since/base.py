@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from qoslint.compare.renames import Renames
 from qoslint.model.result import RunError
+from qoslint.model.scope import Gap
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import counted
 from qoslint.pipeline.plan import Plan
@@ -31,6 +32,7 @@ class BaseSide(NamedTuple):
     renames: Renames
     lost: set[ScopeId]  # today's scopes whose target could not be resolved at the base
     remarks: list[str]
+    gaps: list[Gap]  # changes that cannot be compared, though both sides render
 
 
 @contextmanager
@@ -64,25 +66,25 @@ class Base:
     def resolve(self, run: Run, plans: Sequence[Plan], head: Sequence[ResolvedPart]) -> BaseSide:
         """`plans` and `head` are today's."""
         if not plans:  # the commit that a hook was given affects nothing
-            return BaseSide(resolved=[], renames=Renames({}), lost=set(), remarks=[])
+            return BaseSide(resolved=[], renames=Renames({}), lost=set(), remarks=[], gaps=[])
         key = tuple((plan.target.paths, tuple(unit.scope for unit in plan.units)) for plan in plans)
         if key not in self._sides:
             self._sides[key] = self._resolve(run._replace(workspace=self._today), plans, head)
         return self._sides[key]
 
     def _resolve(self, run: Run, plans: Sequence[Plan], head: Sequence[ResolvedPart]) -> BaseSide:
-        renames, config = Renames(self.revision.renames), run.settings.config.path
-        side = BaseSide(resolved=[], renames=renames, lost=set(), remarks=list(self._missing_submodules(head)))
-        if config and self.revision.exists(config) and self.revision.text(config) != self._today.text(config):
-            side.remarks.append(f"{config} changed, and both sides were checked with today's")
-        planner = EarlierPlanner(run, self.revision, self.repository, renames, side.remarks)
+        renames = Renames(self.revision.renames)
+        side = BaseSide(resolved=[], renames=renames, lost=set(), remarks=list(self._missing_submodules(head)), gaps=[])
+        planner = EarlierPlanner(run, self.revision, self.repository, renames)
         for plan in plans:
-            earlier_run, earlier_plan = planner.plan(plan)
             try:
+                earlier_run, earlier_plan = planner.plan(plan)
                 side.resolved.extend(resolve_plans(earlier_run, [earlier_plan]))
             except RunError as error:
                 side.lost.update(each.scope.id for each in head if each.scope.id.target == plan.target.name)
                 side.remarks.append(f"the base cannot be resolved, so all findings count as new: {error}")
+        side.remarks.extend(planner.remarks)
+        side.gaps.extend(planner.gaps)
         if untracked := planner.untracked:
             more = f" and {counted(len(untracked) - 1, 'more file')}" if len(untracked) > 1 else ""
             side.remarks.append(f"git does not track {min(untracked)}{more}, so the base was given today's")

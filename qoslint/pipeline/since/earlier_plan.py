@@ -1,11 +1,15 @@
 """Turns today's plan into the base's, where some paths have other names and what git does not track is missing."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from types import MappingProxyType
 
 from qoslint.compare.renames import Renames
+from qoslint.config import settings_for
 from qoslint.config.settings import Target
 from qoslint.model.result import RunError
+from qoslint.model.scope import Gap
+from qoslint.model.scope_id import ScopeId
 from qoslint.pipeline.plan import Plan, list_files, plan_target
 from qoslint.pipeline.run import Run
 from qoslint.read.inputs import CHART_FILE, find_inputs, input_name, is_archive_name, is_manifest_name
@@ -25,21 +29,37 @@ def path_in_repository(path: str, workspace: Workspace, top: str) -> str:
 
 
 class EarlierPlanner:
-    def __init__(
-        self, run: Run, revision: Workspace, repository: Repository, renames: Renames, remarks: list[str]
-    ) -> None:
+    def __init__(self, run: Run, revision: Workspace, repository: Repository, renames: Renames) -> None:
         self._run, self._today, self._revision, self._top = run, run.workspace, revision, repository.top
-        self._renames, self._back, self._remarks = renames, renames.reversed(), remarks
-        self._tracked = repository.tracked()
+        self._renames, self._back, self._tracked = renames, renames.reversed(), repository.tracked()
         self._lent: dict[str, bytes] = {}  # today's files that the base gets too, by their path there
         self.untracked: set[str] = set()  # those of them that the user should hear of
+        self.remarks: list[str] = []
+        self.gaps: list[Gap] = []
+        self._configured = self._targets_as_configured()
+
+    def _targets_as_configured(self) -> dict[str, Target]:
+        """Reads the base's config file, if the change touches it. Only its values and expectations are used."""
+        settings, path = self._run.settings, self._run.settings.config.path
+        if path is None or self._revision.text(path) == self._today.text(path):
+            return {}
+        if not self._revision.exists(path):
+            added = self._is_tracked(path) and is_within(path, self._top)
+            return {target.name: target._replace(expect=()) for target in settings.targets if added}
+        try:
+            targets = settings_for(settings.options, self._revision).targets
+        except RunError:
+            self.remarks.append(f"{path} cannot be read at the base, so both sides were checked with today's")
+            return {}
+        self.remarks.append(f"{path} changed, and both sides were checked with today's, but for values and `expect`")
+        return {target.name: target for target in targets}
 
     def plan(self, today: Plan) -> tuple[Run, Plan]:
         target = self._earlier_target(today)
         skipped = {scope for unit in today.skipped for scope in (unit.scope, self._back.scope(unit.scope))}
 
-        def plan_with_lent_files() -> tuple[Run, Plan]:
-            run = self._run._replace(workspace=self._revision.overlaid(self._lent))
+        def plan_with_lent_files(more: Mapping[str, bytes | None] = MappingProxyType({})) -> tuple[Run, Plan]:
+            run = self._run._replace(workspace=self._revision.overlaid({**self._lent, **more}))
             return run, plan_target(run, target, list_files(run, target), adds_units=False).without(skipped)
 
         (run, plan), known = plan_with_lent_files(), len(self._lent)
@@ -47,7 +67,41 @@ class EarlierPlanner:
         for path in sorted({path for unit in plan.units for path in unit.source.inputs(unit) or ()}):
             if not run.workspace.exists(path):
                 self._lend_generated(path)
-        return plan_with_lent_files() if len(self._lent) > known else (run, plan)
+        run, plan = plan_with_lent_files() if len(self._lent) > known else (run, plan)
+        # A chart that pins a version gets the same stand-in on both sides, so that it is not blamed for its neighbour.
+        for folders, scopes in self._changed_stand_ins(today, plan).items():
+            twins = {unit.scope: unit for unit in plan_with_lent_files(self._as_today(folders))[1].units}
+            plan = plan._replace(units=[twins.get(u.scope, u) if u.scope in scopes else u for u in plan.units])
+        return run, plan
+
+    def _changed_stand_ins(self, today: Plan, earlier: Plan) -> dict[frozenset[str], set[ScopeId]]:
+        """Returns the base's scopes by the folders that stand in for their downloads today, and lists changed pins."""
+        by_folders: dict[frozenset[str], set[ScopeId]] = {}
+        before = {unit.scope: unit for unit in earlier.units}
+        for unit in (unit for unit in today.units if unit.scope in before):
+            asked = {(each.folder, each.name): each for each in before[unit.scope].source.downloads(before[unit.scope])}
+            folders = set()
+            for now in unit.source.downloads(unit):
+                then = asked.get((now.folder, now.name))
+                if then and then.request == now.request:
+                    folders |= {now.stand_in} if now.stand_in and self._as_today([now.stand_in]) else set()
+                elif then and (stand_in := then.stand_in or now.stand_in):
+                    reason = (
+                        f"the new version of {now.name} was not compared, since {stand_in} stands in for one side's"
+                    )
+                    gap = Gap(now.folder, f"{reason}; --allow-network fetches both")
+                    self.gaps += [] if gap in self.gaps else [gap]
+            if folders:
+                by_folders.setdefault(frozenset(folders), set()).add(unit.scope)
+        return by_folders
+
+    def _as_today(self, folders: Iterable[str]) -> dict[str, bytes | None]:
+        """Returns the edits that make these folders of the base what they are today. None deletes a file."""
+        then, now = (
+            {path: side.read_if_there(path) for each in folders for path in walk(side, each, lambda _: True).files}
+            for side in (self._revision, self._today)
+        )
+        return {path: now.get(path) for path in then.keys() | now.keys() if then.get(path) != now.get(path)}
 
     def _earlier_target(self, today: Plan) -> Target:
         def names(*paths: str) -> list[str]:
@@ -57,10 +111,15 @@ class EarlierPlanner:
         for path in names(*target.paths, *(unit.file for unit in today.units if unit.is_optional)):
             paths += (found := self._earlier_paths(path))
             if not found and self._run.commit is None:
-                self._remarks.append(f"the base does not have {path}, so all of it counts as new")
+                self.remarks.append(f"the base does not have {path}, so all of it counts as new")
+        configured = self._configured.get(target.name, target)
         return target._replace(
             paths=tuple(dict.fromkeys(paths)),
-            values=tuple(filter(None, map(self._values_file, names(*target.values)))),
+            values=tuple(filter(None, map(self._values_file, names(*configured.values)))),
+            sets=configured.sets,
+            release_name=configured.release_name,
+            api_versions=configured.api_versions,
+            expect=configured.expect,
             cluster_files=tuple(map(self._cluster_file, names(*target.cluster_files))),
         )
 

@@ -10,6 +10,7 @@ from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.since.base import BaseSide
+from qoslint.pipeline.since.edits import Edits
 from qoslint.read.manifests import likely_object
 from qoslint.workspace import Workspace
 
@@ -19,20 +20,68 @@ FileOrScope = str | ScopeId  # a plain file, or a render
 
 class GapComparison:
     def __init__(
-        self, workspace: Workspace, base: BaseSide, head: Sequence[ResolvedPart], changes: Sequence[Change]
+        self,
+        workspace: Workspace,
+        base: BaseSide,
+        head: Sequence[ResolvedPart],
+        changes: Sequence[Change],
+        edits: Edits,
     ) -> None:
         self._workspace, self._base, self._head, self._changes = workspace, base, head, changes
+        self._edits = edits
+        self._contents_before, self._contents_now = (
+            Counter(gap.content for each in side for gap in each.part.contents.unchecked)
+            for side in (base.resolved, head)
+        )
         self._failed_before = {name for scope in _failed(base.resolved) for name in self._names_today(scope)}
         self._losses = {(gap.path, gap.line, gap.reason): lost for gap, lost in self._find_losses()}
 
     def weigh(self, gap: Gap) -> Gap:
-        """A gap is fatal if it hides a workload that the base has, and is not if the base did not render either."""
+        """A gap is fatal if it hides a workload that the base has. An old failure that was not edited is not."""
         if (lost := self._losses.get((gap.path, gap.line, gap.reason))) and not gap.fatal:
             gap = gap._replace(fatal=True, reason=f"{gap.reason} ({lost[0].ref} was checked at the base)")
         # With no helm every chart fails on both sides, and a gate that passed would have read none.
-        if gap.fatal and gap.scope in self._failed_before and gap.kind is not GapKind.NO_PROGRAM:
-            gap = gap._replace(fatal=False, reason=f"{gap.reason} (it did not render at the base either)")
+        if (
+            gap.fatal
+            and gap.scope is not None
+            and gap.scope in self._failed_before
+            and gap.kind is not GapKind.NO_PROGRAM
+        ):
+            is_edited = self._edits.is_edited(gap.scope) if gap.content is None else self._has_new_content(gap)
+            outcome = "so the change to it was not checked" if is_edited else ""
+            aside = ", ".join(filter(None, ("it did not render at the base either", outcome)))
+            gap = gap._replace(fatal=is_edited, reason=f"{gap.reason} ({aside})")
         return gap
+
+    def not_compared(self, unparsed: Sequence[Gap]) -> list[Gap]:
+        """Lists what has changed and could not be checked: today's gaps, and then those that only the base has."""
+        today = [gap for part, _, _ in self._head for gap in part.contents.unchecked if self._has_changed(gap, part.id)]
+        today += [gap for gap in unparsed if gap.path in self._edits.files]
+        named = {gap.scope or gap.path for gap in today}
+        earlier = [
+            gap._replace(line=0, reason=f"at the base: {gap.reason}")
+            for part, _, _ in self._base.resolved
+            for gap in part.contents.unchecked
+            if named.isdisjoint(self._names_today(gap.scope or gap.path)) and self._has_changed(gap, part.id)
+        ]
+        lost = [Gap(scope.path or str(scope) or ".", "the base cannot be resolved") for scope in self._base.lost]
+        return sorted((*today, *earlier, *lost), key=Gap.reading_order)
+
+    def _has_changed(self, gap: Gap, scope: ScopeId) -> bool:
+        if gap.kind is GapKind.NO_OBJECT:
+            return False
+        if gap.content is not None:
+            return self._has_new_content(gap)
+        is_reached = scope.is_rendered and not self._names_today(scope).isdisjoint(self._edits.reached)
+        return is_reached or gap.path in self._edits.files or (gap.scope is not None and self._is_one_sided(scope))
+
+    def _has_new_content(self, gap: Gap) -> bool:
+        return self._contents_before[gap.content] != self._contents_now[gap.content]
+
+    def _is_one_sided(self, scope: ScopeId) -> bool:
+        """Whether it fails to render on one side only, as after a change to the config."""
+        names = self._names_today(scope)
+        return names.isdisjoint(self._failed_before) != names.isdisjoint(_failed(self._head))
 
     def remarks(self) -> Iterator[str]:
         """Names what the working tree renders and the base does not, since its findings will look new."""

@@ -22,6 +22,7 @@ from qoslint.sources.helm.templates import Templates
 from qoslint.sources.helm.tracing import Rendering
 from qoslint.sources.helm.values import Values, is_enabled, merged_values, shadowed_in
 from qoslint.sources.protocol import Rendered
+from qoslint.syntax.tree import content_hash
 
 NO_OBJECT = "the chart renders no object with these values"
 _WANTS_VALUES = re.compile(r"execution error at|values don't meet the specifications")
@@ -73,7 +74,11 @@ class Renderer(NamedTuple):
             rendered.part.contents.unchecked.append(Gap(self.package.path, label))
             return rendered
         suffix = "".join(f" with {file.path}" for file in self.own_values)
-        missing = [gap.dependency for _, gap in self._unmet(self._values()) if gap.stand_in is None]
+        unmet = [gap for _, gap in self._unmet(self._values())]
+        missing = [gap.dependency for gap in unmet if gap.stand_in is None]
+        for wanted, other in {gap.dependency.name: (gap.dependency, gap.stand_in) for gap in unmet}.values():
+            if other is not None:
+                suffix += f" with {other.path} {other.chart.version} in place of {wanted.name} {wanted.version}"
         if missing and reason.startswith("helm:"):
             suffix += f" without {', '.join(dict.fromkeys(each.name for each in missing))} ({_remedy(missing[0])})"
         return not_rendered(self.scope, self.package.path, f"the chart did not render{suffix}: {reason}")
@@ -153,8 +158,14 @@ class Renderer(NamedTuple):
             file = member.files[member.chart.listed_in]
             line = 0 if file.packaged else dependency.node.line
             gap = Gap(file.path, f"{wanted} {reason}", line, fatal=bool(failure), kind=GapKind.DEPENDENCY)
-            contents.unchecked.append(gap)
+            contents.unchecked.append(gap._replace(content=self._hash_of(member, dependency)))
         return tuple(dict.fromkeys(remarks))
+
+    def _hash_of(self, parent: Package, dependency: Dependency) -> int:
+        """Hashes what a missing dependency would have been rendered from: its entry, its values and the global ones."""
+        route, values = next(route for route, member in self.package.members() if member is parent), self._values()
+        settings = (*values.at((*route, dependency.key)).settings, *values.at(("global",)).settings)
+        return hash(tuple(map(content_hash, (dependency.node, *(each.node for each in settings)))))
 
 
 def _remedy(missing: Dependency) -> str:

@@ -12,7 +12,8 @@ from qoslint.model.spelling import listed
 from qoslint.read.inputs import CHART_FILE, InputFile, input_name, is_archive_name
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm.archives import Allowance, ChartError
-from qoslint.sources.helm.charts import Catalog, joined, locked_versions
+from qoslint.sources.helm.charts import Catalog, Dependency, joined, locked_versions
+from qoslint.sources.helm.constraints import satisfies
 from qoslint.sources.helm.discovery import ChartFinder, FoundChart
 from qoslint.sources.helm.folders import list_folder
 from qoslint.sources.protocol import Download, Rendered, Request, Source, Unit
@@ -118,10 +119,15 @@ class HelmSource(Source[Release]):
             locked = locked_versions(read(joined(folder, "Chart.lock")) or read(joined(folder, "requirements.lock")))
             names = self.workspace.entries(vendor) if self.workspace.is_folder(vendor) else {}
             for each in filter(lambda each: each.can_be_fetched, self._catalog.chart(folder).dependencies):
-                files = (f"{vendor}/{name}" for name in names if re.match(rf"{re.escape(each.name)}-v?\d.*tgz$", name))
+                files = [f"{vendor}/{name}" for name in names if re.match(rf"{re.escape(each.name)}-v?\d.*tgz$", name)]
                 request = each.name, each.repository, each.version, locked.get(each.name)
-                found.append(Download(folder=folder, request=request, files=tuple(files)))
+                stand_in = None if files or each.name in names else self._stand_in(each, (folder, unit.scope.path))
+                found.append(Download(folder, name=each.name, request=request, files=tuple(files), stand_in=stand_in))
         return found
+
+    def _stand_in(self, dependency: Dependency, lineage: tuple[str, ...]) -> str | None:
+        folder = None if self.request.options.allow_network else self._catalog.local(dependency, lineage)
+        return folder if folder and not satisfies(self._catalog.chart(folder).version, dependency.version) else None
 
     def render(self, unit: Unit[Release], options: ReadOptions) -> Rendered | None:
         return self._loader.render(unit.scope, unit.parameters, options)
