@@ -5,6 +5,9 @@ Utilization is use divided by requests. If any one regular container or sidecar 
 reports `FailedGetResourceMetric` and does nothing. With other metrics that work, it scales up but never down. An
 autoscaler that lists no metrics targets cpu utilization.
 
+KEDA goes further. It refuses a ScaledObject with a cpu or memory trigger of any `metricType`, unless each container of
+the Deployment or StatefulSet has a request, a limit or a LimitRange's default for that resource.
+
 ## Fails
 ```yaml
 apiVersion: autoscaling/v2
@@ -62,7 +65,9 @@ The cluster has a LimitRange that supplies the request. Pass it with `--cluster-
 from collections.abc import Iterator
 
 from qoslint.rule import (
+    Cause,
     Problem,
+    Role,
     RuleContext,
     Scope,
     Severity,
@@ -86,6 +91,9 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
     autoscaler = workload.autoscaler
     if autoscaler is None:
         return
+    if refusals := list(_refused_by_keda(workload)):
+        yield from refusals
+        return
     broken = [(target, list(_find_missing(workload, target))) for target in autoscaler.utilization]
     works_in_part = sum(bool(gaps) for _, gaps in broken) < autoscaler.metric_count
     consequence = "never scales down" if works_in_part else "cannot scale"
@@ -98,6 +106,29 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
                 related=(target.span.labelled(metric),),
                 rests_on=values_of(workload, target.resource),
             )
+
+
+def _refused_by_keda(workload: Workload) -> Iterator[Problem]:
+    """Mirrors verifyCPUMemoryScalers, which sees the regular containers of the template and no injected one."""
+    autoscaler, manifest = workload.autoscaler, workload.manifest
+    if autoscaler is None or not manifest.builtin or workload.ref.kind not in ("Deployment", "StatefulSet"):
+        return
+    written = {each.name for each in manifest.pod.containers if each.role is Role.REGULAR}
+    for trigger in autoscaler.demanded:
+        resource = trigger.resource
+        for container in workload.containers:
+            values = [side[resource] for side in (container.requests, container.limits) if resource in side]
+            is_set = any(value.milli > 0 and value.cause is not Cause.INJECTED for value in values)
+            if container.name in written and trigger.container in (None, container.name) and not is_set:
+                yield Problem(
+                    message=f"{container} has no {resource} request, so KEDA refuses {autoscaler.ref}",
+                    at=container.resources_span.labelled(f"no {resource} request"),
+                    help=f"set resources.requests.{resource}",
+                    container=container.name,
+                    field=f"{trigger.container or ''}.{resource}",
+                    related=(trigger.span.labelled(f"a {resource} trigger"),),
+                    rests_on=values_of(workload, resource),
+                )
 
 
 def _find_missing(workload: Workload, target: Utilization) -> Iterator[Problem]:

@@ -3,7 +3,8 @@
 ## Why it matters
 Kubernetes accepts the suffixes `Ki`, `Mi`, `Gi`, `Ti`, `Pi` and `Ei`, and `n`, `u`, `m`, `k`, `M`, `G`, `T`, `P`
 and `E`. Case matters, and there is no `B`. Anything else makes the API server refuse the whole object, with an
-error that names no field.
+error that names no field. In an annotation that sizes an injected sidecar, Istio and Vault refuse the pod, while
+Linkerd and Dapr start the sidecar without the value.
 
 ## Fails
 ```yaml
@@ -41,6 +42,7 @@ from collections.abc import Iterator
 from qoslint.rule import Edit, Fix, ObjectRef, Problem, Refusal, RuleContext, Severity, in_bytes, refusal_problem
 
 SEVERITY = Severity.ERROR
+REPLACES = ("sidecar-downgrade",)  # which follows when an injector ignores the value
 
 _AMOUNT = r"\s*([0-9]+(?:[.,][0-9]+)?)\s*([A-Za-z]*)\s*"
 _MILLICORES = ("m", "ms", "mcpu", "mc", "millicore", "millicores")

@@ -62,7 +62,7 @@ class _Runner:
 
     def check(self, declaration: Declaration, refusals: tuple[Refusal, ...], workload: Workload | None) -> list[Raised]:
         found = [(rule, problem) for rule, hook, context in self._for_objects for problem in hook(declaration, context)]
-        for refusal in refusals:
+        for refusal in refusals + workload.pod.ignored if workload else refusals:
             if refusal.fault in self._for_refusals:
                 rule, hook, context = self._for_refusals[refusal.fault]
                 found += [(rule, problem) for problem in hook(refusal, declaration.ref, context)]

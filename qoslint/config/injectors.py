@@ -1,6 +1,6 @@
 """The sidecar injectors that qoslint knows, as they are installed by default. The config's `injectors` changes them."""
 
-from qoslint.model.extensions import Condition, InjectedContainer, Injector, Switch
+from qoslint.model.extensions import Condition, InjectedContainer, Injector, OnBadQuantity, Percentage, Switch
 from qoslint.model.workload import Role
 
 FIELDS = ("requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
@@ -27,7 +27,11 @@ def _by_field(*texts: str, prefix: str = "") -> dict[str, str]:
 
 
 _ISTIO_INJECT = "sidecar.istio.io/inject"
-_GATEWAY = Condition("pod-annotation", "inject.istio.io/templates", ("gateway",))  # it has no init container
+_NO_INTERCEPTION = Condition("pod-annotation", "sidecar.istio.io/interceptionMode", ("NONE",))
+_GATEWAY, _GRPC_AGENT, _GRPC_SIMPLE = _NOT_SIDECAR = tuple(
+    Condition("pod-annotation", "inject.istio.io/templates", (template,), is_list=True)
+    for template in ("gateway", "grpc-agent", "grpc-simple")
+)
 # Ambient mode adds nothing to the pod, and a pod that asks for a sidecar as well gets it, so ambient needs no switch.
 _ISTIO = Injector(
     "istio",
@@ -44,12 +48,19 @@ _ISTIO = Injector(
         _on(Condition("namespace-label", "istio.io/rev")),
         _on(Condition("pod-label", "istio.io/rev")),
     ),
-    containers=(InjectedContainer("istio-init", Role.INIT, unless=(_GATEWAY,)), InjectedContainer("istio-proxy")),
+    containers=(
+        InjectedContainer("istio-init", Role.INIT, unless=(*_NOT_SIDECAR, _NO_INTERCEPTION)),
+        InjectedContainer("istio-proxy", unless=_NOT_SIDECAR),
+        InjectedContainer("istio-proxy", only_if=(_GATEWAY,), is_sized=False, may_be_native=False),
+        InjectedContainer("istio-proxy", only_if=(_GRPC_AGENT,), may_be_native=False),
+        InjectedContainer("grpc-bootstrap-init", Role.INIT, only_if=(_GRPC_SIMPLE,), is_sized=False),
+    ),
     defaults=_by_field("100m", "128Mi", "2000m", "1024Mi"),
     annotations=_by_field("proxyCPU", "proxyMemory", "proxyCPULimit", "proxyMemoryLimit", prefix="sidecar.istio.io/"),
     annotations_discard_defaults=True,
     native_from=33,
     native_annotations=("sidecar.istio.io/nativeSidecar",),
+    empty_unsets=False,
 )
 
 _LINKERD_ON = ("enabled", "ingress")
@@ -71,6 +82,7 @@ _LINKERD = Injector(
     native_annotations=tuple(
         f"config.{stage}linkerd.io/proxy-enable-native-sidecar" for stage in ("", "beta.", "alpha.")
     ),
+    on_bad_quantity=OnBadQuantity.IGNORE_IT,
 )
 
 _VAULT = Injector(
@@ -97,6 +109,7 @@ _DAPR = Injector(
     annotations=_by_field(*_SUFFIXES, prefix="dapr.io/sidecar-"),
     native_annotations=("dapr.io/enable-native-sidecar",),
     goes_first=False,
+    on_bad_quantity=OnBadQuantity.IGNORE_ALL,
 )
 
 _KNATIVE_QUEUE = "queue.sidecar.serving.knative.dev/"
@@ -106,6 +119,27 @@ _KNATIVE = Injector(
     containers=(InjectedContainer("queue-proxy"),),
     defaults=_by_field("25m"),
     annotations=_by_field(*(each.replace("-", "-resource-") for each in _SUFFIXES), prefix=_KNATIVE_QUEUE),
+    on_bad_quantity=OnBadQuantity.REFUSE_OBJECT,
+    empty_unsets=False,
+    percentage=Percentage(
+        annotations=(f"{_KNATIVE_QUEUE}resource-percentage", f"{_KNATIVE_QUEUE}resourcePercentage"),
+        bounds={
+            "requests.cpu": ("25m", "100m"),
+            "requests.memory": ("50Mi", "200Mi"),
+            "limits.cpu": ("40m", "500m"),
+            "limits.memory": ("200Mi", "500Mi"),
+        },
+    ),
 )
 
-BUILT_IN_INJECTORS = (_ISTIO, _LINKERD, _VAULT, _DAPR, _KNATIVE)
+# Its containers depend on the fields of the RayCluster, so read/ray.py makes them.
+_KUBERAY = Injector(
+    "kuberay",
+    switches=(_on(Condition("kind", values=("RayCluster", "RayJob", "RayService"))),),
+    containers=(),
+    defaults={},
+    annotations={},
+    goes_first=False,
+)
+
+BUILT_IN_INJECTORS = (_ISTIO, _LINKERD, _VAULT, _DAPR, _KNATIVE, _KUBERAY)

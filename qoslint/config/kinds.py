@@ -15,14 +15,10 @@ def _kind(group: str, kind: str, *templates: TemplatePath) -> CustomKind:
 
 
 def _ray(cluster: str) -> tuple[TemplatePath, ...]:
-    hosts = Factor("numOfHosts")
+    """The head and the workers. read/ray.py applies minReplicas and maxReplicas."""
     return (
         TemplatePath(f"{cluster}.headGroupSpec", replicas=(), part="head"),
-        TemplatePath(
-            f"{cluster}.workerGroupSpecs[]",
-            replicas=(Factor("replicas", 0), hosts),
-            max_replicas=(Factor("maxReplicas", 0), hosts),
-        ),
+        TemplatePath(f"{cluster}.workerGroupSpecs[]", replicas=(Factor("replicas", 0), Factor("numOfHosts"))),
     )
 
 
@@ -50,7 +46,7 @@ BUILT_IN_KINDS = (
             max_replicas=(Factor("maxReplicaCount", 100), Factor("jobTargetRef.parallelism")),
         ),
     ),
-    _kind("apps.kruise.io", "CloneSet", TemplatePath(surge="updateStrategy.maxSurge")),
+    _kind("apps.kruise.io", "CloneSet"),
     _kind("apps.kruise.io", "StatefulSet"),
     _kind("apps.kruise.io", "DaemonSet", _PER_NODE),
     _kind("apps.kruise.io", "BroadcastJob", _PER_NODE),

@@ -73,6 +73,8 @@ def fits(pod: Admission, node: Node) -> bool:
 
 def allocatable(node: Node, resource: str) -> int | None:
     """How much of a resource pods can book. One that is not listed is 0, or unknown on a node given by size alone."""
+    if resource in node.unknown_resources:
+        return None
     return node.allocatable.get(resource, None if node.sketched else 0)
 
 

@@ -12,6 +12,11 @@ PROTECTED = -997
 FIRST_TO_DIE = 1000
 
 
+def assumed_node_memory(request: int) -> int:
+    """The size of node that scores assume when none is known: 16Gi, doubled until it is above the pod's request."""
+    return ASSUMED_NODE_MEMORY << (max(request, 0) // ASSUMED_NODE_MEMORY).bit_length()
+
+
 def oom_scores(pod: Admission, node_memory: int, kube_minor: int) -> dict[str, int]:
     """Scores each container against the node's capacity, not its allocatable. Mirrors GetContainerOOMScoreAdjust."""
     names = [container.name for container in pod.containers]

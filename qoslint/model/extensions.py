@@ -1,5 +1,6 @@
 """Descriptions of what lies outside Kubernetes itself: custom workload kinds and sidecar injectors."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 from qoslint.model.placement import Portion
@@ -39,6 +40,7 @@ class Condition(NamedTuple):
     on: str
     key: str = ""
     values: tuple[str, ...] = ()  # any of these, whatever the case; none means that the key is present
+    is_list: bool = False  # the text holds several values, separated by commas
 
 
 class Switch(NamedTuple):
@@ -52,6 +54,25 @@ class InjectedContainer(NamedTuple):
     name: str
     role: Role = Role.REGULAR
     unless: tuple[Condition, ...] = ()  # any one leaves it out
+    only_if: tuple[Condition, ...] = ()  # if there are any, one must hold
+    is_sized: bool = True  # it gets the injector's requests and limits
+    may_be_native: bool = True
+
+
+class OnBadQuantity(Enum):
+    """What an injector does about an annotation that is not a quantity."""
+
+    REFUSE_POD = auto()
+    REFUSE_OBJECT = auto()
+    IGNORE_IT = auto()
+    IGNORE_ALL = auto()  # the other annotations that size the container, too
+
+
+class Percentage(NamedTuple):
+    """An annotation that sizes the injected container as a percentage of the container that serves requests."""
+
+    annotations: tuple[str, ...]  # its spellings, of which the first one present counts
+    bounds: dict[str, tuple[str, str]]  # the least and the most, by field
 
 
 class Injector(NamedTuple):
@@ -66,3 +87,6 @@ class Injector(NamedTuple):
     native_from: int | None = None  # or does so from this minor version of Kubernetes
     native_annotations: tuple[str, ...] = ()
     goes_first: bool = True  # ahead of the pod's own init containers
+    on_bad_quantity: OnBadQuantity = OnBadQuantity.REFUSE_POD
+    empty_unsets: bool = True  # an empty annotation removes the default, and is no bad quantity
+    percentage: Percentage | None = None

@@ -48,6 +48,7 @@ class Refusal(NamedTuple):
     meant: str | None = None
     # The object applies, and the pods that its controller creates are refused. None where a CRD's schema decides.
     pods_only: bool | None = False
+    consequence: str = ""  # what happens instead, for a mistake that is ignored and not refused
     is_own_limit: bool = False  # it is qoslint that refuses, and Kubernetes might not
 
 

@@ -88,6 +88,7 @@ class Node(NamedTuple):
     # Given by size alone, as with --node: its labels and the resources left out are unknown, not absent.
     sketched: bool = False
     copies: int | None = 1  # None when --node does not say how many there are
+    unknown_resources: frozenset[str] = frozenset()  # extended resources that a DeviceClass may supply on it
 
 
 class Portion(NamedTuple):

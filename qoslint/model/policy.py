@@ -75,6 +75,7 @@ class Autoscaler(NamedTuple):
     maximum: Stated[int]
     utilization: tuple[Utilization, ...] = ()
     metric_count: int = 0
+    demanded: tuple[Utilization, ...] = ()  # KEDA's cpu and memory triggers, for which its webhook demands requests
 
 
 class DisruptionBudget(NamedTuple):
@@ -86,6 +87,14 @@ class DisruptionBudget(NamedTuple):
     disruptions_allowed: int | None  # from its status
 
 
+class DeviceClass(NamedTuple):
+    """Read for the extended resource that it supplies, which nodes then need not list."""
+
+    ref: ObjectRef
+    span: Span
+    extended_resource: str
+
+
 class Service(NamedTuple):
     """A Service's selector, which the scheduler uses to spread its pods."""
 
@@ -94,4 +103,15 @@ class Service(NamedTuple):
     selector: Selector
 
 
-Policy = LimitRange | Quota | PriorityClass | RuntimeClass | Namespace | Autoscaler | DisruptionBudget | Service | Node
+Policy = (
+    LimitRange
+    | Quota
+    | PriorityClass
+    | RuntimeClass
+    | Namespace
+    | Autoscaler
+    | DeviceClass
+    | DisruptionBudget
+    | Service
+    | Node
+)

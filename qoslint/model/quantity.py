@@ -163,3 +163,7 @@ class Resolved(NamedTuple):
 
 
 Values = dict[str, Resolved]  # by resource name
+
+
+def amounts_of(values: Values) -> Amounts:
+    return {resource: value.milli for resource, value in values.items()}

@@ -32,6 +32,7 @@ class Injection(NamedTuple):
 
     injector: str
     annotations: tuple[tuple[str, str], ...]  # a field, as in `limits.memory`, and the annotation that sets it
+    settings: str = ""  # or else the field of the custom resource that sizes it
 
 
 class Container(NamedTuple):
@@ -42,6 +43,7 @@ class Container(NamedTuple):
     requests: Values
     limits: Values
     injection: Injection | None = None
+    has_ports: bool = False
 
     def __str__(self) -> str:
         noun = {Role.REGULAR: "container", Role.INIT: "init container", Role.SIDECAR: "sidecar"}[self.role]
@@ -75,12 +77,27 @@ class Scale(NamedTuple):
     maximum: int | None = None  # for a kind that scales itself
 
 
+class SizeInUse(NamedTuple):
+    """What the kubelet has given a container or a pod. It differs from the spec while a resize is under way."""
+
+    requests: Values  # as they are in force
+    limits: Values
+    allocated: Values  # the requests that the node has set aside
+
+
+class Resize(NamedTuple):
+    containers: dict[str, SizeInUse]
+    pod_level: SizeInUse | None
+    is_infeasible: bool  # the node can never give what the spec asks for
+
+
 class Status(NamedTuple):
     """The status of a Pod that was exported from a cluster."""
 
     finished: bool = False
     start_time: str = ""
     exists: bool = False  # it is in the cluster now, so it has been admitted already
+    resize: Resize | None = None
 
 
 class Manifest(NamedTuple):
@@ -94,7 +111,9 @@ class Manifest(NamedTuple):
     expected_qos: Stated[QoS] | None = None
     owner: ObjectRef | None = None  # its controller
     name_is_generated: bool = False
+    names_namespace: bool = True
     status: Status = Status()
+    operator_containers: tuple[Container, ...] = ()  # those that a custom resource's operator adds to the template
 
     @property
     def is_helm_test(self) -> bool:
@@ -126,6 +145,7 @@ class Admission(NamedTuple):
     default_priority: int = 0
     quotas: tuple[Quota, ...] = ()  # those that it is charged to
     refusals: tuple[Refusal, ...] = ()
+    ignored: tuple[Refusal, ...] = ()  # mistakes in annotations that an injector ignores
     unknown_classes: tuple[tuple[str, Stated[str]], ...] = ()  # kind and name, where the cluster may have them
     rivalries: tuple[Rivalry, ...] = ()
     rival_outcomes: tuple[str, ...] = ()  # the classes, or "refused", that the rival defaults lead to

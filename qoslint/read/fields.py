@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from types import MappingProxyType
 
+from qoslint.kube.names import STANDARD_RESOURCES
 from qoslint.model.objects import Fault, Refusal
 from qoslint.model.placement import Portion
 from qoslint.model.quantity import Cause, QuantityError, Resolved, Values, parse
@@ -24,8 +25,10 @@ _new = tuple.__new__
 class Fields:
     """Reads the value under a key as one type. A null counts as absent, and so does a value that was refused."""
 
-    def __init__(self, path: str) -> None:
-        self.path = path
+    def __init__(self, path: str, *, skips_placeholders: bool = False) -> None:
+        """A placeholder raises UnrenderedError, unless it stands for a count or `skips_placeholders` is set."""
+        self.path, self.skips_placeholders = path, skips_placeholders
+        self.unknown_counts: dict[int, str] = {}  # the keys of counts that are placeholders, by line
         self.refusals: list[Refusal] = []
         self.unusable: list[tuple[Span, str]] = []  # what Kubernetes accepts, and qoslint cannot act on
         self.container: str | None = None  # the one being read
@@ -81,11 +84,11 @@ class Fields:
         return tuple(self._text(node, f"an item of {key}") for node in self.items(parent, key))
 
     def name(self, parent: Tree, key: str) -> Stated[str] | None:
-        """Reads text that decides an outcome. A placeholder in it raises UnrenderedError."""
+        """Reads text that decides an outcome, so it must not be a placeholder."""
         node = parent.get(key)
         if node is None or not (text := self._text(node, key)):
             return None
-        if has_placeholder(text):
+        if has_placeholder(text) and not self.skips_placeholders:
             raise UnrenderedError(node.line)
         return _new(Stated, (text, self.span(node)))
 
@@ -115,11 +118,20 @@ class Fields:
         return Stated(value, self.span(node))
 
     def count(self, parent: Tree, key: str) -> Stated[int] | None:
+        """Reads a number of pods or the like. No pod's class depends on one, so a placeholder counts as absent."""
+        node = parent.get(key)
+        if node is None:
+            return None
+        if _is_placeholder(node):
+            self.unknown_counts[node.line] = key
+            return None
         return self.integer(parent, key, _COUNTS)
 
     def count_or(self, parent: Tree, key: str, default: int) -> int:
-        stated = self.count(parent, key)
-        return default if stated is None else stated.value
+        """A placeholder counts as 1 at most, so that no total is too high."""
+        if stated := self.count(parent, key):
+            return stated.value
+        return min(default, 1) if is_set(parent, key) else default
 
     def flag(self, parent: Tree, key: str) -> bool:
         node = parent.get(key)
@@ -137,11 +149,14 @@ class Fields:
             if digits.isascii() and digits.isdigit() and len(digits) < 10:
                 return Portion(int(digits), percent=True)
         number = self.count(parent, key)
-        return None if number is None else Portion(number.value)
+        return Portion(number.value) if number else Portion() if is_set(parent, key) else None
 
     def quantities(self, parent: Tree, key: str) -> Values:
         values: Values = {}
         for resource, node in self.mapping(parent, key).items():
+            if resource not in STANDARD_RESOURCES and has_placeholder(resource):
+                self._meet_placeholder(node)
+                continue
             if resource in ("requests", "limits") and isinstance(node.value, dict):
                 label = self.key_span(node, resource).labelled("indented too far")
                 remedy = f"move it out, beside {key!r}"
@@ -161,16 +176,24 @@ class Fields:
         self._refuse_type(node, name, "text", "put it in quotes" if isinstance(node.value, str) else "")
         return ""
 
+    def _meet_placeholder(self, node: Node) -> None:
+        if not self.skips_placeholders:
+            raise UnrenderedError(node.line)
+
     def _refuse_type(self, node: Node, name: str, expected: str, remedy: str = "") -> None:
         if is_null(node):
             return
-        _reject_placeholder(node)
+        if _is_placeholder(node):
+            self._meet_placeholder(node)
+            return
         found = _type_name(node)
         label = self.span(node).labelled(f"read as {found}")
         self.refuse(f"{name} must be {expected}, but is {found}", label, remedy or f"write {expected} here", name)
 
     def _refuse_quantity(self, node: Node, field: str, error: QuantityError) -> None:
-        _reject_placeholder(node)
+        if _is_placeholder(node):
+            self._meet_placeholder(node)
+            return
         text = node.value if isinstance(node.value, str) else None
         reason = f"{_type_name(node) if text is None else excerpted(text)} in {field} {error}"
         at = self.span(node).labelled("not a quantity")
@@ -188,9 +211,8 @@ def _parse_quantity(written: str | None, plain: bool) -> tuple[int, str | None]:
     return parse(text), text
 
 
-def _reject_placeholder(node: Node) -> None:
-    if isinstance(node.value, str) and has_placeholder(node.value):
-        raise UnrenderedError(node.line)
+def _is_placeholder(node: Node) -> bool:
+    return isinstance(node.value, str) and has_placeholder(node.value)
 
 
 def _type_name(node: Node) -> str:

@@ -1,12 +1,13 @@
 """Decides from `apiVersion` and `kind` what an object is to qoslint."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from functools import lru_cache
 
 from qoslint.model.extensions import CustomKind
 from qoslint.model.spelling import closest
+from qoslint.syntax.tree import Node
 
 # The apiVersions that serve each kind.
 WORKLOADS = {
@@ -20,9 +21,10 @@ POLICIES = {
     "PriorityClass": ("scheduling.k8s.io/v1",),
     "RuntimeClass": ("node.k8s.io/v1",),
     "HorizontalPodAutoscaler": ("autoscaling/v2", "autoscaling/v1"),
+    "DeviceClass": ("resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1"),
     "ScaledObject": ("keda.sh/v1alpha1",),
 }
-# Only the scheduler has a category for these.
+# Only the scheduler has a use for these.
 SCHEDULING = {"PodDisruptionBudget": ("policy/v1",), "Service": ("v1",)}
 SERVED = WORKLOADS | POLICIES
 
@@ -51,6 +53,11 @@ _WITHOUT_PODS = frozenset(
     "NetworkPolicy PersistentVolume PersistentVolumeClaim StorageClass PrometheusRule ServiceMonitor PodTemplate "
     "ControllerRevision Event Kustomization Component".split()
 )
+# Their requests and limits size nodes, queues and tenants.
+_GROUPS_WITHOUT_PODS = frozenset(
+    "karpenter.sh karpenter.k8s.aws karpenter.azure.com kueue.x-k8s.io scheduling.volcano.sh capsule.clastix.io "  # noqa: SIM905
+    "quota.openshift.io".split()
+)
 _SIZING_KEY = r"\b(?:[cC]ontainers|requests|limits)['\"]?\s*:"
 
 
@@ -60,6 +67,7 @@ class Category(Enum):
     POLICY = auto()
     OPERATED = auto()
     RELEASE = auto()
+    TEMPLATE = auto()  # OpenShift's, which holds other objects
     REMOVED = auto()  # served by older clusters
     MISNAMED = auto()  # served by none
     UNKNOWN = auto()  # such as a custom resource, which may or may not size pods
@@ -71,7 +79,7 @@ class Kinds:
         self.custom = {(kind.group, kind.kind): kind for kind in custom}
         self._policies = POLICIES | SCHEDULING if scheduling else POLICIES
         listed = (kind for table in (OPERATED, RELEASES) for kinds in table.values() for kind in kinds)
-        names = (*WORKLOADS, *self._policies, *listed, *(kind for _, kind in self.custom))
+        names = (*WORKLOADS, *self._policies, *listed, "Template", *(kind for _, kind in self.custom))
         self._parsed = {name.lower() for name in names}
         self.scheduling = scheduling
 
@@ -89,16 +97,27 @@ class Kinds:
         group = api_version.rpartition("/")[0]
         if (group, kind) in self.custom:
             return Category.CUSTOM_WORKLOAD
+        if kind == "Template" and api_version in ("template.openshift.io/v1", "v1"):
+            return Category.TEMPLATE
         for category, table in ((Category.OPERATED, OPERATED), (Category.RELEASE, RELEASES)):
             if kind in table.get(group, ()):
                 return category
-        if kind in _WITHOUT_PODS:
+        if kind in _WITHOUT_PODS or group in _GROUPS_WITHOUT_PODS:
             return Category.NONE
         if not is_built_in(api_version):
             return Category.UNKNOWN
         if kind in SERVED and re.search(r"/v[12](alpha|beta)[0-9]$", api_version):
             return Category.REMOVED
         return Category.MISNAMED if served_spelling(kind) else Category.UNKNOWN
+
+
+def type_of(tree: Mapping[str, Node]) -> tuple[str, str]:
+    """An object's apiVersion and kind. Each is empty where it is absent or not text."""
+    api_version, kind = tree.get("apiVersion"), tree.get("kind")
+    return (
+        api_version.value if api_version is not None and isinstance(api_version.value, str) else "",
+        kind.value if kind is not None and isinstance(kind.value, str) else "",
+    )
 
 
 def is_built_in(api_version: str) -> bool:

@@ -7,7 +7,7 @@ from qoslint.model.scope import Contents, Gap, GapKind
 from qoslint.model.span import Span
 from qoslint.read.comments import read_comments
 from qoslint.read.fields import Tree
-from qoslint.read.kinds import SERVED, Category, is_built_in, served_spelling
+from qoslint.read.kinds import SERVED, Category, is_built_in, served_spelling, type_of
 from qoslint.read.objects import TEMPLATE, ParsedObject, ReadOptions, read_object
 from qoslint.read.placeholders import breaks_on_placeholder
 from qoslint.syntax.documents import documents
@@ -94,14 +94,14 @@ class _FileReader:
     def _read_root(self, root: Node, document: Document) -> None:
         duplicates = list(document.duplicates)
         members = root.value if isinstance(root.value, list) else ()
-        if any(isinstance(item.value, dict) and _type_of(item.value)[1] in SERVED for item in members):
+        if any(isinstance(item.value, dict) and type_of(item.value)[1] in SERVED for item in members):
             self._refuse(root, "a bare list of objects", "put them under `items` of a List, or part them with ---")
         elif not isinstance(root.value, dict):
             self.non_objects.append(
                 Gap(self.path, "a document that is not an object, which kubectl refuses", root.line)
             )
         else:
-            api_version, kind = _type_of(root.value)
+            api_version, kind = type_of(root.value)
             items = root.value.get("items")
             if kind and items is not None and (isinstance(items.value, list) or is_null(items)):
                 self._read_list(root.value, items, duplicates)
@@ -119,7 +119,7 @@ class _FileReader:
 
     def _read_list(self, tree: Tree, items: Node, duplicates: list[Duplicate]) -> None:
         """Reads each item as an object. To kubectl anything with `items` is a list, whatever its kind."""
-        api_version, kind = _type_of(tree)
+        api_version, kind = type_of(tree)
         if not api_version:
             if kind.endswith("List"):
                 self._refuse(tree["kind"], "the list has no apiVersion", "add `apiVersion: v1`")
@@ -131,7 +131,7 @@ class _FileReader:
         for index, item in enumerate(items.value if isinstance(items.value, list) else ()):
             if not isinstance(item.value, dict):
                 continue
-            item_version, item_kind = _type_of(item.value)
+            item_version, item_kind = type_of(item.value)
             within = [each._replace(route=each.route[2:]) for each in duplicates if each.route[:2] == ("items", index)]
             if item_kind.endswith("List") and "items" in item.value:
                 self._refuse(item, "a list inside a list", "move its items into the outer list")
@@ -159,14 +159,6 @@ class _FileReader:
     def _refuse(self, node: Node, reason: str, remedy: str) -> None:
         self.objects += 1
         self.contents.others.append(_declare_broken(reason, Span(self.path, node.line, node.column), remedy))
-
-
-def _type_of(tree: Tree) -> tuple[str, str]:
-    api_version, kind = tree.get("apiVersion"), tree.get("kind")
-    return (
-        api_version.value if api_version is not None and isinstance(api_version.value, str) else "",
-        kind.value if kind is not None and isinstance(kind.value, str) else "",
-    )
 
 
 def _is_snapshot(text: str) -> bool:

@@ -10,7 +10,9 @@ from qoslint.model.spelling import closest, excerpted, listed
 from qoslint.model.workload import QoS
 from qoslint.read.fields import Fields, Tree
 
-_CLUSTER_WIDE = frozenset(("Namespace", "Node", "PriorityClass", "RuntimeClass", "ClusterTrainingRuntime"))
+_CLUSTER_WIDE = frozenset(
+    ("Namespace", "Node", "PriorityClass", "RuntimeClass", "DeviceClass", "ClusterTrainingRuntime")
+)
 _IGNORE = "qoslint/ignore"
 _EXPECT = "qoslint/expect-qos"
 

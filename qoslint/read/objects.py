@@ -1,5 +1,7 @@
 """Reads one object, and adds it to the contents of its file."""
 
+from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from qoslint.kube import versions
@@ -11,7 +13,7 @@ from qoslint.model.spelling import excerpted
 from qoslint.read import partial_pods
 from qoslint.read.duplicates import find_shadowed
 from qoslint.read.fields import Fields, Tree
-from qoslint.read.kinds import SERVED, Category, Kinds, served_spelling
+from qoslint.read.kinds import SERVED, Category, Kinds, served_spelling, type_of
 from qoslint.read.metadata import Header, read_header, read_suppressions
 from qoslint.read.placeholders import UnrenderedError, has_placeholder
 from qoslint.read.policies import READERS, policy_blocks
@@ -20,6 +22,7 @@ from qoslint.read.workloads import ParsedWorkload, read_builtin, read_custom
 from qoslint.syntax.tree import Duplicate, content_hash
 
 TEMPLATE = "an unrendered template; render it and check the output"
+_OPENSHIFT_GROUPS = {"DeploymentConfig": "apps.openshift.io"}  # older Templates leave the group out
 
 
 class ReadOptions(NamedTuple):
@@ -48,11 +51,36 @@ def read_object(source: ParsedObject, options: ReadOptions, contents: Contents) 
     try:
         _ObjectReader(source, options, contents, fields).read()
     except UnrenderedError as error:
-        kind = GapKind.OTHER if options.rendered else GapKind.TEMPLATE
         reason = "a placeholder is left in the rendered output" if options.rendered else TEMPLATE
-        contents.unchecked.append(Gap(fields.path, reason, error.line, fatal=options.named, kind=kind))
+        contents.unchecked.append(_placeholder_gap(fields.path, error.line, reason, options))
+        contents.others += _read_around_placeholders(source, options)
+    else:
+        for line, key in fields.unknown_counts.items():
+            reason = f"{key} is a placeholder, so totals and placement may be off; the rest was checked"
+            contents.unchecked.append(_placeholder_gap(fields.path, line, reason, options))
     for span, reason in dict.fromkeys(fields.unusable) if fields.unusable else ():
         contents.unchecked.append(Gap(span.path, reason, span.line, fatal=True))
+
+
+def _placeholder_gap(path: str, line: int, reason: str, options: ReadOptions) -> Gap:
+    return Gap(path, reason, line, fatal=options.named, kind=GapKind.OTHER if options.rendered else GapKind.TEMPLATE)
+
+
+def _read_around_placeholders(source: ParsedObject, options: ReadOptions) -> Iterator[Declaration]:
+    """Reads the quantities of an object whose pods cannot be known, since a mistake in one stands by itself."""
+    read = Contents()
+    with suppress(UnrenderedError):  # its very kind is a placeholder
+        _ObjectReader(source, options, read, Fields(source.start.path, skips_placeholders=True)).read()
+    whole = [each.declaration for each in read.manifests] + [each.declaration for each in read.policies]
+    for declaration in whole + read.others:
+        yield declaration._replace(refusals=tuple(filter(_is_surely_a_mistake, declaration.refusals)))
+
+
+def _is_surely_a_mistake(refusal: Refusal) -> bool:
+    """Text that does not even start as a number may be a placeholder of a kind that qoslint does not know."""
+    if refusal.fault is Fault.QUANTITY:
+        return (refusal.written or "")[:1].isdigit()
+    return refusal.fault is Fault.RESOURCES
 
 
 class _ObjectReader(NamedTuple):
@@ -72,6 +100,8 @@ class _ObjectReader(NamedTuple):
             header = self._header()
             policy = READERS[kind](self.fields, header, tree)
             self.contents.policies.append(Defined(policy, self._declaration(header, tuple(policy_blocks(policy)))))
+        elif category is Category.TEMPLATE:
+            self._add_template()
         elif category is Category.REMOVED:
             self._not_checked(f"{kind} is no longer served by {api_version}; use {SERVED[kind][0]}")
         elif has_placeholder(kind) or (has_placeholder(api_version) and kind in SERVED):
@@ -135,6 +165,22 @@ class _ObjectReader(NamedTuple):
         elif not readings:
             self._not_checked(f"{header.ref} has no pod template where its kind should have one")
 
+    def _add_template(self) -> None:
+        from qoslint.read.openshift import template_objects
+
+        # Whoever processes the template gives the parameters that have no default, so they do not fail the run.
+        options = self.options._replace(named=False)
+        for node in template_objects(self.source.tree):
+            tree = node.value if isinstance(node.value, dict) else {}
+            api_version, kind = type_of(tree)
+            start = Span(self.fields.path, node.line, node.column)
+            if kind in _OPENSHIFT_GROUPS and api_version == "v1":
+                api_version = f"{_OPENSHIFT_GROUPS[kind]}/v1"
+            if api_version and kind:
+                read_object(ParsedObject(tree, api_version, kind, start, duplicates=[]), options, self.contents)
+            else:
+                self.contents.unchecked.append(Gap(start.path, "an object with no apiVersion or no kind", start.line))
+
     def _add_misnamed(self) -> None:
         tree, api_version, kind = self.source.tree, self.source.api_version, self.source.kind
         spelling = served_spelling(kind) or kind
@@ -152,7 +198,8 @@ class _ObjectReader(NamedTuple):
         if category is Category.UNKNOWN and not blocks and not partial_pods.has_containers(tree):
             return False
         # Its schema is not ours to judge: only the quantities are.
-        header = read_header(Fields(self.fields.path), tree, kind, self.source.start, self.options.namespace)
+        lenient = Fields(self.fields.path, skips_placeholders=self.fields.skips_placeholders)
+        header = read_header(lenient, tree, kind, self.source.start, self.options.namespace)
         if category is Category.UNKNOWN:
             # In a policy engine's pattern, `memory: "?*"` is no mistake.
             self._not_checked(f"{header.ref} may create pods, but its kind is unknown; the config's `kinds` can add it")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from qoslint.kube.names import STANDARD_RESOURCES
 from qoslint.model.objects import Block
 from qoslint.read.fields import Fields, Tree
-from qoslint.read.placeholders import UnrenderedError
+from qoslint.read.placeholders import has_placeholder
 from qoslint.syntax.tree import Node
 
 _PATCH_DIRECTIVES = ("$patch", "$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
@@ -19,11 +19,7 @@ def read_blocks(fields: Fields, tree: Tree) -> tuple[Block, ...]:
         if not sides:
             continue
         refusals = len(fields.refusals)
-        try:
-            requests, limits = fields.quantities(sides, "requests"), fields.quantities(sides, "limits")
-        except UnrenderedError:  # substituted when it is applied
-            del fields.refusals[refusals:]
-            continue
+        requests, limits = fields.quantities(sides, "requests"), fields.quantities(sides, "limits")
         fields.refusals[refusals:] = [
             each._replace(field=f"{route}.{each.field}") for each in fields.refusals[refusals:]
         ]
@@ -32,11 +28,11 @@ def read_blocks(fields: Fields, tree: Tree) -> tuple[Block, ...]:
 
 
 def has_containers(tree: Tree) -> bool:
-    """Whether a list of containers with images is anywhere in it."""
+    """Whether a list of containers is anywhere in it. An operator may fill in the name or the image."""
     return any(
         route.rpartition("[")[0].lower().endswith("containers")
         and isinstance(node.value, dict)
-        and "image" in node.value
+        and ("image" in node.value or "name" in node.value)
         for route, node in _mappings(tree)
     )
 
@@ -48,7 +44,7 @@ def has_patch_directives(tree: Tree) -> bool:
 
 
 def _requests_and_limits(node: Node) -> Tree:
-    """The block's stated cpu, memory and storage. In chart values a null or empty text unsets a default."""
+    """The block's stated cpu, memory and storage. It leaves out placeholders, and nulls that unset a default."""
     sides = {}
     for key in ("requests", "limits"):
         side = node.value.get(key) if isinstance(node.value, dict) else None
@@ -57,6 +53,7 @@ def _requests_and_limits(node: Node) -> Tree:
                 name: value
                 for name, value in side.value.items()
                 if name in STANDARD_RESOURCES and isinstance(value.value, str) and value.value not in ("", "~", "null")
+                if not has_placeholder(value.value)
             }
             if stated:
                 sides[key] = side._replace(value=stated)

@@ -106,9 +106,9 @@ class PodReader:
             self._host_ports += read_host_ports(fields, tree, host_network)
         if "resources" not in tree:
             wrong_keys.check_nested(fields, tree)
-            return Container(name, role, span, resources_span=span, requests={}, limits={})
+            return Container(name, role, span, resources_span=span, requests={}, limits={}, has_ports="ports" in tree)
         block = read_block(fields, tree, "resources")
-        return Container(name, role, span, resources_span=block.span, requests=block.requests, limits=block.limits)
+        return Container(name, role, span, block.span, block.requests, block.limits, has_ports="ports" in tree)
 
     def _container_name(self, tree: Tree, node: Node, index: int) -> tuple[str, Span]:
         fields = self.fields

@@ -8,6 +8,7 @@ from qoslint.model.objects import Block, BlockKind, Fault, ObjectRef
 from qoslint.model.placement import Node, Requirement, Taint
 from qoslint.model.policy import (
     Autoscaler,
+    DeviceClass,
     DisruptionBudget,
     LimitRange,
     LimitRangeItem,
@@ -125,16 +126,25 @@ def _scaled_object(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
     """Reads a ScaledObject as the HPA that KEDA makes of it."""
     spec = fields.mapping(tree, "spec")
     triggers = [trigger for trigger, _ in fields.mappings(spec, "triggers")]
-    utilization = tuple(
-        Utilization(kind.value, fields.text(fields.mapping(trigger, "metadata"), "containerName") or None, kind.span)
-        for trigger in triggers
-        if (kind := fields.name(trigger, "type")) and kind.value in ("cpu", "memory")
-        if fields.text(trigger, "metricType") == "Utilization"
+    demanded, utilization = [], []
+    for trigger in triggers:
+        if (kind := fields.name(trigger, "type")) and kind.value in ("cpu", "memory"):
+            metadata = fields.mapping(trigger, "metadata")
+            demanded.append(Utilization(kind.value, fields.text(metadata, "containerName") or None, kind.span))
+            # Before 2.18 the metric's type could stand in `metadata`.
+            if (fields.text(trigger, "metricType") or fields.text(metadata, "type")) == "Utilization":
+                utilization.append(demanded[-1])
+    stated = fields.count(spec, "maxReplicaCount")
+    return Autoscaler(
+        ref=header.ref,
+        span=header.span,
+        target=_target(fields, header, spec),
+        minimum=fields.count_or(spec, "minReplicaCount", 0),
+        maximum=stated or Stated(fields.count_or(spec, "maxReplicaCount", 100), header.span),
+        utilization=tuple(utilization),
+        metric_count=len(triggers),
+        demanded=tuple(demanded),
     )
-    minimum = fields.count_or(spec, "minReplicaCount", 0)
-    maximum = fields.count(spec, "maxReplicaCount") or Stated(100, header.span)
-    target = _target(fields, header, spec)
-    return Autoscaler(header.ref, header.span, target, minimum, maximum, utilization, metric_count=len(triggers))
 
 
 def _target(fields: Fields, header: Header, spec: Tree) -> ObjectRef:
@@ -154,6 +164,11 @@ def _budget(fields: Fields, header: Header, tree: Tree) -> DisruptionBudget:
         max_unavailable=fields.portion(spec, "maxUnavailable"),
         disruptions_allowed=allowed.value if allowed else None,
     )
+
+
+def _device_class(fields: Fields, header: Header, tree: Tree) -> DeviceClass:
+    resource = fields.text(fields.mapping(tree, "spec"), "extendedResourceName")
+    return DeviceClass(header.ref, header.span, extended_resource=resource)
 
 
 def _service(fields: Fields, header: Header, tree: Tree) -> Service:
@@ -180,6 +195,7 @@ READERS: dict[str, Callable[[Fields, Header, Tree], Policy]] = {
     "ScaledObject": _scaled_object,
     "PodDisruptionBudget": _budget,
     "Service": _service,
+    "DeviceClass": _device_class,
 }
 
 

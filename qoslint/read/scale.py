@@ -1,16 +1,18 @@
 """Reads how many pods a workload keeps."""
 
+from itertools import pairwise
 from math import prod
 
 from qoslint.model.extensions import Factor, TemplatePath
 from qoslint.model.placement import Portion
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import Scale
-from qoslint.read.fields import Fields, Tree, dig
+from qoslint.read.fields import EMPTY, Fields, Tree, dig, is_set
 
 Annotations = dict[str, Stated[str]]  # of the pod template
 
 _QUARTER = Portion(25, percent=True)
+_EVERY_POD = Portion(100, percent=True)
 _KNATIVE_SCALE = "autoscaling.knative.dev/"
 
 
@@ -47,13 +49,14 @@ def custom_scale(
 ) -> Scale:
     """Reads the pod counts of a custom resource from `group`, the mapping that the path's `each` led to."""
     if path.per_node:
-        return Scale(None, span)
+        return builtin_scale(fields, kind, group, span) if kind == "DaemonSet" else Scale(None, span)
     first = fields.count(*dig(group, path.replicas[0].path)) if path.replicas else None
+    rolling, surge_key = dig(group, path.surge) if path.surge else (EMPTY, "")
     scale = Scale(
         replicas=_product(fields, group, path.replicas),
         span=first.span if first else span,
-        surge=(fields.portion(*dig(group, path.surge)) if path.surge else None) or path.default_surge,
-        unavailable=path.default_surge,
+        surge=fields.portion(rolling, surge_key) or path.default_surge,
+        unavailable=fields.portion(rolling, "maxUnavailable") or path.default_surge,
         maximum=_product(fields, group, path.max_replicas) if path.max_replicas else None,
     )
     return _apply_kind_rules(fields, kind, path.part, group, annotations, scale)
@@ -69,7 +72,11 @@ def _apply_kind_rules(
     """Corrects the counts of those kinds that a path and a product cannot describe."""
     strategy = fields.mapping(spec, "strategy") if kind in ("Rollout", "DeploymentConfig") else {}
     if "blueGreen" in strategy:
-        return scale._replace(surge=Portion(100, percent=True), unavailable=Portion())
+        return scale._replace(surge=_EVERY_POD, unavailable=Portion())
+    if is_set(canary := fields.mapping(strategy, "canary"), "trafficRouting"):
+        return scale._replace(surge=_routed_canary_surge(fields, canary), unavailable=Portion())
+    if kind == "CloneSet":
+        return _with_clone_set_update(fields, spec, scale)
     if fields.text(strategy, "type") == "Recreate":
         return scale._replace(surge=Portion())
     if kind == "LeaderWorkerSet" and part == "worker":
@@ -82,6 +89,30 @@ def _apply_kind_rules(
         least, most = _knative_bound(annotations, "min"), _knative_bound(annotations, "max")
         return scale._replace(replicas=least or 1, maximum=most)
     return scale
+
+
+def _routed_canary_surge(fields: Fields, canary: Tree) -> Portion:
+    """The extra pods of a Rollout that routes traffic. Mirrors CalculateReplicaCountsForTrafficRoutedCanary.
+
+    maxSurge plays no part. The stable pods all stay until the end or, with dynamicStableScale, until each step is done.
+    """
+    if not fields.flag(canary, "dynamicStableScale"):
+        return _EVERY_POD
+    whole = fields.count_or(fields.mapping(canary, "trafficRouting"), "maxTrafficWeight", 100) or 100
+    steps = (fields.count(step, "setWeight") for step, _ in fields.mappings(canary, "steps"))
+    weights = [0, *(min(weight.value, whole) for weight in steps if weight), whole]
+    largest_step = max(after - before for before, after in pairwise(weights))
+    return Portion(-(-100 * largest_step // whole), percent=True)
+
+
+def _with_clone_set_update(fields: Fields, spec: Tree, scale: Scale) -> Scale:
+    """Reads the bounds of a rollout, which v1beta1 keeps under `rollingUpdate` and v1alpha1 one level higher."""
+    strategy = fields.mapping(spec, "updateStrategy")
+    if fields.text(strategy, "type") == "OnDelete":
+        return scale
+    rolling = fields.mapping(strategy, "rollingUpdate") or strategy
+    unavailable = fields.portion(rolling, "maxUnavailable") or Portion(20, percent=True)
+    return scale._replace(surge=fields.portion(rolling, "maxSurge") or scale.surge, unavailable=unavailable)
 
 
 def _knative_bound(annotations: Annotations, bound: str) -> int | None:

@@ -7,12 +7,14 @@ from qoslint.model.extensions import CustomKind
 from qoslint.model.objects import Block, Declaration, ObjectRef
 from qoslint.model.placement import Selector
 from qoslint.model.span import Span
-from qoslint.model.workload import Manifest, PodSpec, Scale, Status
+from qoslint.model.workload import Manifest, PodSpec, Scale
 from qoslint.read import wrong_keys
 from qoslint.read.fields import Fields, Tree, dig, is_set
 from qoslint.read.metadata import Header, read_expected_qos, read_owner, read_suppressions
 from qoslint.read.placement import read_pairs, read_selector
+from qoslint.read.pod_status import read_status
 from qoslint.read.pods import MissingField, PodReader, overhead_block
+from qoslint.read.ray import CLUSTER_SPECS, apply_ray_settings
 from qoslint.read.scale import builtin_scale, custom_scale
 from qoslint.syntax.tree import Node
 
@@ -33,7 +35,7 @@ def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) ->
     if kind == "Pod":
         pod = reader.read(tree, header.span)
         manifest = _manifest(fields, header, header.ref, pod, Scale(1, header.span))
-        return ParsedWorkload(manifest._replace(status=_status(fields, tree)), reader.missing)
+        return ParsedWorkload(manifest._replace(status=read_status(fields, tree, pod)), reader.missing)
     spec = fields.mapping(tree, "spec")
     suspended = False
     if kind == "CronJob":
@@ -68,6 +70,10 @@ def read_custom(
             pod = reader.read(fields.mapping(parent, key), _template_span(fields, parent, key, header.span))
             scale = custom_scale(fields, kind.kind, path, group, pod.annotations, header.span)
             manifest = _manifest(fields, header, header.ref._replace(part=path.part or name), pod, scale)
+            if kind.group == "ray.io" and kind.kind in CLUSTER_SPECS:
+                manifest = apply_ray_settings(fields, tree, group, manifest)
+                declaration = manifest.declaration._replace(refusals=fields.distinct_refusals())
+                manifest = manifest._replace(declaration=declaration)
             missing = [each for each in reader.missing if each.container is None or kind.kind not in _IMAGE_OPTIONAL]
             yield ParsedWorkload(manifest._replace(builtin=False), missing)
             fields.refusals = []
@@ -105,12 +111,6 @@ def _selector(fields: Fields, kind: str, spec: Tree) -> Selector | None:
     return read_selector(fields, spec, "selector")
 
 
-def _status(fields: Fields, tree: Tree) -> Status:
-    status = fields.mapping(tree, "status")
-    finished = fields.text(status, "phase") in ("Succeeded", "Failed")
-    return Status(finished=finished, start_time=fields.text(status, "startTime"))
-
-
 def _manifest(
     fields: Fields, header: Header, ref: ObjectRef, pod: PodSpec, scale: Scale, selector: Selector | None = None
 ) -> Manifest:
@@ -136,4 +136,5 @@ def _manifest(
         expected_qos=expected_qos,
         owner=owner,
         name_is_generated=header.name_is_generated,
+        names_namespace=header.names_namespace,
     )

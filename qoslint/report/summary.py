@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
-from qoslint.kube.oom import ASSUMED_NODE_MEMORY
+from qoslint.kube.oom import ASSUMED_NODE_MEMORY, assumed_node_memory
 from qoslint.model.finding import Finding, Severity
+from qoslint.model.quantity import show
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap
 from qoslint.model.spelling import counted, listed
@@ -41,8 +42,13 @@ def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Itera
 
 def assumptions(result: Result) -> list[str]:
     """Says that the size of the nodes was assumed, if any score depends on it."""
-    assumed = any(each.qos is QoS.BURSTABLE and each.node_memory == ASSUMED_NODE_MEMORY for each in result.workloads)
-    return ["oom_score_adj assumes 16Gi nodes; --node sets their size"] if assumed and not result.nodes_known else []
+    burstable = [] if result.nodes_known else [each for each in result.workloads if each.qos is QoS.BURSTABLE]
+    sizes = {each.node_memory for each in burstable} & {
+        assumed_node_memory(each.pod.requests.get("memory", 0)) for each in burstable
+    }
+    larger = [show("memory", size) for size in sorted(sizes - {ASSUMED_NODE_MEMORY})]
+    others = f", and {listed(larger, 'or')} for a pod that needs more" if larger else ""
+    return [f"oom_score_adj assumes 16Gi nodes{others}; --node sets their size"] if sizes else []
 
 
 def policy_assumption(result: Result, findings: Iterable[Finding]) -> list[str]:

@@ -21,7 +21,7 @@ from qoslint.resolve.validation import as_block, validate, value_faults
 def admit(manifest: Manifest, environment: Environment, injectors: Injectors, kube_minor: int) -> Admission:
     spec = manifest.pod
     if manifest.status.exists:
-        pod = as_stored(manifest)
+        pod = as_stored(manifest, kube_minor)
         return pod._replace(
             priority_class=environment.priority_classes.get(spec.priority_class.value) if spec.priority_class else None,
             default_priority=environment.default_priority,
@@ -33,28 +33,54 @@ def admit(manifest: Manifest, environment: Environment, injectors: Injectors, ku
     containers = tuple([copy_limits_to_requests(container) for container in spec.containers])
     is_early = kube_minor < versions.POD_RESOURCES_DEFAULTED_LATE
     derived = default_pod_level(pod_level, containers) if pod_level is not None and is_early else pod_level
-    containers, refusals = injectors.inject(manifest, containers, environment.namespace)
+    containers, mistakes = injectors.inject(manifest, containers, environment.namespace)
     steps = _AdmissionSteps(manifest, environment, apply_classes(manifest, environment), derived, kube_minor)
     pod = steps.admit_in_any_order(containers)
     if _template_is_validated(manifest, kube_minor) and (as_written := validate(spec, spec.containers, pod_level)):
         return pod._replace(refusals=tuple(as_written))
-    if refusals or pod.refusals:
-        pod = pod._replace(refusals=_blame_pods(manifest, refusals or pod.refusals))
+    if mistakes or pod.refusals:
+        # The injectors run first, so the server's own checks are reached only if they refuse nothing.
+        refusals = tuple(each for each in mistakes if not each.consequence) or _blame_pods(manifest, pod.refusals)
+        pod = pod._replace(refusals=refusals, ignored=tuple(each for each in mistakes if each.consequence))
     if spec.resources is not pod_level:
         remark = f"Kubernetes 1.{kube_minor} drops pod-level resources without a warning, so they were not counted"
         pod = pod._replace(remarks=(remark,))
-    return pod
+    return _count_resize(pod, manifest, kube_minor)
 
 
-def as_stored(manifest: Manifest) -> Admission:
+def as_stored(manifest: Manifest, kube_minor: int) -> Admission:
     """Takes a Pod that is in a cluster as it is, since it was admitted under the policies of its time."""
     spec = manifest.pod
     overhead = spec.overhead.value if spec.overhead else None
-    qos = qos_class(spec.containers if spec.resources is None else (spec.resources,))
-    requests, limits = pod_totals(spec.containers, spec.resources, overhead)
-    priority = spec.priority.value if spec.priority else 0
-    pod = Admission(spec.containers, spec.placement, requests, limits, qos=qos, qos_without_defaults=qos)
-    return pod._replace(resources=spec.resources, overhead=overhead, priority=priority)
+    pod_level = _block_in_force(spec.resources, kube_minor)
+    qos = qos_class(spec.containers if pod_level is None else (pod_level,))
+    requests, limits = pod_totals(spec.containers, pod_level, overhead)
+    pod = Admission(
+        containers=spec.containers,
+        placement=spec.placement,
+        requests=requests,
+        limits=limits,
+        qos=qos,
+        qos_without_defaults=qos,
+        resources=pod_level,
+        overhead=overhead,
+        priority=spec.priority.value if spec.priority else 0,
+    )
+    return _count_resize(pod, manifest, kube_minor)
+
+
+def _block_in_force(pod_level: Block | None, kube_minor: int) -> Block | None:
+    """Before 1.37 even an empty pod-level block decides the class (kubernetes#137150)."""
+    is_empty = pod_level is None or not (pod_level.requests or pod_level.limits)
+    return None if is_empty and kube_minor >= versions.POD_RESOURCES_DEFAULTED_LATE else pod_level
+
+
+def _count_resize(pod: Admission, manifest: Manifest, kube_minor: int) -> Admission:
+    if manifest.status.resize is None:
+        return pod
+    from qoslint.kube.resize import with_resize_totals
+
+    return with_resize_totals(pod, manifest.status.resize, kube_minor)
 
 
 def _refuse_unreadable(manifest: Manifest) -> Admission:
@@ -83,7 +109,8 @@ class _AdmissionSteps:
     def __init__(
         self, manifest: Manifest, environment: Environment, classes: Classes, pod_level: Block | None, kube_minor: int
     ) -> None:
-        self.spec, self.environment, self.classes, self.pod_level = manifest.pod, environment, classes, pod_level
+        self.spec, self.environment, self.classes = manifest.pod, environment, classes
+        self.pod_level = _block_in_force(pod_level, kube_minor)
         self.late = kube_minor >= versions.POD_RESOURCES_DEFAULTED_LATE
         self.placement = as_daemon(classes.placement) if manifest.scale.replicas is None else classes.placement
 
@@ -137,6 +164,5 @@ class _AdmissionSteps:
     def _classify(self, containers: tuple[Container, ...]) -> tuple[Block | None, QoS]:
         pod_level = self.pod_level
         if pod_level is not None and self.late:
-            is_empty = not pod_level.requests and not pod_level.limits
-            pod_level = None if is_empty else default_pod_level(pod_level, containers, late=True)
+            pod_level = default_pod_level(pod_level, containers, late=True)
         return pod_level, qos_class(containers if pod_level is None else (pod_level,))

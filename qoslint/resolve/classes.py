@@ -6,7 +6,7 @@ from typing import NamedTuple
 from qoslint.model.objects import Fault, ObjectRef, Refusal
 from qoslint.model.placement import Placement
 from qoslint.model.policy import PriorityClass, RuntimeClass
-from qoslint.model.quantity import Cause, Values, is_rounded
+from qoslint.model.quantity import Cause, Values, amounts_of, is_rounded
 from qoslint.model.span import Stated
 from qoslint.model.spelling import did_you_mean, excerpted
 from qoslint.model.workload import Manifest, PodSpec
@@ -96,7 +96,7 @@ def _apply_runtime_class(classes: Classes, spec: PodSpec, runtime: RuntimeClass)
     fixed = {key: value._replace(cause=Cause.RUNTIME_CLASS, source=source) for key, value in runtime.overhead.items()}
     # A pod's values are rounded before they are compared, and a RuntimeClass's never are.
     is_finer = any(is_rounded(value.text or "0") for value in fixed.values())
-    if classes.overhead and (is_finer or _amounts(classes.overhead) != _amounts(fixed)):
+    if classes.overhead and (is_finer or amounts_of(classes.overhead) != amounts_of(fixed)):
         refusal = _refuse_overhead(spec)._replace(
             reason=f"the pod's overhead differs from that of {runtime.ref}",
             related=(runtime.span.labelled("sets the overhead"),),
@@ -119,10 +119,6 @@ def _selector_conflicts(spec: PodSpec, runtime: RuntimeClass) -> Iterator[Refusa
                 field=f"nodeSelector.{key}",
                 related=(runtime.span.labelled("the class that applies"),),
             )
-
-
-def _amounts(values: Values) -> dict[str, int]:
-    return {resource: value.milli for resource, value in values.items()}
 
 
 def _refuse_overhead(spec: PodSpec) -> Refusal:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qoslint.model.extensions import Condition, Injector
-from qoslint.model.objects import Fault, Refusal
+from qoslint.model.extensions import Condition, InjectedContainer, Injector
+from qoslint.model.objects import Refusal
 from qoslint.model.policy import Namespace
-from qoslint.model.quantity import Cause, QuantityError, Resolved, Values, parse
 from qoslint.model.span import Span, Stated
-from qoslint.model.spelling import excerpted
 from qoslint.model.workload import Container, Injection, Manifest, Role
 from qoslint.resolve.defaults import copy_limits_to_requests
+from qoslint.resolve.injected_sizes import injected_size
 
 _TRUE = ("true", "t", "1", "yes", "y", "on")
 
@@ -32,9 +31,14 @@ class _Facts(NamedTuple):
             stated = Stated(getattr(manifest.ref, condition.on), manifest.declaration.span)
         else:
             stated = self.table(condition.on).get(condition.key)
-        if stated is None or (condition.values and stated.value.lower() not in map(str.lower, condition.values)):
+        if stated is None:
             return None
-        return stated.span
+        texts = map(str.strip, stated.value.lower().split(",")) if condition.is_list else [stated.value.lower()]
+        return None if condition.values and set(texts).isdisjoint(map(str.lower, condition.values)) else stated.span
+
+    def gets(self, container: InjectedContainer) -> bool:
+        is_wanted = not container.only_if or any(map(self.find, container.only_if))
+        return is_wanted and not any(map(self.find, container.unless))
 
 
 class Injectors:
@@ -48,47 +52,58 @@ class Injectors:
     def inject(
         self, manifest: Manifest, containers: tuple[Container, ...], namespace: Namespace | None
     ) -> tuple[tuple[Container, ...], list[Refusal]]:
-        refusals: list[Refusal] = []
+        """Returns the pod's containers with the injected ones, and the mistakes in the injectors' annotations."""
+        mistakes: list[Refusal] = []
         has_run = manifest.ref.kind == "Pod" and (manifest.owner or manifest.status.start_time)
         if has_run or not self._may_inject(manifest, namespace):
-            return containers, refusals
+            return containers, mistakes
         facts = _Facts(manifest, namespace)
         for injector in self._injectors:
             if (switch := _find_switch(injector, facts)) is not None:
-                added = self._containers(injector, facts, switch, refusals)
+                added = self._containers(injector, facts, switch, mistakes)
                 containers = _merge_containers(containers, added, goes_first=injector.goes_first)
-        return containers, refusals
+        return containers, mistakes
+
+    def may_inject_in(self, namespace: Namespace) -> bool:
+        return not self._keys.isdisjoint(namespace.labels | namespace.annotations)
 
     def _may_inject(self, manifest: Manifest, namespace: Namespace | None) -> bool:
         keys, pod, ref = self._keys, manifest.pod, manifest.ref
         return (
             not (keys.isdisjoint(pod.labels) and keys.isdisjoint(pod.annotations))
-            or (namespace is not None and not (keys.isdisjoint(namespace.labels | namespace.annotations)))
+            or (namespace is not None and self.may_inject_in(namespace))
             or ref.kind.lower() in self._places
             or ref.namespace in self._places
         )
 
-    def _containers(self, injector: Injector, facts: _Facts, switch: Span, refusals: list[Refusal]) -> list[Container]:
+    def _containers(self, injector: Injector, facts: _Facts, switch: Span, mistakes: list[Refusal]) -> list[Container]:
         annotations = facts.table("pod-annotation")
         if injector.namespace_annotations:
             annotations = facts.table("namespace-annotation") | annotations
         native = injector.native or (injector.native_from is not None and self._kube_minor >= injector.native_from)
         if stated := next((annotations[key] for key in injector.native_annotations if key in annotations), None):
             native = stated.value.lower() in _TRUE
-        requests, limits = _resources(injector, annotations, switch, refusals)
+        size = injected_size(injector, facts.manifest, annotations, switch)
+        mistakes += size.mistakes
         # A namespace's label switches it on for many pods. Each is fixed in its own template.
         is_own = facts.namespace is None or all(
             switch != stated.span for stated in (facts.namespace.labels | facts.namespace.annotations).values()
         )
         span = switch if is_own else facts.manifest.pod.span
-        injection = Injection(injector.name, tuple(injector.annotations.items()))
-        return [
-            Container(
-                name, Role.SIDECAR if native and role is Role.REGULAR else role, span, span, requests, limits, injection
+        operated = facts.manifest.operator_containers
+        added = [each for each in operated if each.injection and each.injection.injector == injector.name]
+        for each in filter(facts.gets, injector.containers):
+            container = Container(
+                name=each.name,
+                role=Role.SIDECAR if native and each.may_be_native and each.role is Role.REGULAR else each.role,
+                span=span,
+                resources_span=span,
+                requests=size.requests if each.is_sized else {},
+                limits=size.limits if each.is_sized else {},
+                injection=Injection(injector.name, tuple(injector.annotations.items()) if each.is_sized else ()),
             )
-            for name, role, unless in injector.containers
-            if not any(map(facts.find, unless))
-        ]
+            added.append(container)
+        return added
 
 
 def _find_switch(injector: Injector, facts: _Facts) -> Span | None:
@@ -97,30 +112,6 @@ def _find_switch(injector: Injector, facts: _Facts) -> Span | None:
         if all(places):
             return places[0] if state else None
     return None
-
-
-def _resources(
-    injector: Injector, annotations: dict[str, Stated[str]], switch: Span, refusals: list[Refusal]
-) -> tuple[Values, Values]:
-    stated = {field: key for field, key in injector.annotations.items() if key in annotations}
-    defaults = {} if stated and injector.annotations_discard_defaults else injector.defaults
-    source = f"assumed default of the {injector.name} injector"
-    values = {field: Resolved(parse(text), text, switch, Cause.INJECTED, source) for field, text in defaults.items()}
-    for field, key in stated.items():
-        text, span = annotations[key]
-        values.pop(field, None)
-        try:
-            if text:  # empty text removes the default
-                values[field] = Resolved(parse(text), text, span, Cause.INJECTED, f"annotation {key}")
-        except QuantityError as error:
-            reason, label = f"{excerpted(text)} in the annotation {key} {error}", span.labelled("not a quantity")
-            refusal = Refusal(Fault.QUANTITY, reason, label, field=field, written=text, is_own_limit=error.is_own_limit)
-            refusals.append(refusal)
-    requests, limits = (
-        {field.removeprefix(side): value for field, value in values.items() if field.startswith(side)}
-        for side in ("requests.", "limits.")
-    )
-    return requests, limits
 
 
 def _merge_containers(
@@ -133,7 +124,8 @@ def _merge_containers(
         if under := injected.pop(container.name, None):
             requests, limits = under.requests | container.requests, under.limits | container.limits
             # A stub that only sets, say, the image is still sized by the injector.
-            injection = None if container.requests or container.limits else under.injection
+            is_sized = under.requests or under.limits or (under.injection and under.injection.annotations)
+            injection = under.injection if is_sized and not (container.requests or container.limits) else None
             container = container._replace(requests=requests, limits=limits, injection=injection)
         own.append(container)
     early = [container for container in injected.values() if goes_first and container.role is not Role.REGULAR]

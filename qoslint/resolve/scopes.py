@@ -7,7 +7,7 @@ from qoslint.config.settings import Expectation
 from qoslint.kube import versions
 from qoslint.kube.oom import oom_scores
 from qoslint.model.extensions import Injector
-from qoslint.model.objects import Block, Declaration
+from qoslint.model.objects import Block, BlockKind, Declaration
 from qoslint.model.placement import Node
 from qoslint.model.quantity import Cause
 from qoslint.model.scope import Cluster, Part, Scope
@@ -15,7 +15,9 @@ from qoslint.model.span import Stated
 from qoslint.model.workload import Admission, Manifest, QoS, Role, Workload
 from qoslint.resolve import workloads
 from qoslint.resolve.admission import admit
+from qoslint.resolve.devices import apply_device_classes
 from qoslint.resolve.injection import Injectors
+from qoslint.resolve.namespace_hints import namespace_hints
 from qoslint.resolve.policies import Stored, existing, store
 from qoslint.resolve.reach import Folder, Reach, Tier, folder_of, is_local
 from qoslint.resolve.usage import with_use
@@ -63,10 +65,11 @@ def _inhabited(parts: Sequence[Part], unread: frozenset[str]) -> set[Folder]:
 
 def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
     manifests = part.contents.manifests
-    stored = stored._replace(policies=with_use(stored.policies, setup.cluster, manifests))
+    stored = stored._replace(policies=with_use(stored.policies, setup.cluster, manifests, setup.kube_minor))
     policies = tuple({placed.ref: placed.policy for placed in stored.policies}.values())
     # A Node with no capacity is a manifest that labels one, and says nothing of its size.
     nodes = (*(each for each in policies if isinstance(each, Node) and each.capacity), *setup.nodes)
+    nodes, device_remarks = apply_device_classes(nodes, policies, manifests, setup.cluster, setup.kube_minor)
     reach, sizes = Reach(stored.policies, setup.cluster.known_in_full, stored.refused), workloads.Nodes(nodes)
     injectors = Injectors(setup.injectors, setup.kube_minor)
     autoscalers = workloads.autoscalers(manifests, stored.policies)
@@ -93,7 +96,9 @@ def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
             )
         )
     remarks = [*part.remarks, *(remark for workload in resolved for remark in workload.pod.remarks), *_left_out(reach)]
-    remarks += _redefined(resolved, has_nodes=bool(nodes))
+    remarks += (*_redefined(resolved, has_nodes=bool(nodes)), *device_remarks)
+    if not (part.id.is_rendered or setup.one_destination):
+        remarks += namespace_hints(part.contents, injectors)
     if setup.version_is_assumed and any(workload.pod.resources for workload in resolved):
         remarks.append(_POD_LEVEL)
     declarations = (*stored.declarations, *map(_with_value_faults, part.contents.others))
@@ -135,8 +140,9 @@ def _with_value_faults(declaration: Declaration) -> Declaration:
     if not declaration.blocks:
         return declaration
     faults = (
-        fault._replace(field=f"{block.owner}.{fault.field}")
+        fault._replace(field=f"{block.owner}.{fault.field}" if block.owner else fault.field)
         for block in declaration.blocks
+        if block.kind is BlockKind.CONTAINER
         for fault in value_faults(block)
     )
     refusals = (*declaration.refusals, *faults)

@@ -13,7 +13,9 @@ from qoslint.resolve.admission import as_stored
 from qoslint.resolve.reach import Placed
 
 
-def with_use(policies: Sequence[Placed], cluster: Cluster, manifests: Sequence[Manifest]) -> list[Placed]:
+def with_use(
+    policies: Sequence[Placed], cluster: Cluster, manifests: Sequence[Manifest], kube_minor: int
+) -> list[Placed]:
     """Fills in each quota's `used`. Pods whose workload is in the scope count through its manifest, and not here."""
     recorded = {policy.ref: policy for policy in cluster.policies if isinstance(policy, Quota)}
     if not recorded and not cluster.pods:
@@ -26,7 +28,7 @@ def with_use(policies: Sequence[Placed], cluster: Cluster, manifests: Sequence[M
         (staying if defined.isdisjoint(pod.owners) else replaced).append(pod)
 
     def used(quota: Quota) -> Amounts:
-        staying, replaced = (_charges(quota, pods) for pods in by_namespace[quota.ref.namespace])
+        staying, replaced = (_charges(quota, pods, kube_minor) for pods in by_namespace[quota.ref.namespace])
         # The status is what admission goes by. It says nothing of a key or of scopes that the manifests bring in.
         before = recorded.get(quota.ref)
         status = before.used if before and _scopes(before) == _scopes(quota) else {}
@@ -44,10 +46,10 @@ def _scopes(quota: Quota) -> set[Requirement]:
     return {scope.value for scope in quota.scopes + quota.selector}
 
 
-def _charges(quota: Quota, pods: Sequence[RunningPod]) -> Amounts:
+def _charges(quota: Quota, pods: Sequence[RunningPod], kube_minor: int) -> Amounts:
     total = dict.fromkeys(quota.hard, 0)
     for manifest, _ in pods:
-        pod = as_stored(manifest)
+        pod = as_stored(manifest, kube_minor)
         for key in quota.hard if covers(quota, manifest.pod, pod) else ():
             # A pod that has ended is still an object.
             if key == "count/pods" or not manifest.status.finished:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from qoslint.kube.fit import fits, may_use
-from qoslint.kube.oom import ASSUMED_NODE_MEMORY
+from qoslint.kube.oom import assumed_node_memory
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
 from qoslint.model.policy import Autoscaler
@@ -24,7 +24,9 @@ class Nodes:
         for node in self._by_memory:
             if fits(pod, node):
                 return node.capacity["memory"]
-        return self._by_memory[-1].capacity["memory"] if self._by_memory else ASSUMED_NODE_MEMORY
+        if self._by_memory:
+            return self._by_memory[-1].capacity["memory"]
+        return assumed_node_memory(pod.requests.get("memory", 0))
 
     def eligible(self, pod: Admission) -> int | None:
         """Counts the nodes that a DaemonSet runs on."""

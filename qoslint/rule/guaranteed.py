@@ -46,7 +46,8 @@ def how_to_guarantee(unit: Container | Block) -> str:
     """Says what to set to make the unit Guaranteed. Where no size is written, it gives a placeholder."""
     if isinstance(unit, Container) and unit.injection:
         if not unit.injection.annotations:
-            return f"give it equal requests and limits in the {unit.injection.injector} injector's settings"
+            settings = unit.injection.settings or f"the {unit.injection.injector} injector's settings"
+            return f"give it equal requests and limits in {settings}"
         lines = (f"  {key}: {_PLACEHOLDERS[field.partition('.')[2]]}" for field, key in unit.injection.annotations)
         return "\n".join(("annotate the pod template, with each request equal to its limit:", *lines))
     unlimited = _without_limit(unit)

@@ -12,7 +12,9 @@ from qoslint.rule.context import RuleContext
 
 def refusal_problem(refusal: Refusal, ref: ObjectRef | None, remedy: str = "", fix: Fix | None = None) -> Problem:
     """Words a refusal and its consequence as a problem. `remedy` is used when the refusal has none of its own."""
-    if refusal.is_own_limit:
+    if refusal.consequence:
+        consequence = refusal.consequence
+    elif refusal.is_own_limit:
         consequence = "it cannot be checked"
     elif ref is None:
         consequence = "kubectl refuses the document"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from qoslint.kube import versions
 from qoslint.kube.oom import LEAST_MEMORY_LIMIT
 from qoslint.model.simulation import LoadOutcome, NodeOutcome, Question, Usage
 from qoslint.model.spelling import counted, listed
@@ -16,6 +17,8 @@ _NAMED = 3
 
 
 def placement_remarks(world: World, layout: Layout, outcome: LoadOutcome) -> Iterator[str]:
+    if world.kube_minor != versions.SCHEDULER:
+        yield f"pods are placed as the scheduler of Kubernetes 1.{versions.SCHEDULER} does, not 1.{world.kube_minor}"
     yield from node_remarks(world.nodes)
     if tests := [str(each.ref) for each in world.workloads if each.manifest.is_helm_test]:
         yield f"Helm tests are left out: {_name_few(tests)}"

@@ -125,6 +125,23 @@ def test_a_rollout_runs_the_template_that_it_refers_to():
     assert "Deployment default/web" in report(rollout)["unchecked"][0]["reason"]
 
 
-def test_a_known_kind_with_no_template_and_a_template_of_objects_are_listed():
-    bundle = thing("Template", "a", "template.openshift.io/v1", objects=[controller()])
-    assert len(report(thing("Rollout", "web", "argoproj.io/v1alpha1", spec={}), bundle)["unchecked"]) == 2
+def test_a_known_kind_with_no_template_is_listed():
+    (entry,) = report(thing("Rollout", "web", "argoproj.io/v1alpha1", spec={}))["unchecked"]
+    assert "has no pod template" in entry["reason"]
+
+
+@pytest.mark.parametrize(
+    ("api", "kind", "spec"),
+    [
+        ("karpenter.sh/v1", "NodePool", {"limits": {"cpu": 100, "memory": "400Gi"}}),
+        ("karpenter.sh/v1", "NodeClaim", {"resources": {"requests": {"cpu": "2"}}}),
+    ],
+)
+def test_a_kind_that_sizes_nodes_is_not_listed(api, kind, spec):
+    assert report(thing(kind, "general", api, spec=spec))["unchecked"] == []
+
+
+def test_an_unknown_kind_is_listed_even_if_its_containers_have_no_image():
+    grafana = thing("Grafana", "main", "example.com/v1", spec={"pod": {"containers": [{"name": "grafana"}]}})
+    (entry,) = report(grafana)["unchecked"]
+    assert "Grafana default/main" in entry["reason"]

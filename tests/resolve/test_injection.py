@@ -172,3 +172,111 @@ def test_the_config_changes_an_injector_and_adds_one():
 def test_a_stub_of_the_proxy_is_still_the_injectors():
     finding = only(pod(APP, container("istio-proxy", image="auto"), metadata={"labels": {ISTIO: "true"}}))
     assert (finding["severity"], finding["container"]) == ("warning", "istio-proxy")
+
+
+def annotated(annotations, *containers, labels=None):
+    return controller(*containers or [APP], pods={"metadata": {"annotations": annotations, "labels": labels or {}}})
+
+
+def with_templates(templates, *containers):
+    return annotated({"inject.istio.io/templates": templates}, *containers, labels={ISTIO: "true"})
+
+
+@pytest.mark.parametrize("templates", ["gateway", "gateway,spire", "spire, gateway"])
+def test_an_istio_gateway_gets_no_resources(templates):
+    gateway = with_templates(templates, container("istio-proxy"))
+    (workload,) = report(gateway)["workloads"]
+    assert workload["qos"] == "BestEffort"
+    assert [each["role"] for each in workload["containers"]] == ["regular"]
+    assert found(with_templates(templates, container("istio-proxy", {"cpu": "4"}, {"memory": "2Gi"}))) == []
+
+
+def test_a_gateway_is_sized_in_its_manifest_and_not_by_annotations():
+    gateway = with_templates("gateway", container("istio-proxy"))
+    findings = {each["rule"]: each for each in report(gateway, autoscaler())["findings"]}
+    assert "resources.requests.cpu" in findings["hpa-missing-request"]["help"]
+
+
+@pytest.mark.parametrize(
+    ("templates", "expected"),
+    [
+        ("sidecar,spire", {"istio-init": "init", "istio-proxy": "sidecar"}),
+        ("grpc-agent", {"istio-proxy": "regular"}),
+        ("grpc-simple", {"grpc-bootstrap-init": "init"}),
+    ],
+)
+def test_istios_other_templates(templates, expected):
+    assert roles(with_templates(templates)) == expected
+
+
+def test_istio_adds_no_init_container_without_interception():
+    workload = annotated({"sidecar.istio.io/interceptionMode": "NONE"}, labels={ISTIO: "true"})
+    assert list(roles(workload)) == ["istio-proxy"]
+
+
+def test_linkerd_ignores_a_bad_quantity_and_keeps_the_others():
+    prefix = "config.linkerd.io/proxy-"
+    workload = annotated({LINKERD: "enabled", f"{prefix}cpu-limit": "300m", f"{prefix}memory-limit": "256MB"})
+    assert only(workload)["message"].endswith("the linkerd injector ignores it")
+    assert report(workload)["workloads"][0]["admitted"]
+    assert values(injected(workload)["linkerd-proxy"])["limits"] == {"cpu": "300m"}
+
+
+def test_dapr_ignores_all_four_for_one_bad_quantity():
+    prefix = "dapr.io/sidecar-"
+    workload = annotated({"dapr.io/enabled": "true", f"{prefix}cpu-limit": "300m", f"{prefix}memory-limit": "256MB"})
+    assert only(workload)["rule"] == "invalid-quantity"
+    assert values(injected(workload)["daprd"]) == {"requests": {}, "limits": {}}
+
+
+@pytest.mark.parametrize(
+    "workload",
+    [
+        annotated({"sidecar.istio.io/proxyMemory": "256MB"}, labels={ISTIO: "true"}),
+        annotated({"sidecar.istio.io/proxyMemory": ""}, labels={ISTIO: "true"}),
+        annotated({f"{VAULT}inject": "true", f"{VAULT}limits-mem": "256MB"}),
+    ],
+)
+def test_istio_and_vault_refuse_the_pod_for_a_bad_quantity(workload):
+    assert only(workload)["message"].endswith("its pods are refused")
+
+
+def knative(*containers, **annotations):
+    keys = {f"queue.sidecar.serving.knative.dev/{key.replace('_', '-')}": text for key, text in annotations.items()}
+    spec = {"template": template(*containers, metadata={"annotations": keys})}
+    return thing("Service", "web", "serving.knative.dev/v1", spec=spec)
+
+
+LARGE = {"cpu": "2", "memory": "3000Mi"}
+
+
+@pytest.mark.parametrize(
+    ("annotations", "requests", "limits"),
+    [
+        ({"resource_percentage": "10"}, {"cpu": "100m", "memory": "200Mi"}, {"cpu": "200m", "memory": "300Mi"}),
+        ({"resourcePercentage": "0.5"}, {"cpu": "25m", "memory": "50Mi"}, {"cpu": "40m", "memory": "200Mi"}),
+        (
+            {"resource_percentage": "100", "cpu_resource_limit": "1"},
+            {"cpu": "100m", "memory": "200Mi"},
+            {"cpu": "1", "memory": "500Mi"},
+        ),
+    ],
+)
+def test_knative_takes_a_bounded_percentage_of_the_container_with_the_port(annotations, requests, limits):
+    service = knative(container("logs"), container("app", LARGE, LARGE, ports=[{"containerPort": 80}]), **annotations)
+    assert values(injected(service)["queue-proxy"]) == {"requests": requests, "limits": limits}
+
+
+def test_knative_takes_no_percentage_of_a_request_that_is_only_implied():
+    proxy = injected(knative(container(limits=LARGE), resource_percentage="10"))["queue-proxy"]
+    assert values(proxy)["requests"] == {"cpu": "25m", "memory": "300Mi"}
+
+
+def test_a_percentage_that_leaves_a_fraction_of_a_byte_is_no_unit_mistake():
+    size = {"cpu": "1", "memory": "1Gi"}
+    assert "error memory-unit" not in found(knative(container("app", size, size), resource_percentage="10"))
+
+
+@pytest.mark.parametrize("annotations", [{"resource_percentage": "10%"}, {"memory_resource_limit": "1GB"}])
+def test_knative_refuses_the_service_for_a_bad_annotation(annotations):
+    assert only(knative(APP, **annotations))["message"].endswith("the Service is refused")

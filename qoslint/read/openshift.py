@@ -1,0 +1,49 @@
+"""Opens an OpenShift Template, as `oc process` does when it is given no parameters."""
+
+import re
+
+from qoslint.read.fields import Tree
+from qoslint.syntax.tree import Node
+
+_TEXT_PARAMETER = r"\$\{(\w+)\}"
+_TYPED_PARAMETER = r"\$\{\{(\w+)\}\}"
+# No name or quantity is longer. A longer default, such as a script, is left as a placeholder.
+_LONGEST_DEFAULT = 300
+
+
+def template_objects(template: Tree) -> list[Node]:
+    """The template's objects, with each parameter that has a default replaced by it."""
+    defaults = {}
+    for parameter in _items(template, "parameters"):
+        entry = parameter.value if isinstance(parameter.value, dict) else {}
+        name, default = entry.get("name"), entry.get("value")
+        if name and default and isinstance(default.value, str) and 0 < len(default.value) <= _LONGEST_DEFAULT:
+            defaults[str(name.value)] = default
+    return [_substitute(node, defaults) for node in _items(template, "objects")]
+
+
+def _items(tree: Tree, key: str) -> list[Node]:
+    node = tree.get(key)
+    return node.value if node is not None and isinstance(node.value, list) else []
+
+
+def _substitute(node: Node, defaults: dict[str, Node]) -> Node:
+    """A value that is one parameter takes the place of its default, since that is the line to edit."""
+    if isinstance(node.value, dict):
+        children = node.value.items()
+        return node._replace(value={_fill(key, defaults): _substitute(child, defaults) for key, child in children})
+    if isinstance(node.value, list):
+        return node._replace(value=[_substitute(item, defaults) for item in node.value])
+    if "${" not in node.value:
+        return node
+    typed = re.fullmatch(_TYPED_PARAMETER, node.value)
+    whole = typed or re.fullmatch(_TEXT_PARAMETER, node.value)
+    if whole and (default := defaults.get(whole[1])):
+        return default._replace(plain=default.plain or bool(typed), key_line=node.key_line, key_column=node.key_column)
+    return node._replace(value=_fill(node.value, defaults), plain=False)
+
+
+def _fill(text: str, defaults: dict[str, Node]) -> str:
+    return re.sub(
+        _TEXT_PARAMETER, lambda match: str(defaults[match[1]].value) if match[1] in defaults else match[0], text
+    )
