@@ -67,9 +67,9 @@ def check(paths: _Paths = (), **options: Unpack[_CheckOptions]) -> dict[str, Any
     return document(checking.check(_settings(paths, options, _CheckOptions.__optional_keys__), located=True))
 
 
-def explain(paths: _Paths = (), **options: Unpack[_InputOptions]) -> dict[str, Any]:
-    """What each pod will be. The same document as from `check`, with no findings."""
-    return document(checking.explain(_settings(paths, options, _InputOptions.__optional_keys__)))
+def explain(paths: _Paths = (), *, totals: bool = False, **options: Unpack[_InputOptions]) -> dict[str, Any]:
+    """What each pod will be. The same document as from `check`, with no findings. `totals` adds "totals" to it."""
+    return document(checking.explain(_settings(paths, options, _InputOptions.__optional_keys__), totals=totals))
 
 
 def _settings(paths: _Paths, options: Any, known: frozenset[str]) -> Settings:

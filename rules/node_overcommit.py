@@ -5,6 +5,9 @@ If the requests add up to more than the cluster's allocatable, some pods stay Pe
 memory limits add up to over 1.5 times allocatable (the option `max-ratio`), or one pod's limit is above its node's,
 pods are evicted or killed before they reach their limits.
 
+Each pool is judged too, by the pods that selectors, taints or their size keep on it, and by its DaemonSets.
+`qoslint explain --totals` shows the figures.
+
 The rule needs nodes, from `--node`, `--cluster-file` or `--live`, and for totals their number. `qoslint simulate`
 shows who loses.
 
@@ -52,10 +55,13 @@ spec:
 An autoscaler adds nodes as they are needed, or the workloads never run at the same time.
 """
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 from qoslint.rule import (
-    ONE,
+    ALL_NODES,
+    Booking,
+    NodeGroup,
     ObjectRef,
     Option,
     Problem,
@@ -64,13 +70,17 @@ from qoslint.rule import (
     Severity,
     Workload,
     allocatable,
+    booked_workloads,
+    booking_notes,
     ceiling,
+    charge,
+    charged_resource,
     counted,
-    fits,
     format_ratio,
     has_pods,
     label_largest,
     may_use,
+    node_groups,
     show,
     values_of,
 )
@@ -84,8 +94,6 @@ OPTIONS = {
         constraints={"exclusiveMinimum": 0},
     )
 }
-
-_NODES = ObjectRef("Node", "", "*")
 
 
 def applies(scope: Scope) -> bool:
@@ -114,64 +122,74 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
 
 
 def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
-    if not scope.nodes or any(node.copies is None for node in scope.nodes):
-        return
-    placeable = [
-        workload
-        for workload in scope.workloads
-        if workload.counted and has_pods(workload) and any(fits(workload.pod, node) for node in scope.nodes)
-    ]
-    resources = dict.fromkeys(("pods", *(resource for workload in placeable for resource in workload.pod.requests)))
-    short = [problem for resource in resources for problem in _check_requests(scope, placeable, resource)]
-    yield from short or _check_limits(scope, placeable, context.options["max-ratio"])
+    groups = node_groups(booked_workloads([scope]), scope.nodes) if scope.nodes else []
+    requests: dict[str, list[tuple[NodeGroup, Booking]]] = defaultdict(list)
+    for group in groups:
+        for key, booking in group.requests().items():
+            requests[key].append((group, booking))
+    short = [_too_few_nodes(*each, key) for key, bookings in requests.items() for each in _overfull(bookings, 1)]
+    limits = ((group, group.book("limits.memory")) for group in groups if group.is_made_of_pools)
+    yield from short or (_limits_too_high(*each) for each in _overfull(limits, context.options["max-ratio"]))
 
 
-def _capacity(scope: Scope, resource: str) -> int | None:
-    rooms = [(allocatable(node, resource), node.copies or 0) for node in scope.nodes]
-    return None if any(room is None for room, _ in rooms) else sum((room or 0) * copies for room, copies in rooms)
+def _overfull(bookings: Iterable[tuple[NodeGroup, Booking]], most: float) -> list[tuple[NodeGroup, Booking]]:
+    """Returns the whole cluster if it books over `most` times its room, or else the smallest groups that do."""
+    top, bottom = most.as_integer_ratio()
+    over = [(group, each) for group, each in bookings if each.available and each.now * bottom > each.available * top]
+    if over and over[0][0].name == ALL_NODES:
+        return over[:1]
+    smallest: list[tuple[NodeGroup, Booking]] = []
+    for group, booking in sorted(over, key=lambda entry: len(entry[0].nodes)):
+        if not any(group.contains(smaller) for smaller, _ in smallest):
+            smallest.append((group, booking))
+    return smallest
 
 
-def _check_requests(scope: Scope, workloads: list[Workload], resource: str) -> Iterator[Problem]:
-    room = _capacity(scope, resource)
-    amounts = [
-        (each.replicas or 0) * (ONE if resource == "pods" else each.pod.requests.get(resource, 0)) for each in workloads
-    ]
-    if not room or sum(amounts) <= room:
-        return
-    biggest = workloads[amounts.index(max(amounts))]
-    yield Problem(
-        message=f"the workloads request {show(resource, sum(amounts))} of {resource}, but the nodes can allocate "
+def _too_few_nodes(group: NodeGroup, booking: Booking, key: str) -> Problem:
+    resource, room = key.removeprefix("requests."), booking.available or 0
+    who, nodes = ("the workloads", "the nodes") if group.name == ALL_NODES else (_only_on(group), "those nodes")
+    return _problem(
+        group,
+        booking,
+        key,
+        message=f"{who} request {show(resource, booking.now)} of {resource}, but {nodes} can allocate "
         f"{show(resource, room)}; some pods stay Pending",
-        at=label_largest(biggest, "requests", resource)._replace(
-            text=f"the largest part: {show(resource, max(amounts))} in all"
-        ),
         help="add nodes, or lower the requests or the replicas",
-        field=f"requests.{resource}",
-        severity=Severity.ERROR,
-        rests_on=tuple(value for each in workloads for value in values_of(each, resource)),
-        workload=biggest,
-        about=_NODES,
+    )._replace(field=f"requests.{resource}", severity=Severity.ERROR)
+
+
+def _limits_too_high(group: NodeGroup, booking: Booking) -> Problem:
+    room = booking.available or 0
+    whose, nodes = ("", "the nodes") if group.name == ALL_NODES else (f" of {_only_on(group)}", "those nodes")
+    unbounded = sum(each.now for each in group.pods if ceiling(each.workload.pod, "memory") is None)
+    rest = f", and {counted(unbounded, 'pod is', 'pods are')} unbounded" if unbounded else ""
+    return _problem(
+        group,
+        booking,
+        "limits.memory",
+        message=f"memory limits{whose} add up to {show('memory', booking.now)}, {format_ratio(booking.now, room)} "
+        f"times the {show('memory', room)} that {nodes} can allocate{rest}; pods are evicted if they grow together",
+        help="lower the limits or add nodes; `qoslint simulate --at-limits` shows who is evicted",
     )
 
 
-def _check_limits(scope: Scope, workloads: list[Workload], most: float) -> Iterator[Problem]:
-    room = _capacity(scope, "memory")
-    amounts = [(each.replicas or 0) * each.pod.limits.get("memory", 0) for each in workloads]
-    top, bottom = most.as_integer_ratio()
-    if not room or sum(amounts) * bottom <= room * top:
-        return
-    biggest = workloads[amounts.index(max(amounts))]
-    unbounded = sum(each.replicas or 0 for each in workloads if ceiling(each.pod, "memory") is None)
-    rest = f", and {counted(unbounded, 'pod is', 'pods are')} unbounded" if unbounded else ""
-    yield Problem(
-        message=f"memory limits add up to {show('memory', sum(amounts))}, {format_ratio(sum(amounts), room)} times the "
-        f"{show('memory', room)} that the nodes can allocate{rest}; pods are evicted if they grow together",
-        at=label_largest(biggest, "limits", "memory")._replace(
-            text=f"the largest part: {show('memory', max(amounts))} in all"
-        ),
-        help="lower the limits or add nodes; `qoslint simulate --at-limits` shows who is evicted",
-        field="limits.memory",
-        rests_on=tuple(value for each in workloads for value in values_of(each, "memory")),
-        workload=biggest,
-        about=_NODES,
+def _only_on(group: NodeGroup) -> str:
+    return f"the pods that can run only on {group.name}"
+
+
+def _problem(group: NodeGroup, booking: Booking, key: str, *, message: str, help: str) -> Problem:
+    """Builds a problem that points at the workload with the largest part of the total."""
+    side, resource = charged_resource(key) or ("requests", key)
+    biggest = max(group.pods, key=lambda each: each.now * charge(key, each.workload.pod))
+    part = show(resource, biggest.now * charge(key, biggest.workload.pod))
+    return Problem(
+        message=message,
+        at=label_largest(biggest.workload, side, resource)._replace(text=f"the largest part: {part} in all"),
+        help=help,
+        field=key,
+        notes=booking_notes(key, booking, group.pods),
+        rests_on=tuple(value for each in group.pods for value in values_of(each.workload, resource)),
+        workload=biggest.workload,
+        about=ObjectRef(kind="Node", namespace="", name="*" if group.name == ALL_NODES else group.name),
+        excess=((key, booking.now - (booking.available or 0)),),
     )

@@ -5,7 +5,9 @@ Everything applies, and pods are created until the quota is full. The rest are r
 become ready.
 
 It is a warning when the replicas fit, but an autoscaler's maximum or the surge of one rolling update does not. A
-DaemonSet counts as one pod until the nodes are known.
+DaemonSet counts as one pod until the nodes are known. Pods that an operator makes count with what their resource
+states. `qoslint explain --totals` shows the same figures for every quota, and under `--since` or `--baseline` a quota
+that is exceeded further than before is a new finding.
 
 ## Fails
 ```yaml
@@ -63,19 +65,22 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from qoslint.rule import (
+    Booking,
     Label,
-    ObjectRef,
     Problem,
     Quota,
+    QuotaAccount,
+    Replicas,
     RuleContext,
     Scope,
     Severity,
-    Span,
     Workload,
+    booked_workloads,
+    booking_notes,
     charge,
     charged_resource,
     counted,
-    has_pods,
+    quota_accounts,
     show,
     values_of,
 )
@@ -98,89 +103,66 @@ def applies(scope: Scope) -> bool:
 
 
 def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
-    charged: dict[tuple[ObjectRef, Span], tuple[Quota, dict[object, Workload]]] = {}
-    for index, workload in enumerate(scope.workloads):
-        manifest = workload.manifest
-        # Of an object's definitions, the last that meets a quota counts: dev/ and prod/ may each have their own.
-        for quota in workload.pod.quotas if workload.counted or manifest.owner is None else ():
-            latest = charged.setdefault((quota.ref, quota.span), (quota, {}))[1]
-            latest[index if manifest.name_is_generated else workload.ref] = workload
-    for quota, latest in charged.values():
-        workloads = list(filter(has_pods, latest.values()))
-        problems = [problem for key in quota.hard for problem in _check_key(quota, key, workloads)]
+    for account in quota_accounts(booked_workloads([scope])):
+        bookings = account.bookings()
+        # Other pods may fill the quota by themselves, which is no fault of these workloads.
+        over = {key: each for key, each in bookings.items() if each.peak > max(each.available or 0, each.other_pods)}
+        full = {key: each for key, each in over.items() if each.is_over}
         # One finding for each quota: the worst.
-        yield from sorted(problems, key=lambda problem: problem.severity is not None)[:1]
+        if worst := full or over:
+            excess = ((key, (each.now if full else each.peak) - (each.available or 0)) for key, each in worst.items())
+            problem = _describe(account, *next(iter(worst.items())))
+            yield problem._replace(severity=None if full else Severity.WARNING, excess=tuple(excess))
 
 
-def _check_key(quota: Quota, key: str, workloads: list[Workload]) -> Iterator[Problem]:
-    hard, used = quota.hard[key], quota.used.get(key, 0)
-    costs = [(workload, cost) for workload in workloads if (cost := charge(key, workload.pod))]
-    # No situation needs more than twice the maximum.
-    if used + 2 * sum(cost * _most_pods(workload) for workload, cost in costs) <= hard.milli:
-        return
+def _describe(account: QuotaAccount, key: str, booking: Booking) -> Problem:
+    quota, hard, used = account.quota, account.quota.hard[key], booking.other_pods
+    costs = [(each, cost) for each in account.pods if (cost := charge(key, each.workload.pod))]
+    demand = next(each for each in _demands(costs, key, booking) if each.total > hard.milli)
     resource = (charged_resource(key) or (key, key))[1]
-    for index, demand in enumerate(_list_demands(costs, key) if costs else ()):
-        if used + demand.total > hard.milli:
-            others = f", {show(key, used)} of which other pods use" if used else ""
-            yield Problem(
-                message=f"{demand.situation} {show(key, demand.total)} of {key}, but {quota.ref} allows "
-                f"{hard}{others}; {demand.consequence}",
-                at=demand.at,
-                help=f"raise the quota to {show(key, used + demand.total)} or more, or ask for less",
-                related=(hard.span.labelled("the quota"),),
-                severity=Severity.WARNING if index else None,
-                rests_on=(hard, *(value for workload, _ in costs for value in values_of(workload, resource))),
-                workload=demand.workload,
-                about=quota.ref,
-            )
-            return
-
-
-def _list_demands(costs: list[tuple[Workload, int]], key: str) -> Iterator[_Demand]:
-    """Lists what is needed in each situation, from the steady state to the worst case."""
-    steady = sum(cost * _steady_pods(workload) for workload, cost in costs)
-    workload, cost = max(costs, key=lambda entry: entry[1] * _steady_pods(entry[0]))
-    at = workload.manifest.scale.span.labelled(f"{counted(_steady_pods(workload), 'pod')} at {show(key, cost)} each")
-    yield _Demand(
-        total=steady, workload=workload, at=at, situation="the replicas need", consequence="some pods are refused"
+    others = f", {show(key, used)} of which other pods use" if used else ""
+    return Problem(
+        message=f"{demand.situation} {show(key, demand.total - used)} of {key}, but {quota.ref} allows {hard}{others}; "
+        + demand.consequence,
+        at=demand.at,
+        help=f"raise the quota to {show(key, demand.total)} or more, or ask for less",
+        related=(hard.span.labelled("the quota"),),
+        notes=booking_notes(key, booking, account.pods),
+        rests_on=(hard, *(value for each, _ in costs for value in values_of(each.workload, resource))),
+        workload=demand.workload,
+        about=quota.ref,
     )
-    yield _rollout_demand(costs, steady, at_maximum=False)
-    peak = sum(cost * _most_pods(workload) for workload, cost in costs)
-    workload, cost = max(costs, key=lambda entry: entry[1] * (_most_pods(entry[0]) - _steady_pods(entry[0])))
+
+
+def _demands(costs: list[tuple[Replicas, int]], key: str, booking: Booking) -> Iterator[_Demand]:
+    """Yields each situation, from the steady state to the worst case."""
+    pods, cost = max(costs, key=lambda entry: entry[1] * entry[0].now)
+    at = pods.workload.manifest.scale.span.labelled(f"{counted(pods.now, 'pod')} at {show(key, cost)} each")
+    yield _Demand(booking.now, pods.workload, at, situation="the replicas need", consequence="some pods are refused")
+    pods, _ = max(costs, key=lambda entry: entry[1] * entry[0].surge)
+    yield _rollout(booking.rollout, pods.workload, "a rollout needs", replicas=pods.now, surge=pods.surge)
+    pods, cost = max(costs, key=lambda entry: entry[1] * (entry[0].most - entry[0].now))
+    workload = pods.workload
     span = workload.autoscaler.maximum.span if workload.autoscaler else workload.manifest.scale.span
-    at = span.labelled(f"up to {counted(_most_pods(workload), 'pod')} at {show(key, cost)} each")
     yield _Demand(
-        total=peak,
+        total=booking.maximum,
         workload=workload,
-        at=at,
+        at=span.labelled(f"up to {counted(pods.most, 'pod')} at {show(key, cost)} each"),
         situation="at full scale the replicas need",
         consequence="scaling stops short of its maximum",
     )
-    yield _rollout_demand(costs, peak, at_maximum=True)
+    pods, _ = max(costs, key=lambda entry: entry[1] * entry[0].surge_at_most)
+    situation = "a rollout at full scale needs"
+    yield _rollout(booking.peak, pods.workload, situation, replicas=pods.most, surge=pods.surge_at_most)
 
 
-def _rollout_demand(costs: list[tuple[Workload, int]], base: int, *, at_maximum: bool) -> _Demand:
-    """Adds the surge of the largest rollout. Workloads are assumed to roll out one at a time."""
-    pods = _most_pods if at_maximum else _steady_pods
-
-    def surge(workload: Workload) -> int:
-        return min(pods(workload), workload.manifest.scale.surge.of(pods(workload)))
-
-    workload, cost = max(costs, key=lambda entry: entry[1] * surge(entry[0]))
+def _rollout(total: int, workload: Workload, situation: str, *, replicas: int, surge: int) -> _Demand:
     scale = workload.manifest.scale
-    can_make_room = scale.unavailable.of(pods(workload), round_up=False)
+    may_stall = not scale.unavailable.of(replicas, round_up=False)
     return _Demand(
-        total=base + cost * surge(workload),
+        total=total,
         workload=workload,
-        at=scale.span.labelled(f"a rollout adds {counted(surge(workload), 'pod')} to {pods(workload):,}"),
-        situation=f"a rollout{' at full scale' if at_maximum else ''} needs",
-        consequence="the rollout slows down" if can_make_room else "the rollout can stall",
+        at=scale.span.labelled(f"a rollout adds {counted(surge, 'pod')} to {replicas:,}"),
+        situation=situation,
+        consequence="the rollout can stall" if may_stall else "the rollout slows down",
     )
-
-
-def _steady_pods(workload: Workload) -> int:
-    return 1 if workload.replicas is None else workload.replicas
-
-
-def _most_pods(workload: Workload) -> int:
-    return 1 if workload.max_replicas is None else workload.max_replicas

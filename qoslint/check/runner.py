@@ -102,5 +102,6 @@ def raise_problem(
         oom_score_adj=workload.oom_score_adj if workload and is_admitted else None,
         fix=problem.fix,
         rests_on=tuple([value.span for value in problem.rests_on]),
+        excess=problem.excess,
     )
     return Raised(finding=finding, annotations=declaration.suppressions if declaration else ())

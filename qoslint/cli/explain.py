@@ -13,6 +13,7 @@ from qoslint.model.workload import Workload
 from qoslint.pipeline.checking import explain
 from qoslint.report.document import document, json_text
 from qoslint.report.explanation import table_report, workload_report
+from qoslint.report.totals import totals_report
 
 
 @click.command("explain", short_help="Show each pod's class, priority and oom_score_adj.")
@@ -20,18 +21,23 @@ from qoslint.report.explanation import table_report, workload_report
 @click.option(
     "-w", "--workload", metavar="NAME", help="Show each number and its origin. Also KIND/NAME or NAMESPACE/NAME."
 )
+@click.option("--totals", is_flag=True, help="Show how full each namespace, quota and node pool is.")
 @click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True)
 @input_options
-def command(workload: str | None, output_format: str, **arguments: Any) -> None:
+def command(workload: str | None, totals: bool, output_format: str, **arguments: Any) -> None:
     """Shows what each pod will be: its class, priority, oom_score_adj and totals, in the kernel's kill order.
 
     PATH is as for `qoslint check`.
     """
-    result = explain(take_settings(arguments))
+    if totals and workload is not None:
+        raise RunError("give either --totals or --workload")
+    result = explain(take_settings(arguments), totals=totals)
     if workload is not None:
         result = _select_workload(result, workload)
     if output_format == "json":
         emit(json_text(document(result)))
+    elif totals:
+        emit(totals_report(result, terminal_pen()))
     else:
         emit((table_report if workload is None else workload_report)(result, terminal_pen()))
     sys.exit(result.exit_code)

@@ -45,7 +45,8 @@ input_options = together(
         "nodes",
         multiple=True,
         metavar="SPEC",
-        help="Nodes by size, as in cpu=4,memory=16Gi,count=3. Also pods, reserved-cpu, reserved-memory and "
+        help="A pool of nodes, as in cpu=4,memory=16Gi,count=3. Also labels=KEY=VALUE, taints=KEY=VALUE:EFFECT, "
+        "pods, reserved-cpu, reserved-memory and "
         "provider=eks|aks|gke. Repeatable.",
     ),
     click.option("--live", is_flag=True, help="Read policies and nodes from the cluster. Changes nothing there."),

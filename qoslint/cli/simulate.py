@@ -34,6 +34,7 @@ _MAX_SWEEP_VALUES = 50
     help="The output of `kubectl top pods`, or YAML by workload.  [default: live metrics, else the requests]",
 )
 @click.option("--at-limits", is_flag=True, help="Assume that pods use their limits, where --usage does not say.")
+@click.option("--no-jobs", is_flag=True, help="Leave out Jobs and CronJobs, which seldom all run at once.")
 @click.option("--load", metavar="F", help="Multiply all usage by F.  [default: 1]")
 @click.option(
     "--sweep", multiple=True, metavar="NAME=LIST", help="Totals for each value: load=1,1.5 or request= or limit=."
@@ -41,8 +42,9 @@ _MAX_SWEEP_VALUES = 50
 @click.option(
     "--format", "output_format", type=click.Choice(["text", "json", "html"]), default="text", show_default=True
 )
+@click.option("-v", "--verbose", is_flag=True, help="In a large cluster, list every node and every pod that suffers.")
 @input_options
-def command(output_format: str, usage: str | None, **arguments: Any) -> None:
+def command(output_format: str, usage: str | None, verbose: bool, **arguments: Any) -> None:
     """Places the pods on the known nodes as kube-scheduler does, then shows who is throttled, OOM-killed or evicted.
 
     PATH is as for `qoslint check`. Nodes come from --node, --cluster-file, --live or the manifests.
@@ -55,7 +57,7 @@ def command(output_format: str, usage: str | None, **arguments: Any) -> None:
 
     question = _parse_question(arguments, stepped=output_format == "html")
     answer = simulation(take_settings(arguments), question, usage)
-    emit(_report(answer, output_format))
+    emit(_report(answer, output_format, verbose=verbose))
     sys.exit(answer.exit_code)
 
 
@@ -68,6 +70,7 @@ def _parse_question(arguments: dict[str, Any], *, stepped: bool) -> Question:
         drained=tuple(dict.fromkeys(split_lists(arguments["drain"]))),
         load=Fraction(1) if load is None else _parse_factor("--load", load),
         at_limits=arguments["at_limits"],
+        without_jobs=arguments["no_jobs"],
         sweep=sweep,
         stepped=stepped,
     )
@@ -94,10 +97,10 @@ def _parse_factor(flag: str, text: str) -> Fraction:
     return Fraction(text)
 
 
-def _report(answer: Simulation, output_format: str) -> str:
+def _report(answer: Simulation, output_format: str, *, verbose: bool) -> str:
     from qoslint.report.document import json_text
     from qoslint.report.simulation import document, page, text
 
     if output_format == "json":
         return json_text(document.as_document(answer))
-    return page.as_page(answer) if output_format == "html" else text.as_text(answer, terminal_pen())
+    return page.as_page(answer) if output_format == "html" else text.as_text(answer, terminal_pen(), verbose=verbose)

@@ -9,6 +9,7 @@ from typing import Any
 from qoslint.model.change import Known
 from qoslint.model.finding import Severity
 from qoslint.model.objects import ObjectRef
+from qoslint.model.quantity import parse, show
 from qoslint.model.result import RunError
 from qoslint.model.spelling import excerpted, listed
 from qoslint.system.files import UnreadableError
@@ -71,6 +72,7 @@ def _to_entry(known: Known) -> dict[str, str]:
         "path": known.path if known.needs_path else "",
         "severity": str(known.severity),
         "fingerprint": known.fingerprint,
+        "excess": ", ".join(f"{key}={show(key, milli)}" for key, milli in known.excess),
     }
 
 
@@ -80,6 +82,7 @@ def _from_entry(entry: dict[str, str]) -> Known:
         severity=Severity(entry["severity"]),
         subject=subject if any(subject) else None,
         needs_path="path" in entry,
+        excess=tuple((key, parse(amount)) for key, amount in re.findall(r"([^ =]+)=([^,]+)", entry.get("excess", ""))),
         **{key: entry.get(key, "") for key in ("rule", "scope", "container", "field", "fingerprint", "path")},
     )
 

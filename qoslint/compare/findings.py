@@ -8,6 +8,7 @@ from qoslint.compare.pairing import Key, Pairing
 from qoslint.compare.renames import Renames
 from qoslint.model.change import Change, Known
 from qoslint.model.finding import Finding
+from qoslint.model.quantity import show
 from qoslint.model.workload import Workload
 
 _UNUSED = "unused-suppression"
@@ -78,9 +79,21 @@ def split_findings(
             split.new.append(finding)
         elif finding.severity.rank > known.severity.rank:
             split.new.append(finding._replace(notes=(*finding.notes, f"before, this was a {known.severity}")))
+        elif finding.severity is known.severity and (note := _describe_growth(known, finding)):
+            split.new.append(finding._replace(notes=(*finding.notes, note)))
         else:
             split.existing.append(finding)
     return split
+
+
+def _describe_growth(known: Known, finding: Finding) -> str:
+    """Says which resource is further over its quota or its nodes than it was, if any is."""
+    before = dict(known.excess)
+    for key, milli in finding.excess if before else ():
+        if milli > before.get(key, 0):
+            was = f"{show(key, before[key])} over" if key in before else "not over"
+            return f"before, {key} was {was}, and now it is {show(key, milli)} over"
+    return ""
 
 
 def _rule_and_subject(known: Known) -> Hashable:

@@ -5,7 +5,7 @@ from typing import Any
 
 from qoslint.config.document import ConfigDocument
 from qoslint.config.extensions import read_injectors, read_kinds
-from qoslint.config.nodes import sketch
+from qoslint.config.nodes import describe_node
 from qoslint.config.settings import Config, Expectation, Ignore, Match, RuleSetting, Target
 from qoslint.kube.versions import minor_of
 from qoslint.model.finding import Severity
@@ -66,7 +66,7 @@ def _read_target(document: ConfigDocument, entry: dict[str, Any], *route: str | 
         kube_minor=kube_minor,
         cluster_files=paths("cluster-file"),
         nodes=tuple(
-            sketch(fields, index, document.span(*route, "nodes", index))
+            describe_node(fields, index, document.span(*route, "nodes", index))
             for index, fields in enumerate(entry.get("nodes", ()))
         ),
         values=paths("values"),

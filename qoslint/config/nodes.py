@@ -1,18 +1,20 @@
 """Reads the nodes that are described with --node or the config's `nodes`."""
 
 from collections.abc import Mapping
+from typing import Any
 
 from qoslint.kube import providers
-from qoslint.kube.names import is_container_resource
-from qoslint.model.placement import Node
+from qoslint.kube.names import is_container_resource, is_qualified
+from qoslint.model.placement import Node, Taint
 from qoslint.model.quantity import MI, ONE, Amounts, QuantityError, parse
 from qoslint.model.result import RunError
 from qoslint.model.span import Span
-from qoslint.model.spelling import closest, listed
+from qoslint.model.spelling import closest, excerpted, listed
 
 MAX_NODES = 10_000  # twice what Kubernetes supports
 DEFAULT_MAX_PODS = 110
-_SETTINGS = ("count", "pods", "reserved-cpu", "reserved-memory", "provider")
+_SETTINGS = ("count", "pods", "reserved-cpu", "reserved-memory", "provider", "labels", "taints")
+_EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _KEYS = ("cpu", "memory", "ephemeral-storage", *_SETTINGS)
 
 
@@ -21,19 +23,58 @@ def node_from_flag(text: str, index: int) -> Node:
     span = Span(f"--node {text}")
     if not all(equals for _, equals, _ in pairs):
         raise RunError(f"{span}: expected KEY=VALUE pairs, as in cpu=4,memory=16Gi,count=3")
-    return sketch({key.strip(): value.strip() for key, _, value in pairs}, index, span)
+    stated = [(key.strip(), value.strip()) for key, _, value in pairs]
+    labels = [value.partition("=") for key, value in stated if key == "labels"]
+    if not all(equals for _, equals, _ in labels):
+        raise RunError(f"{span}: write each label as labels=KEY=VALUE")
+    lists = {
+        "labels": {key: value for key, _, value in labels},
+        "taints": [value for key, value in stated if key == "taints"],
+    }
+    return describe_node(dict(stated) | lists, index, span)
 
 
-def sketch(fields: Mapping[str, str], index: int, span: Span) -> Node:
+def describe_node(fields: Mapping[str, Any], index: int, span: Span) -> Node:
+    """Builds a pool of nodes from one entry. All its values are text, except for `labels` and `taints`."""
     try:
         capacity = {key: _read_amount(key, text) for key, text in fields.items() if key not in _SETTINGS}
         if not capacity:
             raise ValueError("give at least one resource, such as cpu or memory")
         capacity["pods"] = (_read_count(fields, "pods", 100_000) or DEFAULT_MAX_PODS) * ONE
         copies, allocatable = _read_count(fields, "count", MAX_NODES), _allocatable(capacity, fields)
-        return Node(f"pool{index + 1}", span, capacity, allocatable, labels={}, sketched=True, copies=copies)
+        return Node(
+            name=f"pool{index + 1}",
+            span=span,
+            capacity=capacity,
+            allocatable=allocatable,
+            labels=dict(_check_label("label", *pair) for pair in fields.get("labels", {}).items()),
+            taints=tuple(map(_read_taint, fields.get("taints", ()))),
+            sketched=True,
+            copies=copies,
+        )
     except ValueError as error:
         raise RunError(f"{span}: {error}") from None
+
+
+def _check_label(noun: str, key: str, value: str) -> tuple[str, str]:
+    if not is_qualified(key):
+        raise ValueError(f"{excerpted(key)} is not a valid {noun} key")
+    if value and ("/" in value or not is_qualified(value)):
+        raise ValueError(f"{excerpted(value)} is not a valid {noun} value")
+    return key, value
+
+
+def _read_taint(written: str | Mapping[str, str]) -> Taint:
+    """Reads a taint as `kubectl taint` takes it, or as a Node has it."""
+    if isinstance(written, str):
+        pair, _, effect = written.partition(":")
+        key, _, value = pair.partition("=")
+    else:
+        key, value, effect = (written.get(field, "") for field in ("key", "value", "effect"))
+    if effect not in _EFFECTS:
+        raise ValueError(f"a taint needs the effect {listed(_EFFECTS, 'or')}, as in dedicated=db:NoSchedule")
+    _check_label("taint", key, value)
+    return Taint(key=key, value=value, effect=effect)
 
 
 def _read_amount(key: str, text: str) -> int:

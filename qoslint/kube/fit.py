@@ -1,14 +1,24 @@
 """The scheduler's filters that look at one pod and one node, whatever else runs there."""
 
-from collections.abc import Iterable
+from collections.abc import Hashable, Iterable, Sequence
 
 from qoslint.kube.selectors import matches
-from qoslint.model.placement import Node, NodeTerm, Placement, Taint, Toleration
+from qoslint.model.placement import Node, NodeTerm, Placement, Selector, Taint, Toleration
 from qoslint.model.quantity import Amounts
 from qoslint.model.workload import Admission
 
 CORDON = Taint(key="node.kubernetes.io/unschedulable", value="", effect="NoSchedule")
 
+_LABELS_OF_EVERY_NODE = frozenset(
+    (
+        "kubernetes.io/arch",
+        "kubernetes.io/hostname",
+        "kubernetes.io/os",
+        "node.kubernetes.io/instance-type",
+        "topology.kubernetes.io/region",
+        "topology.kubernetes.io/zone",
+    )
+)
 _DAEMON_TOLERATIONS = tuple(
     Toleration(key=f"node.kubernetes.io/{condition}", operator="Exists", effect=effect)
     for effect, conditions in (
@@ -52,14 +62,52 @@ def term_matches(term: NodeTerm, node: Node) -> bool:
 
 
 def selects(placement: Placement, node: Node) -> bool:
-    """Whether nodeName, nodeSelector and required affinity allow the node. One given by size alone always passes."""
+    """Whether nodeName, nodeSelector and required affinity allow the node."""
     if node.sketched:
-        return True
+        return _may_be_selected(placement, node)
     return (
         placement.node_name in ("", node.name)
         and matches(placement.node_selector, node.labels)
         and (placement.required_nodes is None or any(term_matches(term, node) for term in placement.required_nodes))
     )
+
+
+def _may_be_selected(placement: Placement, node: Node) -> bool:
+    """A described node passes every requirement on its name, and on a label that is not known."""
+
+    def may_match(selector: Selector) -> bool:
+        return matches(tuple(each for each in selector if _knows_label(node, each.key)), node.labels)
+
+    terms = placement.required_nodes
+    return may_match(placement.node_selector) and (terms is None or any(may_match(term.labels) for term in terms))
+
+
+def _knows_label(node: Node, key: str) -> bool:
+    """Whether it is known which value the node has for this label, or that it has none."""
+    return not node.sketched or key in node.labels or key in node.absent_labels
+
+
+def selected_labels(placement: Placement) -> set[str]:
+    """Returns the keys of the node labels that a pod requires something of."""
+    selectors = (placement.node_selector, *(term.labels for term in placement.required_nodes or ()))
+    return {requirement.key for selector in selectors for requirement in selector}
+
+
+def unchecked_labels(placements: Iterable[Placement], nodes: Sequence[Node]) -> list[str]:
+    """Lists the labels that pods select by, and that are not known for some described node."""
+    keys = {key for placement in placements for key in selected_labels(placement)}
+    return sorted(key for key in keys if not all(_knows_label(node, key) for node in nodes))
+
+
+def compare_labels(described: Sequence[Node]) -> list[Node]:
+    """Marks a label that one described pool states as absent from the others, unless every real node has it."""
+    stated = frozenset(key for node in described for key in node.labels) - _LABELS_OF_EVERY_NODE
+    return [node._replace(absent_labels=stated.difference(node.labels)) for node in described]
+
+
+def node_choice(placement: Placement) -> Hashable:
+    """Returns a key that is equal for pods which may use the same nodes."""
+    return placement.node_name, placement.node_selector, placement.required_nodes, placement.tolerations
 
 
 def may_use(placement: Placement, node: Node) -> bool:

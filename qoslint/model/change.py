@@ -1,13 +1,16 @@
 """What a change does, against an earlier revision or a baseline."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from qoslint.model.finding import Finding, Severity
+from qoslint.model.finding import Excess, Finding, Severity
 from qoslint.model.objects import ObjectRef
 from qoslint.model.quantity import Amounts
 from qoslint.model.scope import Gap
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
+
+if TYPE_CHECKING:
+    from qoslint.model.totals import Headroom
 
 
 class Change(NamedTuple):
@@ -38,6 +41,7 @@ class Comparison(NamedTuple):
     changes: tuple[Change, ...] = ()
     totals: tuple[NetChange, ...] = ()
     not_compared: tuple[Gap, ...] = ()  # what has changed, and could not be checked on one side or on both
+    headroom: tuple["Headroom", ...] = ()
 
 
 class Known(NamedTuple):
@@ -53,6 +57,7 @@ class Known(NamedTuple):
     path: str = ""
     # Only its file tells it from another: its object is defined twice, or nothing names it.
     needs_path: bool = False
+    excess: Excess = ()  # empty in a baseline that was written before this was kept
 
     @classmethod
     def of(cls, finding: Finding, *, is_defined_twice: bool) -> "Known":
@@ -67,6 +72,7 @@ class Known(NamedTuple):
             finding.fingerprint,
             finding.span.path,
             is_defined_twice or not (subject or finding.field),
+            excess=finding.excess,
         )
 
 

@@ -39,6 +39,9 @@ class Fix(NamedTuple):
     safe: bool  # there is one reading of what was meant
 
 
+Excess = tuple[tuple[str, int], ...]  # thousandths, by a quota's key
+
+
 class Problem(NamedTuple):
     message: str
     at: Label
@@ -54,6 +57,8 @@ class Problem(NamedTuple):
     # For a problem with a whole scope: the workload that it is shown on, and the object that it is about.
     workload: Workload | None = None
     about: ObjectRef | None = None
+    # By how much each resource is over a quota or the nodes. If any of that grows, the gate counts it as new.
+    excess: Excess = ()
 
 
 class Finding(NamedTuple):
@@ -76,6 +81,7 @@ class Finding(NamedTuple):
     occurrence: int = 0  # among findings with one portable identity, as when an object is defined twice
     also: tuple["Finding", ...] = ()  # the same finding on the same line, in other containers or scopes
     unfixable: str = ""  # why the fix that its rule proposed cannot be made
+    excess: Excess = ()
 
     @property
     def span(self) -> Span:

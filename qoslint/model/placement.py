@@ -85,10 +85,11 @@ class Node(NamedTuple):
     allocatable: Amounts
     labels: dict[str, str]
     taints: tuple[Taint, ...] = ()  # a cordon is among them
-    # Given by size alone, as with --node: its labels and the resources left out are unknown, not absent.
+    # Described with --node or in the config: the labels and resources that are left out are unknown, not absent.
     sketched: bool = False
     copies: int | None = 1  # None when --node does not say how many there are
     unknown_resources: frozenset[str] = frozenset()  # extended resources that a DeviceClass may supply on it
+    absent_labels: frozenset[str] = frozenset()  # of a described node: the keys that only other described nodes have
 
 
 class Portion(NamedTuple):

@@ -33,6 +33,7 @@ class Quota(NamedTuple):
     scopes: tuple[Stated[Requirement], ...]  # from `scopes`, each with Exists
     selector: tuple[Stated[Requirement], ...]  # from `scopeSelector`
     used: Amounts  # by pods that the run does not define
+    replaced: Amounts | None = None  # by the running pods of the scope's own workloads, which `used` leaves out
 
 
 class PriorityClass(NamedTuple):

@@ -2,13 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from qoslint.model.change import BaselineUse, Comparison
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.mending import Mending
 from qoslint.model.scope import Gap
 from qoslint.model.workload import QoS, Workload
+
+if TYPE_CHECKING:
+    from qoslint.model.totals import Totals
 
 
 class RunError(Exception):
@@ -35,6 +38,7 @@ class Result(NamedTuple):
     existing: tuple[Finding, ...] = ()  # those that the base or the baseline has too, which `findings` leaves out
     comparison: Comparison | None = None  # under --since
     baseline: BaselineUse | None = None
+    totals: tuple["Totals", ...] | None = None  # under --totals, one for each cluster
 
     @property
     def is_gated(self) -> bool:

@@ -63,6 +63,7 @@ class Contents:
 
     def __init__(self) -> None:
         self.manifests: list[Manifest] = []
+        self.operated: list[Manifest] = []  # what operators' resources say about their pods
         self.borrowers: list[Borrower] = []
         self.policies: list[Defined] = []
         self.others: list[Declaration] = []  # broken documents, and objects with resources but no whole pod
@@ -76,6 +77,7 @@ class Contents:
 
     def extend(self, other: "Contents") -> None:
         self.manifests += other.manifests
+        self.operated += other.operated
         self.borrowers += other.borrowers
         self.policies += other.policies
         self.others += other.others
@@ -154,3 +156,4 @@ class Scope(NamedTuple):
     ignored_values: tuple[Stated[str], ...] = ()
     shadowed_values: tuple[Shadowed, ...] = ()
     kube_minor: int = 0  # the version that it was resolved as
+    operated: tuple[Workload, ...] = ()  # the pods that operators make. They count only in totals

@@ -1,11 +1,12 @@
 """What a simulation is asked, the usage that it is given, and its answer."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from fractions import Fraction
 from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
-from qoslint.model.quantity import GI, MI, Amounts, show
+from qoslint.model.quantity import GI, MI, ONE, Amounts, show
 from qoslint.model.scope import Gap
 from qoslint.model.span import Span
 from qoslint.model.workload import QoS
@@ -15,9 +16,9 @@ MAX_FACTOR = 100  # of a load, or of a value in a sweep
 
 
 def approximate(resource: str, milli: int) -> str:
-    """Formats an amount for people, in millicores or MiB, so that amounts side by side have one unit."""
+    """Formats an amount for people, in millicores or MiB unless it is huge, so that amounts compare at a glance."""
     if resource == "cpu":
-        return f"{milli}m" if milli else "0"
+        return f"{(milli + ONE // 2) // ONE} cores" if milli >= 100 * ONE else f"{milli}m" if milli else "0"
     if milli < MI:
         return show(resource, milli)
     return f"{milli / GI:.1f}Gi".replace(".0G", "G") if 100 * GI <= milli < GI**2 else f"{(milli + MI // 2) // MI}Mi"
@@ -50,6 +51,7 @@ class Question(NamedTuple):
     drained: tuple[str, ...] = ()
     load: Fraction = Fraction(1)
     at_limits: bool = False
+    without_jobs: bool = False
     sweep: Sweep | None = None
     stepped: bool = False  # also answer for each load on the page's slider
 
@@ -92,6 +94,12 @@ class Meter(NamedTuple):
     limit: int | None  # None is unbounded
     wanted: int
     used: int  # what limits leave of `wanted`
+
+
+def add_meters(meters: Iterable[Meter]) -> Meter:
+    requested, limits, wanted, used = zip(Meter(requested=0, limit=0, wanted=0, used=0), *meters, strict=True)
+    limit = None if None in limits else sum(limits)
+    return Meter(requested=sum(requested), limit=limit, wanted=sum(wanted), used=sum(used))
 
 
 class Replacement(NamedTuple):
@@ -139,6 +147,15 @@ class NodeOutcome(NamedTuple):
     eviction_order: tuple[int, ...]  # without critical pods, which the kubelet spares
     oom_order: tuple[OomRank, ...]
     first_eviction: Fraction | None  # the least load that evicts, in hundredths
+    unmeasured: int = 0  # pods with a container that is assumed to use no memory, for want of a request and a figure
+
+    def used_share(self, resource: str) -> Fraction:
+        """Returns the part of allocatable that the pods use, or 0 if allocatable is not known."""
+        room = self.allocatable.get(resource)
+        return Fraction((self.cpu if resource == "cpu" else self.memory).used, room) if room else Fraction(0)
+
+    def is_short_of(self, resource: str) -> bool:
+        return self.used_share(resource) > 1
 
 
 class LoadTotals(NamedTuple):

@@ -1,6 +1,6 @@
 """Guesses at what a misspelt word was meant to be, and small pieces of English."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 OWN_LIMIT = "qoslint's limit"
 
@@ -30,6 +30,11 @@ def counted(number: int, noun: str, plural: str = "") -> str:
 def listed(words: Iterable[str], conjunction: str = "and") -> str:
     *rest, last = words
     return f"{', '.join(rest)} {conjunction} {last}" if rest else last
+
+
+def listed_briefly(words: Sequence[str]) -> str:
+    """Lists the first three words and says how many more there are, unless that is only one."""
+    return listed(words if len(words) <= 4 else [*words[:3], f"{len(words) - 3:,} more"])
 
 
 def excerpted(text: str, limit: int = 60) -> str:

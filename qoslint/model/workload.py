@@ -114,6 +114,7 @@ class Manifest(NamedTuple):
     names_namespace: bool = True
     status: Status = Status()
     operator_containers: tuple[Container, ...] = ()  # those that a custom resource's operator adds to the template
+    is_operated: bool = False  # an operator makes the pods and adds to them, so their size is a lower bound
 
     @property
     def is_helm_test(self) -> bool:
@@ -170,6 +171,10 @@ class Workload(NamedTuple):
     @property
     def span(self) -> Span:
         return self.manifest.declaration.span
+
+    @property
+    def is_operated(self) -> bool:
+        return self.manifest.is_operated
 
     @property
     def admitted(self) -> bool:

@@ -38,10 +38,15 @@ def check_run(run: Run, *, located: bool = False) -> Result:
     return result._replace(unchecked=(*result.unchecked, *unread))
 
 
-def explain(settings: Settings) -> Result:
+def explain(settings: Settings, *, totals: bool = False) -> Result:
     with start_run(settings) as run:
         resolved = resolve_plans(run, plan_run(run))
-        return list_refusals_as_gaps(summarize(run, resolved, located=True), resolved)
+        result = list_refusals_as_gaps(summarize(run, resolved, located=True), resolved)
+        if totals:
+            from qoslint.pipeline.totals import add_totals
+
+            result = add_totals(result, resolved)
+        return result
 
 
 def list_refusals_as_gaps(result: Result, resolved: list[ResolvedPart]) -> Result:

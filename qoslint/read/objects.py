@@ -208,5 +208,10 @@ class _ObjectReader(NamedTuple):
         why = "leaves its pods to an operator, so their class is not known"
         why = "installs manifests that are kept elsewhere" if category is Category.RELEASE else why
         self._not_checked(f"{header.ref} {why}{checked}", kind=GapKind.PODS_ELSEWHERE)
-        self.contents.others.append(self._declaration(header, blocks))
+        declaration = self._declaration(header, blocks)
+        self.contents.others.append(declaration)
+        if category is Category.OPERATED:
+            from qoslint.read.operators import read_operator_pods
+
+            self.contents.operated += read_operator_pods(self.fields.path, header, declaration, tree)
         return True

@@ -62,7 +62,7 @@ def read_custom(
 ) -> Iterator[ParsedWorkload]:
     """Yields a manifest for each pod template of a custom resource. A Rollout with `workloadRef` has none."""
     for path in kind.templates:
-        for name, group in _groups(tree, path.each.replace("[]", ".[]").split(".")):
+        for name, group in find_groups(tree, path.each):
             parent, key = dig(group, path.template)
             if not is_set(parent, key):
                 continue
@@ -77,6 +77,10 @@ def read_custom(
             missing = [each for each in reader.missing if each.container is None or kind.kind not in _IMAGE_OPTIONAL]
             yield ParsedWorkload(manifest._replace(builtin=False), missing)
             fields.refusals = []
+
+
+def find_groups(tree: Tree, path: str) -> Iterator[tuple[str, Tree]]:
+    return _groups(tree, path.replace("[]", ".[]").split("."))
 
 
 def _groups(tree: Tree, steps: list[str], name: str = "") -> Iterator[tuple[str, Tree]]:

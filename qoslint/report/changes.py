@@ -1,4 +1,4 @@
-"""Shows what changed under --since: a table of workloads and a table of namespaces, as text and as JSON."""
+"""Shows what changed under --since: tables of workloads, namespaces and the room that is left, as text and as JSON."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
@@ -6,15 +6,19 @@ from typing import Any, NamedTuple
 
 from qoslint.kube.names import QOS_RESOURCES
 from qoslint.kube.totals import ceiling
+from qoslint.model.booking import Booking
 from qoslint.model.change import Change, Comparison, NetChange
 from qoslint.model.quantity import MI, ONE, in_bytes, show
+from qoslint.model.totals import Headroom
 from qoslint.model.workload import Workload
 from qoslint.report.terminal import Pen, Styled
+from qoslint.report.totals import booking_document, format_amount
 
 _MAX_ROWS = 30
 
 
 class Table(NamedTuple):
+    title: str
     heads: list[str]
     rows: list[list[Styled]]
 
@@ -30,11 +34,8 @@ def title(comparison: Comparison) -> str:
 
 
 def change_lines(comparison: Comparison, pen: Pen, *, verbose: bool) -> Iterator[str]:
-    if not comparison.changes:
-        yield pen(f"{title(comparison)}.")
-        return
-    yield pen(f"{title(comparison)}:", "bold")
-    for heads, rows in tables(comparison, "->"):
+    yield pen(f"{title(comparison)}:", "bold") if comparison.changes else pen(f"{title(comparison)}.")
+    for _, heads, rows in tables(comparison, "->"):
         shown = rows if verbose else rows[:_MAX_ROWS]
         yield from pen.table([head.upper() for head in heads], shown, "  ")
         if len(shown) < len(rows):
@@ -43,12 +44,45 @@ def change_lines(comparison: Comparison, pen: Pen, *, verbose: bool) -> Iterator
 
 
 def tables(comparison: Comparison, arrow: str) -> list[Table]:
-    """Returns the table of workloads, and the table of namespaces if the requests of any have changed."""
-    namespaces = [_namespace_table(comparison.totals)] if comparison.totals else []
-    return [_workload_table(comparison.changes, arrow), *namespaces] if comparison.changes else []
+    """Returns the tables of workloads, of namespaces and of quotas and pools, as far as they have rows."""
+    every = (
+        _workload_table(comparison, arrow),
+        _namespace_table(comparison.totals if comparison.changes else ()),
+        _headroom_table(comparison.headroom, arrow),
+    )
+    return [table for table in every if table.rows]
 
 
-def _workload_table(changes: Sequence[Change], arrow: str) -> Table:
+def _headroom_table(headroom: Sequence[Headroom], arrow: str) -> Table:
+    columns: dict[str, Callable[[Booking], int]] = {
+        "Booked": lambda each: each.now,
+        "Of": lambda each: each.available or 0,
+        "Left": lambda each: (each.available or 0) - each.now,
+        "Left at the peak": lambda each: (each.available or 0) - each.peak,
+    }
+
+    def cell(row: Headroom, amount: Callable[[Booking], int]) -> Styled:
+        amounts = dict.fromkeys(amount(each) for each in (row.before, row.after) if each)
+        texts = [format_amount(row.resource, abs(milli)) + (" over" if milli < 0 else "") for milli in amounts]
+        return Styled(f" {arrow} ".join(texts), "bold red" if amount(row.after) < 0 else "bold" if texts[1:] else "")
+
+    rows = [
+        [
+            Styled(_owner_name(row) + (f" in {row.scope}" if row.scope else "")),
+            Styled(row.resource),
+            *(cell(row, amount) for amount in columns.values()),
+        ]
+        for row in headroom
+    ]
+    return Table(title="Room that is left", heads=["Quota or nodes", "Resource", *columns], rows=rows)
+
+
+def _owner_name(row: Headroom) -> str:
+    return str(row.owner) if row.owner.namespace else row.owner.name
+
+
+def _workload_table(comparison: Comparison, arrow: str) -> Table:
+    changes = comparison.changes
     columns: dict[str, Callable[[Workload], str]] = {
         "Class": lambda each: str(each.qos) if each.admitted else "refused",
         "oom_score_adj": lambda each: str(each.oom_score_adj) if each.admitted else "-",
@@ -64,7 +98,7 @@ def _workload_table(changes: Sequence[Change], arrow: str) -> Table:
         [Styled(name), *(_cell(change, of, arrow) for of in columns.values())]
         for name, change in zip(names, changes, strict=True)
     ]
-    return Table(heads=["Workload", *columns], rows=rows)
+    return Table(title=title(comparison), heads=["Workload", *columns], rows=rows)
 
 
 def _amount_column(resource: str, get: Callable[[Workload, str], int | None]) -> Callable[[Workload], str]:
@@ -108,7 +142,9 @@ def _namespace_table(totals: Sequence[NetChange]) -> Table:
         ]
         for net in totals
     ]
-    return Table(heads=["Namespace", "CPU requested", "Memory requested"], rows=rows)
+    return Table(
+        title="Net change, replicas included", heads=["Namespace", "CPU requested", "Memory requested"], rows=rows
+    )
 
 
 def _describe_net_change(net: NetChange, resource: str) -> str:
@@ -157,5 +193,17 @@ def comparison_document(comparison: Comparison, workload: Callable[[Workload], d
                 "per_node": {resource: show(resource, milli) for resource, milli in net.per_node.items()},
             }
             for net in comparison.totals
+        ],
+        "headroom": [
+            {
+                "kind": row.owner.kind,
+                "namespace": row.owner.namespace or None,
+                "name": row.owner.name,
+                "scope": str(row.scope),
+                "resource": row.resource,
+                "before": row.before and booking_document(row.resource, row.before),
+                "after": booking_document(row.resource, row.after),
+            }
+            for row in comparison.headroom
         ],
     }

@@ -11,6 +11,7 @@ from qoslint.model.workload import Container, QoS, Workload
 from qoslint.report.changes import comparison_document
 from qoslint.report.fixes import fixes_document
 from qoslint.report.summary import assumptions
+from qoslint.report.totals import totals_document
 
 VERSION = 1
 
@@ -43,6 +44,7 @@ def document(result: Result) -> Json:
         **({"fixes": fixes_document(result.mending, location)} if result.mending else {}),
         **({"comparison": comparison_document(result.comparison, _workload)} if result.comparison else {}),
         **({"baseline": result.baseline._asdict()} if result.baseline else {}),
+        **({} if result.totals is None else {"totals": [totals_document(each, location) for each in result.totals]}),
         "summary": {
             "files": result.files - result.foreign_files,
             "other_files": result.foreign_files,

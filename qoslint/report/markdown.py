@@ -57,10 +57,11 @@ def _sections(result: Result, *, verbose: bool) -> Iterator[_Section]:
     title = "### New findings" if result.is_gated else "### Findings"
     yield _Section([title, "", *_heads(("Rule", "Where", "What"))], [_finding_row(each, paths) for each in findings])
     if comparison := result.comparison:
-        headings = (f"### {escape(changes.title(comparison))}", "### Net change, replicas included")
-        for heading, (heads, rows) in zip(headings, changes.tables(comparison, "\u2192"), strict=False):
-            yield _Section([heading, "", *_heads(heads)], [_row(list(map(_cell, row))) for row in rows])
         yield _Section([], [] if comparison.changes else [f"{escape(changes.title(comparison))}."])
+        for heading, heads, rows in changes.tables(comparison, "\u2192"):
+            yield _Section(
+                [f"### {escape(heading)}", "", *_heads(heads)], [_row(list(map(_cell, row))) for row in rows]
+            )
     unchecked = sorted(_related_gaps(result), key=lambda entry: not entry.fatal)
     gaps = [_row((_place(paths(entry.path), entry.line), escape(entry.reason))) for entry in unchecked]
     yield _Section(["### Not checked", "", *_heads(("Where", "Why"))], gaps)

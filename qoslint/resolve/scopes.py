@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from qoslint.config.settings import Expectation
 from qoslint.kube import versions
+from qoslint.kube.fit import compare_labels
 from qoslint.kube.oom import oom_scores
 from qoslint.model.extensions import Injector
 from qoslint.model.objects import Block, BlockKind, Declaration
@@ -18,6 +19,7 @@ from qoslint.resolve.admission import admit
 from qoslint.resolve.devices import apply_device_classes
 from qoslint.resolve.injection import Injectors
 from qoslint.resolve.namespace_hints import namespace_hints
+from qoslint.resolve.operators import resolve_operated
 from qoslint.resolve.policies import Stored, existing, store
 from qoslint.resolve.reach import Folder, Reach, Tier, folder_of, is_local
 from qoslint.resolve.usage import with_use
@@ -58,7 +60,7 @@ def _home(part: Part, manifest: Manifest) -> Folder:
 
 
 def _inhabited(parts: Sequence[Part], unread: frozenset[str]) -> set[Folder]:
-    homes = {_home(part, manifest) for part in parts for manifest in part.contents.manifests}
+    homes = {_home(part, manifest) for part in parts for manifest in part.contents.manifests + part.contents.operated}
     homes |= {folder_of(f"{name}/") for name in unread}
     return {home[:depth] for home in homes for depth in range(len(home) + 1)}
 
@@ -68,7 +70,7 @@ def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
     stored = stored._replace(policies=with_use(stored.policies, setup.cluster, manifests, setup.kube_minor))
     policies = tuple({placed.ref: placed.policy for placed in stored.policies}.values())
     # A Node with no capacity is a manifest that labels one, and says nothing of its size.
-    nodes = (*(each for each in policies if isinstance(each, Node) and each.capacity), *setup.nodes)
+    nodes = (*(each for each in policies if isinstance(each, Node) and each.capacity), *compare_labels(setup.nodes))
     nodes, device_remarks = apply_device_classes(nodes, policies, manifests, setup.cluster, setup.kube_minor)
     reach, sizes = Reach(stored.policies, setup.cluster.known_in_full, stored.refused), workloads.Nodes(nodes)
     injectors = Injectors(setup.injectors, setup.kube_minor)
@@ -113,7 +115,15 @@ def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
         part.ignored_values,
         part.shadowed_values,
         setup.kube_minor,
+        operated=tuple(_operated(part, reach, sizes)),
     )
+
+
+def _operated(part: Part, reach: Reach, nodes: workloads.Nodes) -> Iterator[Workload]:
+    manifests = part.contents.operated
+    for manifest, counted in zip(manifests, workloads.counted(manifests), strict=True):
+        environment = reach.environment(manifest.ref.namespace, _home(part, manifest))
+        yield resolve_operated(manifest, part.id, environment, nodes)._replace(counted=counted)
 
 
 def _with_annotated_blocks(manifest: Manifest, pod: Admission) -> Manifest:

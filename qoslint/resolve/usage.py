@@ -27,17 +27,16 @@ def with_use(
         staying, replaced = by_namespace[pod.manifest.ref.namespace]
         (staying if defined.isdisjoint(pod.owners) else replaced).append(pod)
 
-    def used(quota: Quota) -> Amounts:
+    def with_running_pods(quota: Quota) -> Quota:
         staying, replaced = (_charges(quota, pods, kube_minor) for pods in by_namespace[quota.ref.namespace])
         # The status is what admission goes by. It says nothing of a key or of scopes that the manifests bring in.
         before = recorded.get(quota.ref)
         status = before.used if before and _scopes(before) == _scopes(quota) else {}
-        return {key: max(status[key] - replaced[key], 0) if key in status else staying[key] for key in quota.hard}
+        used = {key: max(status[key] - replaced[key], 0) if key in status else staying[key] for key in quota.hard}
+        return quota._replace(used=used, replaced=replaced)
 
     return [
-        placed._replace(policy=placed.policy._replace(used=used(placed.policy)))
-        if isinstance(placed.policy, Quota)
-        else placed
+        placed._replace(policy=with_running_pods(placed.policy)) if isinstance(placed.policy, Quota) else placed
         for placed in policies
     ]
 

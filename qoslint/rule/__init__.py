@@ -1,10 +1,13 @@
 """All that a rule imports. Internal for now; docs/architecture.md says how to write a rule."""
 
+from qoslint.kube.booking import QuotaAccount, Replicas, booked_workloads, has_pods, quota_accounts
 from qoslint.kube.fit import allocatable, fits, lacking, may_use
 from qoslint.kube.oom import LEAST_MEMORY_LIMIT, NODE_CRITICAL
+from qoslint.kube.pools import ALL_NODES, NodeGroup, node_groups
 from qoslint.kube.qos import is_guaranteed_shaped
 from qoslint.kube.quota import charge, charged_resource
 from qoslint.kube.totals import ceiling
+from qoslint.model.booking import Booking
 from qoslint.model.finding import Edit, Fix, Problem, Severity
 from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef, Refusal, Shadowed
 from qoslint.model.placement import Node
@@ -18,8 +21,8 @@ from qoslint.rule.context import RuleContext, UnusedSuppression
 from qoslint.rule.guaranteed import how_to_guarantee, raise_requests_fix, shortfalls
 from qoslint.rule.options import Option
 from qoslint.rule.problems import (
+    booking_notes,
     format_ratio,
-    has_pods,
     how_to_size,
     injection_notes,
     label_largest,

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
+from qoslint.kube.booking import Replicas
+from qoslint.model.booking import Booking
 from qoslint.model.finding import Edit, Fix, Problem
 from qoslint.model.objects import Block, ObjectRef, Refusal
-from qoslint.model.quantity import Resolved
+from qoslint.model.quantity import Resolved, show
 from qoslint.model.span import Label
 from qoslint.model.workload import Container, Role, Workload
 from qoslint.rule.context import RuleContext
@@ -104,12 +106,12 @@ def request_key(container: Container, resource: str) -> str:
     return f"the annotation {annotation}" if annotation else f"resources.requests.{resource}"
 
 
-def has_pods(workload: Workload) -> bool:
-    """Whether the workload takes room in the cluster."""
-    manifest = workload.manifest
-    return (
-        workload.admitted and workload.max_replicas != 0 and not manifest.status.finished and not manifest.is_helm_test
-    )
+def booking_notes(key: str, booking: Booking, pods: Iterable[Replicas]) -> tuple[str, ...]:
+    """Says which part of a total comes from Jobs, and that operators' pods were counted at their least."""
+    notes = [f"Jobs and CronJobs make up {show(key, booking.jobs)} of that, if all run at once"] if booking.jobs else []
+    if any(each.workload.is_operated for each in pods):
+        notes.append("pods that an operator makes count as their resource states them, and may need more")
+    return tuple(notes)
 
 
 def format_ratio(larger: int, smaller: int) -> str:

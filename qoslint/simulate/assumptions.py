@@ -3,9 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from qoslint.kube import versions
+from qoslint.kube.booking import is_job
+from qoslint.kube.fit import selected_labels, unchecked_labels
 from qoslint.kube.oom import LEAST_MEMORY_LIMIT
+from qoslint.kube.totals import ceiling
 from qoslint.model.simulation import LoadOutcome, NodeOutcome, Question, Usage
-from qoslint.model.spelling import counted, listed
+from qoslint.model.spelling import counted, listed, listed_briefly
 from qoslint.simulate.demand import running_containers
 from qoslint.simulate.layout import Layout
 from qoslint.simulate.nodes import node_remarks
@@ -13,27 +16,32 @@ from qoslint.simulate.templates import Pod
 from qoslint.simulate.usage import Matches
 from qoslint.simulate.world import World
 
-_NAMED = 3
-
 
 def placement_remarks(world: World, layout: Layout, outcome: LoadOutcome) -> Iterator[str]:
     if world.kube_minor != versions.SCHEDULER:
         yield f"pods are placed as the scheduler of Kubernetes 1.{versions.SCHEDULER} does, not 1.{world.kube_minor}"
     yield from node_remarks(world.nodes)
     if tests := [str(each.ref) for each in world.workloads if each.manifest.is_helm_test]:
-        yield f"Helm tests are left out: {_name_few(tests)}"
+        yield f"Helm tests are left out: {listed_briefly(tests)}"
+    yield from _job_remarks(list(layout.schedule.seats))
     if owned := [pod for pod in layout.pods if pod.template.controller]:
         yield f"Pods in the input stand for their controllers' replicas, as they are written: {_pods(owned)}"
-    if any(node.sketched for node in world.nodes) and (choosy := [pod for pod in layout.pods if _chooses_nodes(pod)]):
-        yield f"nodes given by size have no labels, so the choice of nodes was not checked for {_pods(choosy)}"
+    if operated := [pod for pod in layout.pods if pod.template.workload.is_operated]:
+        yield f"an operator may add containers and spreading rules, and change the class, of {_pods(operated)}"
+    if labels := unchecked_labels((pod.template.placement for pod in layout.pods), world.nodes):
+        choosy = [pod for pod in layout.pods if not selected_labels(pod.template.placement).isdisjoint(labels)]
+        yield f"described nodes do not state {listed_briefly(labels)}, so that was not checked for {_pods(choosy)}"
+    if named := [pod for pod in layout.pods if pod.template.pod.placement.node_name and not pod.node]:
+        yield f"described nodes have no names of their own, so the nodeName was not followed for {_pods(named)}"
     if keys := sorted(layout.relations.unknown_keys):
-        yield f"nodes given by size have no labels, so affinity and spreading by {_name_few(keys)} were not checked"
+        yield f"affinity and spreading by {listed_briefly(keys)} were not checked, since no node states that label"
     if unknown := {f"{kind} {name.value}" for each in world.workloads for kind, name in each.pod.unknown_classes}:
-        yield f"not known, and taken to add no priority or overhead: {_name_few(sorted(unknown))}"
+        yield f"not known, and taken to add no priority or overhead: {listed_briefly(sorted(unknown))}"
     if stunted := [pod for pod in layout.pods if _cannot_start(pod)]:
         yield f"a memory limit under 4Mi keeps {_pods(stunted)} from starting at all; see `qoslint check`"
     if full := [node.name for node in outcome.nodes if _is_overbooked(node)]:
-        yield f"pods with a nodeName request more than there is on {_name_few(full)}; a kubelet would refuse the last"
+        names = listed_briefly(full)
+        yield f"pods with a nodeName request more than there is on {names}; a kubelet would refuse the last"
 
 
 def usage_remarks(layout: Layout, usage: Usage | None, matches: Matches, question: Question) -> Iterator[str]:
@@ -43,7 +51,7 @@ def usage_remarks(layout: Layout, usage: Usage | None, matches: Matches, questio
         yield f"with no row in {usage.source}, the {_basis(question)} are taken as the usage of {_pods(assumed)}"
     if matches.averaged:
         yield f"the mean of the other replicas is taken as the usage of {counted(matches.averaged, 'pod')} with no row"
-    if question.at_limits and (unbounded := [pod for pod in assumed if _is_unbounded(pod)]):
+    if question.at_limits and (unbounded := [pod for pod in assumed if ceiling(pod.template.pod, "memory") is None]):
         yield f"the request stands in where there is no memory limit, as in {_pods(unbounded)}"
     if idle := [pod for pod in assumed if not pod.template.pod.requests.get("memory")]:
         yield f"with no memory request and no measurement, no memory use is assumed at any load for {_pods(idle)}"
@@ -57,13 +65,18 @@ def usage_in_words(usage: Usage | None, question: Question) -> str:
     return f"from {usage.source}" if usage else f"assumed to be the {_basis(question)}"
 
 
+def _job_remarks(placed: Sequence[Pod]) -> Iterator[str]:
+    shares = []
+    for resource, noun in (("cpu", "CPU"), ("memory", "memory")):
+        requests = {pod: pod.template.needs.get(resource, 0) for pod in placed}
+        if jobs := sum(milli for pod, milli in requests.items() if is_job(pod.template.workload)):
+            shares.append(f"{-(-jobs * 100 // sum(requests.values()))}% of the {noun}")
+    if shares:
+        yield f"Jobs and CronJobs all run at once here, and hold {listed(shares)} requests; --no-jobs leaves them out"
+
+
 def _basis(question: Question) -> str:
     return "limits" if question.at_limits else "requests"
-
-
-def _chooses_nodes(pod: Pod) -> bool:
-    placement = pod.template.pod.placement
-    return bool(placement.node_selector or placement.required_nodes or (placement.node_name and not pod.node))
 
 
 def _is_overbooked(node: NodeOutcome) -> bool:
@@ -76,16 +89,5 @@ def _cannot_start(pod: Pod) -> bool:
     return any(0 < limit.milli < LEAST_MEMORY_LIMIT for limit in limits)
 
 
-def _is_unbounded(pod: Pod) -> bool:
-    admitted = pod.template.pod
-    if admitted.resources and "memory" in admitted.resources.limits:
-        return False
-    return any("memory" not in container.limits for container in running_containers(admitted))
-
-
 def _pods(pods: Sequence[Pod]) -> str:
-    return _name_few([str(pod) for pod in pods])
-
-
-def _name_few(names: Sequence[str]) -> str:
-    return listed(names if len(names) <= _NAMED + 1 else [*names[:_NAMED], f"{len(names) - _NAMED:,} more"])
+    return listed_briefly([str(pod) for pod in pods])

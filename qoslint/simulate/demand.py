@@ -26,6 +26,7 @@ class Demand(NamedTuple):
     wants: tuple[Want, ...]
     pod_limit: int | None  # a pod-level one
     ceiling: int | None  # the most that the pod can have; None is unbounded
+    is_unmeasured: bool = False  # some container is assumed to use nothing, since nothing says what it uses
 
     def used(self, scale: Scaler) -> int:
         total = sum(want.used(scale) for want in self.wants)
@@ -51,6 +52,7 @@ def demand_of(template: PodTemplate, resource: str, reading: PodUsage, *, at_lim
     summed = None if None in limits.values() else sum(filter(None, limits.values()))
     ceiling = min((each for each in (summed, pod_limit) if each is not None), default=None)
     amounts = {container: each[resource] for container, each in reading.items() if resource in each}
+    measured = set(amounts)
     if "" not in amounts:
         # A sweep asks how other requests would do under the same usage, so the written ones are assumed.
         assumed = _assume_usage(template.pod if at_limits else template.workload.pod, resource, at_limits)
@@ -59,7 +61,8 @@ def demand_of(template: PodTemplate, resource: str, reading: PodUsage, *, at_lim
         else:
             amounts = {name: amount for name, amount in assumed.items() if name} | amounts
     wants = (Want(name, amount, limits.get(name) if name else summed) for name, amount in amounts.items())
-    return Demand(wants=tuple(wants), pod_limit=pod_limit, ceiling=ceiling)
+    is_unmeasured = any(not amount and name not in measured for name, amount in amounts.items())
+    return Demand(wants=tuple(wants), pod_limit=pod_limit, ceiling=ceiling, is_unmeasured=is_unmeasured)
 
 
 def running_containers(pod: Admission) -> list[Container]:

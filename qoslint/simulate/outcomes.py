@@ -1,7 +1,7 @@
 """Puts placed pods under a load, and says what becomes of each pod and node."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from functools import cache
 
@@ -17,6 +17,7 @@ from qoslint.model.simulation import (
     OomRank,
     PodOutcome,
     State,
+    add_meters,
     approximate,
 )
 from qoslint.simulate import pressure
@@ -116,12 +117,13 @@ class LoadModel:
         return NodeOutcome(
             name=node.name,
             allocatable={resource: node.allocatable[resource] for resource in MEASURED if resource in node.allocatable},
-            cpu=_sum(outcome.cpu for outcome in pods.values()),
-            memory=_sum(outcome.memory for outcome in pods.values()),
+            cpu=add_meters(outcome.cpu for outcome in pods.values()),
+            memory=add_meters(outcome.memory for outcome in pods.values()),
             pods=tuple(self._index[pod] for pod in pods),
             eviction_order=tuple(self._index[pod] for pod in order),
             oom_order=tuple(sorted((self._oom_rank(pod, node, scale) for pod in pods), key=lambda rank: -rank.score)),
             first_eviction=self.first_evictions[node.name],
+            unmeasured=sum(self._memory[pod].is_unmeasured for pod in pods),
         )
 
     def _oom_rank(self, pod: Pod, node: Node, scale: Scaler) -> OomRank:
@@ -143,12 +145,6 @@ def _over_limit(resource: str, want: Want | None) -> str:
     who, noun = f"container {want.container} " if want.container else "", "CPU" if resource == "cpu" else resource
     wanted, limit = approximate(resource, want.amount), approximate(resource, want.limit)
     return f"{who}wants {wanted}, above its {noun} limit of {limit}"
-
-
-def _sum(meters: Iterable[Meter]) -> Meter:
-    requested, limits, wanted, used = zip(Meter(0, 0, 0, 0), *meters, strict=True)
-    limit = None if None in limits else sum(limits)
-    return Meter(requested=sum(requested), limit=limit, wanted=sum(wanted), used=sum(used))
 
 
 def _totals(nodes: Sequence[NodeOutcome], pods: Sequence[PodOutcome]) -> LoadTotals:

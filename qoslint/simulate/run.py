@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
+from qoslint.kube.booking import is_job
 from qoslint.model.result import RunError
 from qoslint.model.simulation import LoadTotals, Parameter, Question, Simulation, Usage
+from qoslint.model.spelling import listed_briefly
 from qoslint.simulate.assumptions import placement_remarks, usage_in_words, usage_remarks
 from qoslint.simulate.layout import Layout, lay_out
 from qoslint.simulate.nodes import expand_nodes
@@ -20,6 +22,7 @@ _TOP_LOADS = (3, 6, 15)  # each gives steps of a round size
 
 
 def simulate(world: World, usage: Usage | None, question: Question) -> Simulation:
+    world = _leave_out_jobs(world) if question.without_jobs else world
     nodes = expand_nodes(world.nodes)
     pods = expand_pods(world.workloads, nodes)
     if question.stepped and len(pods) > MAX_STEPPED_PODS:
@@ -55,6 +58,13 @@ def simulate(world: World, usage: Usage | None, question: Question) -> Simulatio
         unchecked=(),
         unmatched=matches.unmatched,
     )
+
+
+def _leave_out_jobs(world: World) -> World:
+    jobs = [str(each.ref) for each in world.workloads if is_job(each)]
+    remarks = (f"--no-jobs leaves out {listed_briefly(jobs)}",) if jobs else ()
+    workloads = tuple(each for each in world.workloads if not is_job(each))
+    return world._replace(workloads=workloads, remarks=(*world.remarks, *remarks))
 
 
 def _slider_loads(asked: Fraction, first_evictions: Iterable[Fraction | None], pods: int) -> list[Fraction]:

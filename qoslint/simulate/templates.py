@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from qoslint.kube.fit import node_choice
 from qoslint.kube.totals import pod_totals
 from qoslint.model.objects import ObjectRef
 from qoslint.model.quantity import MI, ONE, Amounts, Resolved, whole_units
@@ -98,14 +99,7 @@ class Pod:
     @property
     def node_choice(self) -> Hashable:
         """Equal for pods that may use the same nodes."""
-        placement = self.template.placement
-        return (
-            self.only_node,
-            placement.node_name,
-            placement.node_selector,
-            placement.required_nodes,
-            placement.tolerations,
-        )
+        return self.only_node, node_choice(self.template.placement)
 
     def __str__(self) -> str:
         return f"{self.template.ref.namespace}/{self.name}"

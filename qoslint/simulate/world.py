@@ -3,6 +3,8 @@
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
+from qoslint.kube.booking import booked_workloads
+from qoslint.kube.qos import qos_class
 from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
 from qoslint.model.result import RunError
@@ -22,7 +24,7 @@ class World(NamedTuple):
 
 def join(scopes: Sequence[Scope], namespace: str) -> World:
     """Merges scopes as if they were applied in turn: an object keeps its first place and its last definition."""
-    everything = [workload for scope in scopes for workload in scope.workloads]
+    everything = [_with_class(each) if each.is_operated else each for each in booked_workloads(scopes)]
     workloads: dict[Hashable, Workload] = {
         index if workload.manifest.name_is_generated else workload.ref: workload
         for index, workload in enumerate(everything)
@@ -31,6 +33,11 @@ def join(scopes: Sequence[Scope], namespace: str) -> World:
     remarks = (*(remark for scope in scopes for remark in scope.remarks), *_redefinition_remarks(everything, workloads))
     kube_minor = min(scope.kube_minor for scope in scopes)
     return World(tuple(workloads.values()), tuple(policies.values()), _nodes(scopes), kube_minor, namespace, remarks)
+
+
+def _with_class(workload: Workload) -> Workload:
+    """Gives an operator's pod the class that its stated containers would have by themselves."""
+    return workload._replace(pod=workload.pod._replace(qos=qos_class(workload.containers)))
 
 
 def _nodes(scopes: Sequence[Scope]) -> tuple[Node, ...]:

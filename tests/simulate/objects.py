@@ -55,6 +55,19 @@ def priority_class(name, value, **more):
     return {**kind, "metadata": {"name": name}, "value": value, **more}
 
 
+def large_cluster():
+    """Returns 602 pods on 30 nodes, and their usage. One node runs out of memory, and one out of CPU."""
+    objects = [node(f"node-{number:02}") for number in range(30)]
+    sizes = {"cpu": "100m", "memory": "200Mi"}
+    objects += [controller(f"app{n}", 10, sizes, sizes, namespace=f"team-{n % 6}") for n in range(60)]
+    objects += [
+        pod("leak", namespace="team-0", nodeName="node-17"),
+        pod("spin", namespace="team-1", nodeName="node-23"),
+    ]
+    usage = {f"app{n}": {"cpu": "150m"} for n in range(30)}
+    return objects, usage | {"leak": {"memory": "7Gi"}, "spin": {"cpu": "3", "memory": "1Mi"}}
+
+
 def as_text(objects):
     return json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}, indent=1)
 

@@ -5,7 +5,7 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 
 from tests.simulate.browser import chromium
-from tests.simulate.objects import controller, node, run
+from tests.simulate.objects import controller, large_cluster, node, run
 from tests.support import ROOT, qoslint
 
 EXAMPLE = ROOT / "examples" / "cluster"
@@ -75,6 +75,36 @@ def test_text_from_manifests_stays_text(browser, show):
     assert markup in texts("#changes p")[0]
     assert "<b>bold" in texts("#notes li")[0]
     assert (texts("img"), len(texts("script")), len(texts("#notes tbody tr"))) == ([], 2, 2)
+
+
+def test_a_large_cluster_shows_the_worst_nodes_first(browser, show):
+    objects, usage = large_cluster()
+    texts = show(run(objects, "--format", "html", usage=usage))
+    assert texts("#summary")[0].startswith("Of 30 nodes, 1 is short of memory and 1 of CPU.")
+    assert texts(".node h3")[:2] == ["node-17", "node-23"]
+    assert len(texts(".node h3")) == 10
+    browser.find_element(By.ID, "more").click()
+    assert len(texts(".node h3")) == 30
+    browser.find_element(By.CSS_SELECTOR, ".tile.warn").click()
+    assert texts(".node h3") == ["node-23"]
+
+
+def test_the_page_filters_by_namespace_and_pod(browser, show):
+    objects, usage = large_cluster()
+    texts = show(run(objects, "--format", "html", usage=usage))
+    browser.find_element(By.ID, "namespace").send_keys("team-0")
+    assert texts("#matches")[0].startswith("101 pods on ")
+    browser.find_element(By.ID, "search").send_keys("LEAK")
+    assert texts("#matches") == ["1 pod on 1 node: 1 evicted"]
+    assert texts(".node h3") == ["node-17"]
+    assert texts("#changes b") == ["team-0/leak"]
+
+
+def test_pods_are_not_unharmed_on_a_node_that_is_short_of_cpu(show):
+    texts = show(run([node("a"), controller("web", 1, {"cpu": "1"})], "--format", "html", usage={"web": {"cpu": 5}}))
+    assert "a short of CPU" in texts("#changes")[0]
+    assert "unharmed" not in texts("#changes")[0]
+    assert "1\nnodes short of CPU" in texts("#totals li")
 
 
 def test_a_node_of_unknown_size_is_drawn(show):

@@ -66,7 +66,8 @@ class _View:
         self._by_policy = {each.ref for each in self.workloads if each.span.path not in focus.files}
         self._definitions = {(each.ref, each.span.path) for each in resolved_part.scope.workloads}
         self._refs = {each.ref for each in self.workloads}
-        self._namespaces = {each.ref.namespace for each in self.workloads}
+        operated = filter(self._reaches, resolved_part.scope.operated)
+        self._namespaces = {each.ref.namespace for each in (*self.workloads, *operated)}
 
     def has(self, finding: Finding) -> bool:
         if self.is_whole or finding.object in self._by_policy:
@@ -74,7 +75,7 @@ class _View:
         if any(label.span.path in self.focus.files for label in (finding.at, *finding.related)):
             return True
         if finding.about is not None:  # a total, which any of its workloads may have tipped
-            return finding.about.namespace in self._namespaces if finding.about.namespace else bool(self.workloads)
+            return finding.about.namespace in self._namespaces if finding.about.namespace else bool(self._namespaces)
         # It may be shown at the policy that supplied the value.
         return finding.object in self._refs and (finding.object, finding.span.path) not in self._definitions
 

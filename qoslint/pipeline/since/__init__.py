@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from qoslint.check.catalogue import Rule
 from qoslint.compare.findings import EarlierFindings, apply_renames, remember_findings
+from qoslint.compare.headroom import changed_headroom
 from qoslint.compare.totals import sum_by_namespace
 from qoslint.compare.workloads import pair_workloads, select_visible_changes
 from qoslint.model.change import Comparison
@@ -69,6 +70,7 @@ def compare_with_base(run: Run, base: Base, rules: Mapping[str, Rule], *, locate
             changes=select_visible_changes(certain),
             totals=sum_by_namespace(certain),
             not_compared=(*gaps.not_compared(result.unparsed), *side.gaps),
+            headroom=changed_headroom([each.scope for each in side.resolved], [each.scope for each in head], changes),
         ),
     )
     return Sides(head=head, verdict=verdict, earlier=earlier, result=result)

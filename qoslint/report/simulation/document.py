@@ -44,6 +44,7 @@ def _node(node: NodeOutcome, outcome: LoadOutcome) -> Json:
         "allocatable": _pair(node.allocatable.get("cpu"), node.allocatable.get("memory")),
         **_meters(node),
         "first_eviction_load": None if node.first_eviction is None else decimal(node.first_eviction),
+        "unmeasured_pods": node.unmeasured,
         "eviction_order": [identify(index) for index in node.eviction_order],
         "oom_order": [
             {**identify(pod), "container": container, "score": score} for pod, container, score in node.oom_order

@@ -8,7 +8,16 @@ from importlib.resources import files
 from string import Template
 
 from qoslint.model.quantity import MI
-from qoslint.model.simulation import LoadOutcome, Meter, NodeOutcome, PodOutcome, Simulation, State, approximate
+from qoslint.model.simulation import (
+    MEASURED,
+    LoadOutcome,
+    Meter,
+    NodeOutcome,
+    PodOutcome,
+    Simulation,
+    State,
+    approximate,
+)
 from qoslint.report.document import Json
 from qoslint.report.simulation import words
 
@@ -30,11 +39,17 @@ def _hash(text: str) -> str:
 
 def _data(simulation: Simulation) -> Json:
     outcome, steps, name = simulation.outcome, simulation.steps, words.namer(simulation.outcome)
+    numbers, is_large = list(range(len(outcome.nodes))), words.is_large(outcome)
     return {
         "setting": words.setting(simulation),
         "start": [step.load for step in steps].index(outcome.load),
         "pods": [_pod(pod, name) for pod in outcome.pods],
         "nodes": [_node(node) for node in outcome.nodes],
+        "cluster": _node(words.whole_cluster(outcome)),
+        "isLarge": is_large,
+        # By the risk at the load that was asked for, so that nodes keep their places as the slider moves.
+        "order": sorted(numbers, key=lambda each: words.risk(outcome.nodes[each])) if is_large else numbers,
+        "fates": words.FATES,
         "steps": [_step(step, before) for step, before in zip(steps, (None, *steps), strict=False)],
         "sweep": words.sweep_table(simulation),
         "sweepLegend": words.SWEEP_LEGEND,
@@ -50,6 +65,8 @@ def _pod(pod: PodOutcome, name: words.Namer) -> Json:
     return {
         "name": name(pod),
         "label": pod.name,
+        "namespace": pod.workload.namespace,
+        "workload": str(pod.workload),
         "qos": pod.qos,
         "node": pod.node,
         "priority": pod.priority,
@@ -73,7 +90,7 @@ def _node(node: NodeOutcome) -> Json:
 
 
 def _step(step: LoadOutcome, before: LoadOutcome | None) -> Json:
-    totals = step.totals
+    totals, whole = step.totals, words.whole_cluster(step)
     return {
         "load": words.figure(step.load),
         "totals": {
@@ -82,7 +99,12 @@ def _step(step: LoadOutcome, before: LoadOutcome | None) -> Json:
             "throttled": totals.throttled,
             "OOM-killed": totals.oom_killed,
             "evicted": totals.evicted,
+            **({"preempted": totals.preempted} if totals.preempted else {}),
+            **({"rejected": totals.rejected} if totals.rejected else {}),
+            "nodes short of CPU": sum(node.is_short_of("cpu") for node in step.nodes),
         },
+        "summary": words.describe_nodes(step),
+        "cluster": {"cpu": whole.cpu.used, "memory": _number("memory", whole.memory.used)},
         "cpu": [pod.cpu.used for pod in step.pods],
         "memory": [_number("memory", pod.memory.used) for pod in step.pods],
         "suffering": {
@@ -97,12 +119,18 @@ def _step(step: LoadOutcome, before: LoadOutcome | None) -> Json:
             {
                 "cpu": node.cpu.used,
                 "memory": _number("memory", node.memory.used),
+                "shortOf": [resource for resource in MEASURED if node.is_short_of(resource)],
                 "kubelet": node.eviction_order,
                 "kernel": [rank.pod for rank in node.oom_order],
             }
             for node in step.nodes
         ],
         "changes": list(_changes(step, before)),
+        "newlyShortOfCpu": [
+            number
+            for number, node in enumerate(step.nodes)
+            if node.is_short_of("cpu") and not (before and before.nodes[number].is_short_of("cpu"))
+        ],
     }
 
 

@@ -1,0 +1,23 @@
+"""How much of a resource some pods book."""
+
+from typing import NamedTuple
+
+
+class Booking(NamedTuple):
+    """How much some pods need of one resource, in thousandths."""
+
+    now: int
+    jobs: int  # the part of `now` that Jobs and CronJobs need, if they all run at once
+    rollout: int  # while the workload with the largest surge rolls out
+    maximum: int  # with every autoscaler at its maximum
+    peak: int  # during a rollout at that maximum
+    available: int | None = None  # the quota's hard limit, or the nodes' allocatable
+    other_pods: int = 0  # the part of each figure that is used by running pods which the input does not define
+    is_lower_bound: bool = False
+
+    @property
+    def is_over(self) -> bool:
+        return self.available is not None and self.now > self.available
+
+
+Bookings = dict[str, Booking]  # by a quota's key, such as `requests.cpu` or `pods`

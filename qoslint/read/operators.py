@@ -1,0 +1,142 @@
+"""Reads what an operator's resource says about its pods: how many there are, and the least that each one needs.
+
+The operator adds containers of its own, so this is a lower bound. It counts in totals, and no other rule sees it.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qoslint.model.extensions import Factor, TemplatePath
+from qoslint.model.objects import Declaration
+from qoslint.model.placement import Placement, Toleration
+from qoslint.model.quantity import Cause, Resolved, parse
+from qoslint.model.span import Span
+from qoslint.model.workload import Container, Manifest, PodSpec, Role
+from qoslint.read.fields import EMPTY, Fields, Tree, dig, is_set
+from qoslint.read.metadata import Header
+from qoslint.read.placeholders import UnrenderedError
+from qoslint.read.placement import read_placement
+from qoslint.read.pods import read_block
+from qoslint.read.scale import custom_scale
+from qoslint.read.workloads import find_groups
+
+
+class OperatorPods(NamedTuple):
+    """Where a kind describes one group of its pods. All paths but `each` start from where `each` leads."""
+
+    main: str  # the name of the container that the group's `resources` sizes
+    each: str = "spec"
+    replicas: tuple[Factor, ...] = (Factor("replicas"),)
+    part: str = ""
+    pod: str = ""  # holds affinity, tolerations and priorityClassName, and any of `containers`
+    containers: str = "containers"  # are merged by name over the operator's own
+    sidecars: tuple[str, ...] = ()  # mappings that each size one more container with their `resources`
+    memory_request: str = ""  # what the operator requests where no memory request is stated
+    memory_if_unsized: str = ""  # its request and limit for a main container with no resources at all
+
+
+_SHARDED = (Factor("replicas"), Factor("shards"))
+_INSTANCES = (Factor("instances"),)
+_STRIMZI = OperatorPods(main="kafka", pod="template.pod")
+_KINDS: dict[str, tuple[OperatorPods, ...]] = {
+    "Prometheus": (OperatorPods(main="prometheus", replicas=_SHARDED, sidecars=("thanos",)),),
+    "PrometheusAgent": (OperatorPods(main="prometheus", replicas=_SHARDED),),
+    "Alertmanager": (OperatorPods(main="alertmanager", memory_request="200Mi"),),
+    "ThanosRuler": (OperatorPods(main="thanos-ruler"),),
+    "Cluster": (OperatorPods(main="postgres", replicas=_INSTANCES),),
+    "Pooler": (OperatorPods(main="pgbouncer", replicas=_INSTANCES, pod="template.spec"),),
+    "Kafka": tuple(
+        _STRIMZI._replace(main=part, each=f"spec.{part}", replicas=(Factor("replicas", 0),), part=part)
+        for part in ("kafka", "zookeeper")
+    ),
+    **dict.fromkeys(("KafkaNodePool", "KafkaConnect", "KafkaMirrorMaker2", "KafkaBridge"), (_STRIMZI,)),
+    "Elasticsearch": (
+        OperatorPods(
+            main="elasticsearch",
+            each="spec.nodeSets[]",
+            replicas=(Factor("count", 0),),
+            pod="podTemplate.spec",
+            memory_if_unsized="2Gi",
+        ),
+    ),
+    "Kibana": (
+        OperatorPods(main="kibana", replicas=(Factor("count", 0),), pod="podTemplate.spec", memory_if_unsized="1Gi"),
+    ),
+    "OpenTelemetryCollector": (OperatorPods(main="otc-container", containers="additionalContainers"),),
+    "RabbitmqCluster": (OperatorPods(main="rabbitmq"),),
+}
+# With one of these annotations, the group has no pods.
+_SWITCHED_OFF = {
+    "postgres": ("cnpg.io/hibernation", "on"),
+    "kafka": ("strimzi.io/node-pools", "enabled"),
+    "zookeeper": ("strimzi.io/kraft", "enabled"),
+}
+
+
+def read_operator_pods(path: str, header: Header, declaration: Declaration, tree: Tree) -> Iterator[Manifest]:
+    """Yields a manifest for each group of pods. A group that cannot be read is left out, as a lower bound allows."""
+    for kind in _KINDS.get(header.ref.kind, ()):
+        annotation, off = _SWITCHED_OFF.get(kind.main, ("", ""))
+        if annotation in header.annotations and header.annotations[annotation].value == off:
+            continue
+        for name, group in find_groups(tree, kind.each):
+            fields = Fields(path)  # its refusals are dropped, since the schema is the operator's to judge
+            try:
+                mode = fields.text(group, "mode").lower()
+                counts = TemplatePath(replicas=kind.replicas, per_node=mode == "daemonset")
+                scale = custom_scale(fields, header.ref.kind, counts, group, {}, header.span)
+                pod = _read_pod(fields, header, kind, group)
+            except UnrenderedError:
+                continue
+            values = (value for each in pod.containers for value in (*each.requests.values(), *each.limits.values()))
+            if mode != "sidecar" and not fields.refusals and all(value.milli >= 0 for value in values):
+                ref = header.ref._replace(part=kind.part or name)
+                yield Manifest(ref, declaration._replace(ref=ref), pod, scale, builtin=False, is_operated=True)
+
+
+def _read_pod(fields: Fields, header: Header, kind: OperatorPods, group: Tree) -> PodSpec:
+    spec = fields.mapping(*dig(group, kind.pod)) if kind.pod else group
+    sized = [(kind.main, group), *((name, fields.mapping(group, name)) for name in kind.sidecars)]
+    sized += [(fields.text(each, "name"), each) for each, _ in fields.mappings(spec, kind.containers)]
+    containers = {kind.main: _empty_container(kind.main, header.span)}
+    for name, parent in sized:
+        if is_set(parent, "resources"):
+            block = read_block(fields, parent, "resources")
+            name = "thanos" if name == "thanos-sidecar" else name
+            under = containers.get(name) or _empty_container(name, block.span)
+            containers[name] = under._replace(
+                resources_span=block.span, requests=under.requests | block.requests, limits=under.limits | block.limits
+            )
+    containers[kind.main] = _add_operator_defaults(containers[kind.main], kind)
+    return PodSpec(
+        span=header.span,
+        containers=tuple(containers.values()),
+        labels={},
+        annotations={},
+        placement=_read_node_choice(fields, header.ref.kind, spec),
+        priority_class=fields.name(spec, "priorityClassName"),
+    )
+
+
+def _empty_container(name: str, span: Span) -> Container:
+    return Container(name=name, role=Role.REGULAR, span=span, resources_span=span, requests={}, limits={})
+
+
+def _add_operator_defaults(main: Container, kind: OperatorPods) -> Container:
+    def memory(text: str) -> dict[str, Resolved]:
+        return {"memory": Resolved(parse(text), text, main.span, Cause.INJECTED, source="the operator's default")}
+
+    if kind.memory_if_unsized and not main.requests and not main.limits:
+        return main._replace(limits=memory(kind.memory_if_unsized))
+    return main._replace(requests=memory(kind.memory_request) | main.requests) if kind.memory_request else main
+
+
+def _read_node_choice(fields: Fields, kind: str, spec: Tree) -> Placement:
+    """Reads the selectors and tolerations. Terms about other pods are dropped, as the operator writes the labels."""
+    if kind == "KafkaNodePool" and spec is EMPTY:
+        # It takes them from its Kafka, which is another object.
+        return Placement(tolerations=(Toleration(operator="Exists"),))
+    if kind == "Cluster":
+        # CloudNativePG keeps the node selector and the tolerations under `affinity` too.
+        spec = {**spec, **fields.mapping(spec, "affinity")}
+    return read_placement(fields, spec, [])._replace(affinity=(), anti_affinity=(), spread=())
