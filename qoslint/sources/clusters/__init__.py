@@ -1,0 +1,1 @@
+"""What Flux and Argo CD share: following the objects that deploy others, and gathering what each cluster gets."""

@@ -1,0 +1,54 @@
+"""Finds the objects that deploy others, and those that they refer to, in a file or in a render's output."""
+
+from collections.abc import Callable, Container, Iterator
+from typing import NamedTuple
+
+from qoslint.model.objects import ObjectRef
+from qoslint.model.scope import Gap, GapKind
+from qoslint.model.span import Span
+from qoslint.sources.placed import Placed
+from qoslint.syntax.documents import documents
+
+
+class FoundObject(NamedTuple):
+    group: str
+    kind: str
+    namespace: str
+    name: str
+    body: Placed
+
+    @property
+    def ref(self) -> ObjectRef:
+        return ObjectRef(kind=self.kind, namespace=self.namespace, name=self.name)
+
+    def gap(self, reason: str, at: Placed | None = None, *, fatal: bool = False) -> Gap:
+        """Says that what this object deploys was not checked. The reason follows the object's kind and name."""
+        place = at or self.body.at("kind") or self.body
+        span = place.locate(place.span)
+        return Gap(
+            path=span.path, reason=f"{self.ref} {reason}", line=span.line, fatal=fatal, kind=GapKind.PODS_ELSEWHERE
+        )
+
+
+def find_objects(
+    text: str,
+    path: str,
+    kinds: Container[str],
+    namespace: str,
+    locate: Callable[[Span], Span] = lambda span: span,
+    read: Callable[[str], str] | None = None,
+) -> Iterator[FoundObject]:
+    """Yields the objects of these kinds. One that names no namespace is in `namespace`."""
+    for document in documents(text, lambda kind, _: kind not in kinds):
+        if document.root is None:
+            continue
+        whole = Placed(node=document.root, path=path, text=text, locate=locate, read=read)
+        for body in whole.items("items") or (whole,):
+            if body.string("kind") in kinds:
+                yield FoundObject(
+                    group=body.string("apiVersion").rpartition("/")[0],
+                    kind=body.string("kind"),
+                    namespace=body.string("metadata", "namespace") or namespace,
+                    name=body.string("metadata", "name"),
+                    body=body,
+                )

@@ -1,0 +1,37 @@
+"""Keeps the results of slow work, such as a program's output, for the length of one run."""
+
+import threading
+from collections.abc import Callable, Hashable, Iterable
+from typing import Any, TypeVar, cast
+
+T = TypeVar("T")
+
+
+class Memo:
+    def __init__(self) -> None:
+        self._locks: dict[Hashable, threading.Lock] = {}
+        self._outcomes: dict[Hashable, tuple[Any, Exception | None]] = {}
+
+    def once(self, key: Hashable, work: Callable[[], T]) -> T:
+        """Does the work for the first caller with this key. The others wait, and get the same result or exception."""
+        with self._locks.setdefault(key, threading.Lock()):
+            if key not in self._outcomes:
+                try:
+                    self._outcomes[key] = work(), None
+                except Exception as failure:
+                    self._outcomes[key] = None, failure
+        result, error = self._outcomes[key]
+        if error is not None:
+            raise error
+        return cast(T, result)
+
+
+def digest(parts: Iterable[str | bytes]) -> bytes:
+    """Returns a short key for long contents."""
+    import hashlib  # a run with nothing to render needs none
+
+    whole = hashlib.sha256()
+    for part in parts:
+        data = part.encode(errors="backslashreplace") if isinstance(part, str) else part
+        whole.update(b"%d:" % len(data) + data)
+    return whole.digest()
