@@ -6,7 +6,7 @@ from typing import Any
 from qoslint.config.document import ConfigDocument
 from qoslint.config.extensions import read_injectors, read_kinds
 from qoslint.config.nodes import describe_node
-from qoslint.config.settings import Config, Expectation, Ignore, Match, RuleSetting, Target
+from qoslint.config.settings import Config, Expectation, Ignore, LocalCopy, Match, RuleSetting, Target
 from qoslint.kube.versions import minor_of
 from qoslint.model.finding import Severity
 from qoslint.model.result import RunError
@@ -52,8 +52,11 @@ def _read_targets(document: ConfigDocument) -> tuple[Target, ...]:
 
 
 def _read_target(document: ConfigDocument, entry: dict[str, Any], *route: str | int) -> Target:
+    def resolve(path: str) -> str:
+        return shown(os.path.join(os.path.dirname(document.path), path))
+
     def paths(key: str) -> tuple[str, ...]:
-        return tuple(shown(os.path.join(os.path.dirname(document.path), path)) for path in _as_tuple(entry.get(key)))
+        return tuple(map(resolve, _as_tuple(entry.get(key))))
 
     try:
         kube_minor = minor_of(entry["kube-version"]) if "kube-version" in entry else None
@@ -81,6 +84,7 @@ def _read_target(document: ConfigDocument, entry: dict[str, Any], *route: str | 
             rule: _read_rule(setting, document.span(*route, "rules", rule, key=True))
             for rule, setting in entry.get("rules", {}).items()
         },
+        sources=tuple(LocalCopy(url=each["url"], path=resolve(each["path"])) for each in entry.get("sources", ())),
     )
 
 

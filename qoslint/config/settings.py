@@ -41,6 +41,13 @@ class Options(NamedTuple):
     baseline: str | None = None
 
 
+class LocalCopy(NamedTuple):
+    """Where a remote repository or chart is on this disk."""
+
+    url: str
+    path: str
+
+
 class Match(NamedTuple):
     """Picks objects by glob patterns."""
 
@@ -86,6 +93,7 @@ class Target(NamedTuple):
     api_versions: tuple[str, ...] = ()
     expect: tuple[Expectation, ...] = ()
     rules: Mapping[str, RuleSetting] = MappingProxyType({})
+    sources: tuple[LocalCopy, ...] = ()
 
 
 class Config(NamedTuple):

@@ -10,6 +10,7 @@ from qoslint.fix.source import FileText, UnfixableError
 from qoslint.model.finding import Edit, Finding
 from qoslint.model.span import Span
 from qoslint.syntax.tree import Route
+from qoslint.system.cache import is_cached
 from qoslint.system.files import STDIN, UnreadableError
 from qoslint.workspace import Workspace
 
@@ -89,6 +90,8 @@ def _why_not_editable(span: Span, workspace: Workspace) -> str | None:
         return "a cluster's objects are never edited"
     if span.path.endswith((".tgz", ".tar.gz")):
         return "a packaged chart is never edited"
+    if is_cached(span.path):
+        return "a downloaded file is never edited"
     if not span.line or not span.is_exact:
         return "no line of a file is known for certain to hold the value"
     # /dev/stdin is a link to whatever file the shell opened.

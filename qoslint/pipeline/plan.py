@@ -53,6 +53,7 @@ def plan_target(run: Run, target: Target, found: FoundFiles, *, adds_units: bool
         workspace=run.workspace,
         target=target,
         options=run.settings.options,
+        memo=run.memo.shared,
         paths_are_named=run.commit is None,
         with_optional_units=adds_units and chooses_values and bool(run.commit or run.base),
     )

@@ -8,6 +8,7 @@ from qoslint.model.scope import Part, Trace
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.protocol import Rendered, Source, Unit
 from qoslint.system.files import UnreadableError
+from qoslint.system.memo import Memo
 
 
 class RenderMemo:
@@ -15,6 +16,7 @@ class RenderMemo:
 
     def __init__(self) -> None:
         self._renders: dict[Hashable, Rendered | None] = {}
+        self.shared = Memo()  # for what several units have in common, such as a download
 
     def render(self, source: Source[Any], units: Sequence[Unit[Any]], options: ReadOptions) -> list[Rendered | None]:
         keys = [(unit.scope, unit.parameters, options, digest) if (digest := _digest(unit)) else None for unit in units]

@@ -9,6 +9,7 @@ from qoslint.model.scope import Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.read.inputs import InputFile
 from qoslint.read.objects import ReadOptions
+from qoslint.system.memo import Memo
 from qoslint.workspace import Workspace
 
 Parameters = TypeVar("Parameters", bound=Hashable)
@@ -20,6 +21,7 @@ class Request(NamedTuple):
     workspace: Workspace
     target: Target
     options: Options
+    memo: Memo  # for the whole run, and so for both sides of a comparison
     paths_are_named: bool = True  # the user chose them, so each must hold something; a hook chooses its own
     with_optional_units: bool = False
 

@@ -1,7 +1,7 @@
 """What can be told about charts without rendering them: who owns a path, and what a chart depends on."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from qoslint.read.inputs import CHART_FILE
@@ -102,8 +102,9 @@ def top_of(path: str, folder: str) -> str:
 class Catalog:
     """The charts in a workspace. Each Chart.yaml is read once. Folders are given and returned as reports show them."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace = workspace
+    def __init__(self, workspace: Workspace, configured: Callable[[Dependency], str | None] = lambda _: None) -> None:
+        """`configured` gives the folder that the config's `sources` has for a dependency."""
+        self.workspace, self._configured = workspace, configured
         self._charts: dict[str, Chart] = {}
 
     def is_chart(self, folder: str) -> bool:
@@ -144,7 +145,7 @@ class Catalog:
 
     def local(self, dependency: Dependency, lineage: tuple[str, ...]) -> str | None:
         """Finds a dependency that is not vendored. `lineage` is its chart, then the charts that led there."""
-        linked = self._linked(dependency, lineage[0])
+        linked = self._linked(dependency, lineage[0]) or self._configured(dependency)
         return linked if linked and linked not in lineage else self._sibling(dependency, lineage)
 
     def _linked(self, dependency: Dependency, folder: str) -> str | None:

@@ -1,6 +1,5 @@
 """Puts a chart together with its dependencies and its values files, and hands it to the renderer."""
 
-import re
 import shutil
 import threading
 from collections import defaultdict
@@ -15,7 +14,7 @@ from qoslint.sources.helm.archives import MAX_BYTES, ChartError
 from qoslint.sources.helm.charts import Catalog
 from qoslint.sources.helm.discovery import ChartFinder
 from qoslint.sources.helm.folders import File
-from qoslint.sources.helm.packages import Assembler, Package
+from qoslint.sources.helm.packages import Assembler, Fetch, Package
 from qoslint.sources.helm.rendering import Renderer, RenderOptions, not_rendered
 from qoslint.sources.helm.source import Release
 from qoslint.sources.protocol import Rendered
@@ -27,8 +26,8 @@ _MAX_FALLBACKS = 5
 class ChartLoader:
     """Renders run side by side. Of those for one chart, the first to start puts it together for all."""
 
-    def __init__(self, catalog: Catalog, finder: ChartFinder, options: Options) -> None:
-        self._catalog, self._finder, self._options = catalog, finder, options
+    def __init__(self, catalog: Catalog, finder: ChartFinder, options: Options, fetch: Fetch) -> None:
+        self._catalog, self._finder, self._options, self._fetch = catalog, finder, options, fetch
         self._packages: dict[str, Package | None] = {}
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
 
@@ -55,12 +54,10 @@ class ChartLoader:
         return renderer.run(map(self._values_file, () if options.has_values else examples[:_MAX_FALLBACKS]))
 
     def _render_options(self, release: Release, read_options: ReadOptions) -> RenderOptions:
-        patch = re.search(r"1\.[0-9]+\.[0-9]+\S*", self._options.kube_version or "")
-        version = patch[0] if patch else f"1.{read_options.kube_minor}.0"
-        flags = [f"--namespace={read_options.namespace}", f"--kube-version={version}"]
-        flags += [f"--api-versions={each}" for each in release.api_versions]
+        version = program.kube_version(self._options, read_options.kube_minor)
+        flags = program.common_flags(read_options.namespace, version, release.api_versions)
         return RenderOptions(
-            helm=program.Helm(flags=tuple(flags), release_name=release.name),
+            helm=program.Helm(flags=flags, release_name=release.name),
             read_options=read_options,
             values=tuple(map(self._values_file, release.values)),
             sets=release.sets,
@@ -77,7 +74,7 @@ class ChartLoader:
     def _package(self, path: str) -> Package | None:
         with self._locks[path]:
             if path not in self._packages:
-                assembler = Assembler(self._catalog, program.fetch if self._options.allow_network else None)
+                assembler = Assembler(self._catalog, self._fetch)
                 is_folder = self._catalog.is_chart(path)
                 self._packages[path] = assembler.folder(path) if is_folder else assembler.archive(self._archive(path))
             return self._packages[path]

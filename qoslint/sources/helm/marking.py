@@ -38,7 +38,20 @@ class Marking:
         self._needs_every_document = False  # and not just those that were read
 
     def trace(self) -> Trace:
-        return Trace(self._tracer.move, tuple(self._comments()))
+        return Trace(self._tracer.move, tuple(self.comments()))
+
+    @property
+    def output_path(self) -> str:
+        return self._rendering.path
+
+    def move(self, span: Span) -> Span:
+        """Traces one span. Unlike `trace`, it renders nothing until a span is in this output."""
+        return self._tracer.move(span) if span.path == self.output_path else span
+
+    def supplied_amounts(self) -> Iterator[tuple[str, Span]]:
+        """Yields the key and the place of each amount that is in the supplied values."""
+        for marker in supplied_amounts(self._markers.values()):
+            yield marker.values.dotted, places.value_span(marker.values, self._rendering.package)
 
     def judge_values(self) -> tuple[list[Stated[str]], set[str]]:
         """Returns the resources keys that have no effect, and the supplied keys that have one, with their parents."""
@@ -143,7 +156,7 @@ class Marking:
         malformed = frozenset(refusal.at.span for refusal in refusals if refusal.fault is Fault.YAML)
         return Tracer(self._rendering, self._markers, self._marked_outputs, malformed)
 
-    def _comments(self) -> Iterator[Suppression]:
+    def comments(self) -> Iterator[Suppression]:
         texts = [(layer.file, layer.text) for _, layer in self._rendering.values.settings]
         texts += [(each.file, each.text) for each in self._rendering.templates.by_source.values()]
         for path, text in {file.path: text for file, text in texts if not file.packaged}.items():

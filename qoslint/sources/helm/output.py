@@ -5,11 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from qoslint.read.inline_values import parse_inline_values
 from qoslint.sources.helm.lazy import lazy
 from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Node, descendants
 
 _HEADER = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
+_HOLDS_VALUES = re.compile(r"^apiVersion: *[\"']?(argoproj\.io|helm\.cattle\.io)/", re.MULTILINE)
 _NO_NODE = Node(value="", line=1, column=1, plain=True, key_line=1, key_column=1)
 
 Route = tuple[str, ...]
@@ -38,7 +40,11 @@ class Section:
 
     @lazy
     def root(self) -> Node | None:
-        return next((document.root for document in documents(self.text)), None)
+        """The document's tree. Values that an Application holds as text are opened, so that each has a route."""
+        document = next(documents(self.text), None)
+        if document is None or document.root is None or not _HOLDS_VALUES.search(self.text):
+            return document and document.root
+        return parse_inline_values(document.root, document)
 
     def at(self, route: Iterable[str]) -> Node | None:
         node = self.root

@@ -24,7 +24,7 @@ MAX_DEPTH = 20  # of subcharts
 MAX_SUBCHARTS = 1000
 
 Route = tuple[str, ...]
-Fetch = Callable[[Dependency], bytes]  # gives an archive
+Fetch = Callable[[Dependency], tuple[File, str] | None]  # gives an archive and a remark on it, if there is a copy
 
 
 class UnmetDependency(NamedTuple):
@@ -41,6 +41,7 @@ class Package(NamedTuple):
     files: dict[str, File]  # without those of its subcharts
     subcharts: tuple["Package", ...] = ()
     gaps: tuple[UnmetDependency, ...] = ()
+    remark: str = ""  # on a download, such as the version that its range was pinned to
 
     def members(self, route: Route = ()) -> Iterator[tuple[Route, "Package"]]:
         """Yields this chart and then all its subcharts, each with the key that holds its values."""
@@ -57,7 +58,7 @@ class Package(NamedTuple):
 class Assembler:
     """Assembles one chart."""
 
-    def __init__(self, catalog: Catalog, fetch: Fetch | None) -> None:
+    def __init__(self, catalog: Catalog, fetch: Fetch) -> None:
         self.catalog, self.fetch, self.allowance = catalog, fetch, Allowance()
 
     def folder(self, folder: str, lineage: tuple[str, ...] = ()) -> Package:
@@ -117,18 +118,18 @@ class Assembler:
     def _find(
         self, dependency: Dependency, lineage: tuple[str, ...], locked: dict[str, str], packaged: bool
     ) -> Package | None:
-        fetch = self.fetch if dependency.can_be_fetched else None
         # An archive has no say over which folders are read.
         folder = None if packaged else self.catalog.local(dependency, lineage)
-        if folder and not (fetch and not satisfies(self.catalog.chart(folder).version, dependency.version)):
-            return self.folder(folder, lineage)
-        if fetch is None:
-            return None
+        is_right = folder and satisfies(self.catalog.chart(folder).version, dependency.version)
         try:
-            data = fetch(dependency._replace(version=locked.get(dependency.name, dependency.version)))
-            return self.archive(File(data, f"{dependency.name} (fetched)", packaged=True), lineage)
+            wanted = dependency._replace(version=locked.get(dependency.name, dependency.version))
+            if not is_right and dependency.can_be_fetched and (fetched := self.fetch(wanted)):
+                archive, remark = fetched
+                package = self.archive(archive, lineage)
+                return package and package._replace(remark=remark)
         except ChartError as error:
             raise _FetchError(error) from None
+        return self.folder(folder, lineage) if folder else None
 
 
 class _FetchError(Exception):

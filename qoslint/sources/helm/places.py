@@ -14,6 +14,8 @@ from qoslint.syntax.scalars import is_null
 def value_span(values: Values, package: Package, *, is_rendered: bool = False) -> Span:
     """Returns where a key's value is written. `is_rendered` says that the output has this very text from it."""
     node, layer = values.settings[-1]
+    if layer.is_flag:
+        return _flag_span(values, exact=is_rendered)
     if not layer.is_editable:
         return _nearest_editable_span(values, package)
     span = Fields(layer.file.path).span(node)
@@ -70,10 +72,14 @@ def template_span(line: Line, why: str) -> Span:
     return Span(file.path, line.number, column).via(f"{why}, so this points at the template")
 
 
+def _flag_span(values: Values, *, exact: bool) -> Span:
+    return Span(f"{FLAG} {values.dotted}").via(f"from {FLAG} {values.dotted}", exact=exact, key=values.dotted)
+
+
 def _nearest_editable_span(values: Values, package: Package, note: str = "") -> Span:
     """Returns the nearest key in a file that the user owns, for a key that has no line of its own to edit."""
     if values.settings and values.settings[-1].layer.is_flag:
-        return Span(f"{FLAG} {values.dotted}").via(f"from {FLAG} {values.dotted}", key=values.dotted)
+        return _flag_span(values, exact=False)
 
     def with_advice(span: Span, advice: str, key: str = values.dotted) -> Span:
         return span.via(f"{note.replace(values.dotted, key)}; {advice}", key=values.dotted)

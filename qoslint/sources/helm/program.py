@@ -5,24 +5,26 @@ import os
 import re
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
-from qoslint.read.inputs import CHART_FILE
-from qoslint.sources.helm.archives import MAX_BYTES, ChartError, pack
-from qoslint.sources.helm.charts import Dependency
+from qoslint.config.settings import Options
+from qoslint.sources.helm.archives import ChartError, pack
 from qoslint.sources.helm.folders import File
-from qoslint.sources.helm.packages import Package, as_yaml
+from qoslint.sources.helm.packages import Package
 from qoslint.system import process
-from qoslint.system.files import UnreadableError, describe
-from qoslint.workspace import Workspace
+from qoslint.system.files import describe
+from qoslint.system.memo import Memo, digest
 
 TIME_LIMIT_SECONDS = 120.0
 MISSING = "helm is not on PATH; install Helm 3 or 4: https://helm.sh/docs/intro/install/"
 SCHEMA_FILE = "values.schema.json"
 _MAX_MESSAGE = 600
+_NONE: Mapping[str, str] = MappingProxyType({})
 _DRAFT = r"https?://json-schema\.org/(schema|draft-0[467]/schema|draft/20(19-09|20-12)/schema)#?"
 
 # Given a chart, and the name and content of one of its files: what helm gets in its place, or None for nothing.
@@ -32,30 +34,40 @@ Alter = Callable[[Package, str, bytes], bytes | None]
 class Helm(NamedTuple):
     flags: tuple[str, ...]  # the same for every render
     release_name: str
+    string_keys: frozenset[str] = frozenset()  # those that are given with --set-string
+    memo: Memo | None = None  # with one, equal renders share one run of helm
 
     def template(self, package: Package, values: Sequence[File], sets: Sequence[str], alter: Alter) -> str:
-        with _scratch() as folder:
-            (folder / "chart.tgz").write_bytes(pack(entries(package, alter)))
-            names = {f"values-{index}.yaml": file for index, file in enumerate(values)}
-            for name, file in names.items():
-                (folder / name).write_bytes(file.data)
-            options = [*self.flags, *(f"--values={name}" for name in names), *(f"--set={each}" for each in sets)]
-            arguments = ["template", "--skip-tests", *options, "--", self.release_name, "./chart.tgz"]
-            return _run(arguments, folder, {name: file.path for name, file in names.items()})
+        files = dict(entries(package, alter))
+        options = [f"--set{'-string' if each.partition('=')[0] in self.string_keys else ''}={each}" for each in sets]
+        run = partial(template_files, files, values, [*self.flags, *options], self.release_name)
+        if self.memo is None:
+            return run()
+        contents = digest((*files, *files.values(), *(file.data for file in values)))
+        return self.memo.once(("helm", self.release_name, self.flags, *options, contents), run)
 
 
-def fetch(dependency: Dependency) -> bytes:
-    """Has helm download one dependency, with the user's repositories and logins, for a chart that has nothing else."""
-    entry = {"name": dependency.name, "version": dependency.version or "*", "repository": dependency.repository}
-    chart = {"apiVersion": "v2", "name": "fetch", "version": "0.0.0", "dependencies": [entry]}
+def kube_version(options: Options, minor: int) -> str:
+    patch = re.search(r"1\.[0-9]+\.[0-9]+\S*", options.kube_version or "")
+    return patch[0] if patch else f"1.{minor}.0"
+
+
+def common_flags(namespace: str, version: str, api_versions: Sequence[str]) -> tuple[str, ...]:
+    return f"--namespace={namespace}", f"--kube-version={version}", *(f"--api-versions={each}" for each in api_versions)
+
+
+def template_files(
+    files: Mapping[str, bytes], values: Sequence[File] = (), options: Sequence[str] = (), release_name: str = "release"
+) -> str:
+    """Renders the chart that is made of these files."""
     with _scratch() as folder:
-        (folder / "chart").mkdir()
-        (folder / "chart" / CHART_FILE).write_bytes(as_yaml(chart))
-        _run(["dependency", "update", "chart"], folder, {})
-        try:
-            return Workspace().read(str(next((folder / "chart" / "charts").glob("*.tgz"), "")), MAX_BYTES)
-        except UnreadableError as error:
-            raise ChartError(f"what helm downloaded cannot be read: {error}") from None
+        (folder / "chart.tgz").write_bytes(pack(files.items()))
+        names = {f"values-{index}.yaml": file for index, file in enumerate(values)}
+        for name, file in names.items():
+            (folder / name).write_bytes(file.data)
+        arguments = ["template", "--skip-tests", *options, *(f"--values={name}" for name in names)]
+        real_names = {name: file.path for name, file in names.items()}
+        return run_helm([*arguments, "--", release_name, "./chart.tgz"], folder, real_names=real_names)
 
 
 def needs_network(schema: bytes) -> bool:
@@ -93,7 +105,10 @@ def _scratch() -> Iterator[Path]:
         raise ChartError(f"a temporary copy cannot be written: {describe(error)}") from None
 
 
-def _run(arguments: list[str], folder: Path, real_names: dict[str, str]) -> str:
+def run_helm(
+    arguments: list[str], folder: Path, *, real_names: Mapping[str, str] = _NONE, environment: Mapping[str, str] = _NONE
+) -> str:
+    """Returns what helm prints, or raises ChartError. `real_names` are shown in place of the values files' names."""
     program = shutil.which("helm")
     if program is None:
         raise ChartError(MISSING)
@@ -102,7 +117,7 @@ def _run(arguments: list[str], folder: Path, real_names: dict[str, str]) -> str:
             [os.path.abspath(program), *arguments],
             timeout=TIME_LIMIT_SECONDS,
             cwd=str(folder),
-            env=_environment(folder),
+            env={**_environment(folder), **environment},
         )
     except (process.ToolError, ValueError) as error:
         raise ChartError(str(error)) from None
@@ -119,7 +134,7 @@ def _environment(folder: Path) -> dict[str, str]:
     return {"GOGC": "400", **inherited, **own, "KUBECONFIG": str(folder / "no-kubeconfig")}
 
 
-def _message(stderr: str, real_names: dict[str, str]) -> str:
+def _message(stderr: str, real_names: Mapping[str, str]) -> str:
     """Returns helm's error on one line, without the warnings before it or what it quotes of the output."""
     start = re.search(r"^Error: ", stderr, re.MULTILINE)
     text = " ".join(stderr[start.end() if start else 0 :].partition("\nUse --debug flag")[0].split())

@@ -61,19 +61,23 @@ class Renderer(NamedTuple):
     def run(self, fallbacks: Iterable[File] = ()) -> Rendered:
         """Renders the chart. If it says that its defaults are not enough, the fallback values are tried in turn."""
         try:
-            return self._read(self._render())
+            return self.read(self.render())[0]
         except ChartError as error:
-            reason = in_own_words(str(error), self.package, [*self.own_values, *self.options.values])
+            failure = error
+        reason = self._in_own_words(failure)
         for file in fallbacks if _WANTS_VALUES.search(reason) else ():
             renderer = self._replace(own_values=(file,), are_examples=True)
             try:
-                rendered = renderer._read(renderer._render())
+                rendered, _ = renderer.read(renderer.render())
             except ChartError:
                 continue
             label = f"the chart was checked with {file.path}, since its defaults do not render: {reason}"
             rendered.part.contents.unchecked.append(Gap(self.package.path, label))
             return rendered
-        suffix = "".join(f" with {file.path}" for file in self.own_values)
+        return not_rendered(self.scope, self.package.path, self.describe_failure(failure))
+
+    def describe_failure(self, error: ChartError) -> str:
+        reason, suffix = self._in_own_words(error), "".join(f" with {file.path}" for file in self.own_values)
         unmet = [gap for _, gap in self._unmet(self._values())]
         missing = [gap.dependency for gap in unmet if gap.stand_in is None]
         for wanted, other in {gap.dependency.name: (gap.dependency, gap.stand_in) for gap in unmet}.values():
@@ -81,9 +85,12 @@ class Renderer(NamedTuple):
                 suffix += f" with {other.path} {other.chart.version} in place of {wanted.name} {wanted.version}"
         if missing and reason.startswith("helm:"):
             suffix += f" without {', '.join(dict.fromkeys(each.name for each in missing))} ({_remedy(missing[0])})"
-        return not_rendered(self.scope, self.package.path, f"the chart did not render{suffix}: {reason}")
+        return f"the chart did not render{suffix}: {reason}"
 
-    def _render(self) -> str:
+    def _in_own_words(self, error: ChartError) -> str:
+        return in_own_words(str(error), self.package, [*self.own_values, *self.options.values])
+
+    def render(self) -> str:
         files = [*self.own_values, *self.options.values]
         return self.options.helm.template(self.package, files, self.options.sets, self._offline)
 
@@ -96,7 +103,7 @@ class Renderer(NamedTuple):
     def _values(self) -> Values:
         return merged_values(self.package, [*self.own_values, *self.options.values], self.options.sets)
 
-    def _read(self, text: str) -> Rendered:
+    def read(self, text: str) -> tuple[Rendered, Marking]:
         contents, path = Contents(), f"{self.scope._replace(target='')} (rendered)"
         manifests.read_text(text, path, self.options.read_options._replace(rendered=True, named=False), contents)
         templates, output = Templates(self.package), cut(text)
@@ -105,6 +112,7 @@ class Renderer(NamedTuple):
         if not contents.objects and not contents.others:
             contents.unchecked.append(Gap(self.package.path, NO_OBJECT, kind=GapKind.NO_OBJECT))
         remarks = self._list_unmet_dependencies(contents)
+        remarks += tuple(member.remark for _, member in self.package.members() if member.remark)
         output = _drop_unread(output, contents)
         contents.comments = [comment for comment in contents.comments if output.section_at(comment.span.line)]
         rendering = Rendering(path, self.package, templates, self._values(), self.options.sets, output)
@@ -120,7 +128,8 @@ class Renderer(NamedTuple):
             ignored_values=tuple(ignored),
             shadowed_values=shadowed_in(rendering.values),
         )
-        return Rendered(part, details=ValuesUse(used_keys=frozenset(used_keys), unused_files=self._unused_files()))
+        use = ValuesUse(used_keys=frozenset(used_keys), unused_files=self._unused_files())
+        return Rendered(part, details=use), marking
 
     def _unused_files(self) -> tuple[str, ...]:
         beside = (file.path for name, file in self.package.files.items() if "/" not in name and not file.packaged)

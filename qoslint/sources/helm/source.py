@@ -14,6 +14,7 @@ from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm.archives import Allowance, ChartError
 from qoslint.sources.helm.charts import Catalog, Dependency, joined, locked_versions
 from qoslint.sources.helm.constraints import satisfies
+from qoslint.sources.helm.dependencies import RemoteDependencies
 from qoslint.sources.helm.discovery import ChartFinder, FoundChart
 from qoslint.sources.helm.folders import list_folder
 from qoslint.sources.protocol import Download, Rendered, Request, Source, Unit
@@ -49,7 +50,8 @@ class HelmSource(Source[Release]):
 
     def __init__(self, request: Request) -> None:
         super().__init__(request)
-        self._catalog = Catalog(request.workspace)
+        self._remote = RemoteDependencies(request)
+        self._catalog = Catalog(request.workspace, self._remote.configured_folder)
         self._finder = ChartFinder(self._catalog)
         self._values = tuple(map(input_name, request.target.values))
 
@@ -158,7 +160,7 @@ class HelmSource(Source[Release]):
     def _loader(self) -> "ChartLoader":
         from qoslint.sources.helm.loading import ChartLoader  # for most commits the hook renders nothing
 
-        return ChartLoader(self._catalog, self._finder, self.request.options)
+        return ChartLoader(self._catalog, self._finder, self.request.options, self._remote.fetch)
 
     def _folders(self, unit: Unit[Release]) -> list[str]:
         """Returns the chart's folder and those of its local dependencies. An archive has none."""

@@ -1,0 +1,236 @@
+"""YAML that is put together from several places, as an Application is from a template and its parameters.
+
+Each piece remembers where it was written, so the result can be traced like a file.
+"""
+
+import json
+import re
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from qoslint.model.span import Span
+from qoslint.sources.placed import Placed
+from qoslint.syntax.documents import documents
+from qoslint.syntax.scalars import is_null, number_text, scalar
+from qoslint.syntax.tree import Node
+
+# YAML takes these for line breaks, or allows them only as escapes.
+_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+_SIMPLE_KEY = re.compile(r"[A-Za-z][\w./-]*", re.ASCII)
+
+
+class Piece(NamedTuple):
+    """A stretch of a string, which lasts until the next piece starts."""
+
+    start: int
+    source: Placed
+    offset: int | None = 0  # of the stretch in the source's own text; None if it was computed rather than copied
+
+
+class Mixed(NamedTuple):
+    """A scalar, a mapping or a list."""
+
+    value: "str | dict[str, Mixed] | list[Mixed]"
+    source: Placed  # where it and its key are written
+    plain: bool = False  # the spelling of the scalar decides its type
+    pieces: tuple[Piece, ...] = ()  # of a scalar
+
+    @classmethod
+    def of(cls, placed: Placed) -> "Mixed":
+        value = placed.node.value
+        if isinstance(value, dict):
+            return cls(value={key: cls.of(child) for key, child in placed.entries().items()}, source=placed)
+        if isinstance(value, list):
+            return cls(value=[cls.of(item) for item in placed.items()], source=placed)
+        return cls(value=value, source=placed, plain=placed.node.plain, pieces=(Piece(start=0, source=placed),))
+
+    @classmethod
+    def computed(cls, text: str, source: Placed) -> "Mixed":
+        """Returns a string that is written nowhere, and that `source` gave rise to."""
+        return cls(value=text, source=source, pieces=(Piece(start=0, source=source, offset=None),))
+
+    @classmethod
+    def join(cls, strings: Iterable["Mixed"], source: Placed) -> "Mixed":
+        texts: list[str] = []
+        pieces: list[Piece] = []
+        length = 0
+        for each in filter(lambda each: each.text, strings):
+            pieces += (piece._replace(start=piece.start + length) for piece in each.pieces)
+            texts.append(each.text)
+            length += len(each.text)
+        return cls(value="".join(texts), source=source, pieces=tuple(pieces))
+
+    @property
+    def text(self) -> str:
+        return self.value if isinstance(self.value, str) else ""
+
+    @property
+    def entries(self) -> "dict[str, Mixed]":
+        return self.value if isinstance(self.value, dict) else {}
+
+    @property
+    def items(self) -> "list[Mixed]":
+        return self.value if isinstance(self.value, list) else []
+
+    @property
+    def is_null(self) -> bool:
+        return isinstance(self.value, str) and is_null(self._node())
+
+    @property
+    def data(self) -> object:
+        if isinstance(self.value, dict):
+            return {key: child.data for key, child in self.value.items()}
+        return [item.data for item in self.value] if isinstance(self.value, list) else scalar(self._node())
+
+    def _node(self) -> Node:
+        return Node(value=self.text, line=0, column=0, plain=self.plain, key_line=0, key_column=0)
+
+    def slice(self, start: int, end: int | None = None) -> "Mixed":
+        """Returns a part of a string."""
+        end = len(self.text) if end is None else end
+        first = max(bisect_right(self.pieces, start, key=lambda piece: piece.start) - 1, 0)
+        last = bisect_right(self.pieces, end - 1, key=lambda piece: piece.start)
+        pieces = (
+            Piece(
+                start=max(begin - start, 0),
+                source=source,
+                offset=None if offset is None else offset + max(start - begin, 0),
+            )
+            for begin, source, offset in self.pieces[first:last]
+        )
+        return Mixed(value=self.text[start:end], source=self.source, pieces=tuple(pieces))
+
+    def merge(self, other: "Mixed", *, null_deletes: bool = False) -> "Mixed":
+        """Lays another tree over this one. Mappings merge, and anything else replaces what was there."""
+        if not (isinstance(self.value, dict) and isinstance(other.value, dict)):
+            return other
+        merged = dict(self.value)
+        for key, child in other.value.items():
+            merged[key] = merged[key].merge(child, null_deletes=null_deletes) if key in merged else child
+            if null_deletes and child.is_null:
+                del merged[key]
+        return self._replace(value=merged)
+
+    def locate(self, offset: int, length: int) -> Span:
+        """Takes a stretch of a scalar's text to the user's file. It is exact only if it was copied in one piece."""
+        stretch = self.slice(offset, offset + max(length, 1))
+        if not stretch.pieces:
+            return self.source.locate(self.source.span).via()
+        # What a parameter put in says more than the text around it.
+        _, source, inner = next((each for each in stretch.pieces if each.source != self.source), stretch.pieces[0])
+        whole = source.string()
+        if inner is None or "\n" not in whole:
+            found = source.locate(source.span)
+            is_exact = inner == 0 and stretch.text == whole
+        else:
+            line, column = whole.count("\n", 0, inner) + 1, inner - whole.rfind("\n", 0, inner)
+            is_exact = len(stretch.pieces) == 1
+            found = source.locate_inside(Span(source.path, line, column, length if is_exact else 0))
+        return found if is_exact else found.via()
+
+    def parse(self, path: str) -> Placed | None:
+        """Parses the YAML that this string holds. Returns None if it holds none, or none that is valid."""
+        root = next((document.root for document in documents(self.text)), None)
+        starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
+
+        def locate(span: Span) -> Span:
+            start = starts[min(max(span.line, 1), len(starts)) - 1] + max(span.column - 1, 0)
+            quotes = 1 if span.length > 2 and self.text[start : start + 1] in ("'", '"') else 0
+            found = self.locate(start + quotes, span.length - 2 * quotes)
+            if quotes and found.length == span.length - 2 and len(self.slice(start, start + span.length).pieces) == 1:
+                found = self.locate(start, span.length)
+            return found._replace(hops=span.hops + found.hops)
+
+        return root and Placed(node=root, path=path, text=self.text, locate=locate, read=self.source.read)
+
+    def write(self, path: str) -> Placed:
+        """Writes a mapping out as a document, whose lines lead back to where each piece was written."""
+        lines = list(_write(self, 0))
+        text = "".join(f"{line.text}\n" for line in lines) or "{}\n"
+        root = next(document.root for document in documents(text))
+        if root is None:
+            raise TooLargeError
+
+        def locate(span: Span) -> Span:
+            found = lines[span.line - 1].locate(span) if 0 < span.line <= len(lines) else _key_of(self, "")
+            return found._replace(hops=span.hops + found.hops)
+
+        return Placed(node=root, path=path, text=text, locate=locate, read=self.source.read)
+
+
+class TooLargeError(Exception):
+    """What was put together is beyond the limits of the YAML reader."""
+
+
+def flatten(tree: Mapping[str, Mixed], prefix: str = "") -> Iterator[tuple[str, Mixed]]:
+    """Yields each scalar with its dotted key. A list's items are numbered from 0."""
+    for key, child in tree.items():
+        if isinstance(child.value, str):
+            yield prefix + key, child
+        else:
+            yield from flatten(child.entries or {str(n): item for n, item in enumerate(child.items)}, f"{prefix}{key}.")
+
+
+def as_string(value: Mixed) -> Mixed:
+    """Returns a scalar as Go prints it."""
+    data = value.data
+    if isinstance(data, str):
+        return value._replace(plain=False)
+    text = number_text(data) if type(data) in (int, float) else str(data).lower().replace("none", "<nil>")  # type: ignore[arg-type]
+    return value._replace(plain=False) if text == value.text else Mixed.computed(text, value.source)
+
+
+class _Line(NamedTuple):
+    text: str
+    tree: Mixed
+    key: str = ""
+    value_column: int = 0  # where a scalar, or a line of one, starts
+    offset: int | None = None  # of this line in a string that is written as a block
+
+    def locate(self, span: Span) -> Span:
+        tree = self.tree
+        if self.offset is not None:
+            return tree.locate(self.offset + max(span.column - self.value_column, 0), span.length)
+        if self.value_column and span.column >= self.value_column:
+            return tree.locate(0, len(tree.text))
+        return _key_of(tree, self.key)
+
+
+def _key_of(tree: Mixed, key: str) -> Span:
+    source = tree.source
+    return source.locate(Span(source.path, source.node.key_line, source.node.key_column, len(key)))
+
+
+def _write(tree: Mixed, indent: int) -> Iterator[_Line]:
+    """Gives every key, every item and every line of a block a line of its own."""
+    for key, child in tree.entries.items() or [(None, item) for item in tree.items]:
+        lead = " " * indent + ("-" if key is None else f"{_write_key(key)}:")
+        if not isinstance(child.value, str):
+            yield _Line(text=lead if child.value else f"{lead} {child.value}", tree=child, key=key or "")
+            yield from _write(child, indent + 2)
+        elif _fits_block(child.value):
+            header = "|" if child.value.endswith("\n") else "|-"
+            yield _Line(text=f"{lead} {header}", tree=child, key=key or "", value_column=len(lead) + 2)
+            offset = 0
+            for line in child.value.removesuffix("\n").split("\n"):
+                yield _Line(text=" " * (indent + 2) + line, tree=child, value_column=indent + 3, offset=offset)
+                offset += len(line) + 1
+        else:
+            is_typed = child.plain and not isinstance(child.data, str)
+            text = f"{lead} {child.value or 'null' if is_typed else _quote(child.value)}"
+            yield _Line(text=text, tree=child, key=key or "", value_column=len(lead) + 2)
+
+
+def _fits_block(text: str) -> bool:
+    is_regular = not text.lstrip("\n")[:1].isspace() and text.strip() and not text.endswith("\n\n")
+    return "\n" in text and bool(is_regular) and not _NEEDS_ESCAPE.search(text)
+
+
+def _write_key(key: str) -> str:
+    node = Node(value=key, line=0, column=0, plain=True, key_line=0, key_column=0)
+    return key if _SIMPLE_KEY.fullmatch(key) and scalar(node) == key else _quote(key)
+
+
+def _quote(text: str) -> str:
+    return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))

@@ -1,0 +1,58 @@
+"""Compares and prints the addresses of repositories and registries."""
+
+import ipaddress
+import re
+
+_ADDRESS = re.compile(
+    r"(?:(?P<scheme>[a-z][a-z0-9+.-]*)://)?(?:[^/]*@)?(?P<host>\[[^\]]*\]|[^/:]*)(?::(?P<port>[0-9]+)(?=/|$))?(?P<path>.*)",
+    re.IGNORECASE | re.DOTALL,
+)
+
+
+class UnavailableError(Exception):
+    """There is no copy of a chart or repository. The message says why, and what would get one."""
+
+    def __init__(self, reason: str, failure: str = "") -> None:
+        super().__init__(without_credentials(f"{reason}: {failure}" if failure else reason))
+        self.failure = without_credentials(failure)
+
+    @property
+    def is_failure(self) -> bool:
+        """Whether a copy was asked for and could not be had, so that the run cannot be trusted."""
+        return bool(self.failure)
+
+
+def _parse(url: str) -> re.Match[str]:
+    match = _ADDRESS.fullmatch(url.strip())
+    assert match is not None
+    return match
+
+
+def identity(url: str) -> str:
+    """Returns the host and path, which are the same however a repository is reached: https, ssh or `git@host:path`."""
+    address = _parse(url)
+    path = address["path"].lstrip(":/").rstrip("/").removesuffix(".git")
+    return f"{address['host']}/{path}".rstrip("/").lower()
+
+
+def cache_key(url: str) -> str:
+    """Returns the identity with the port, since two servers on one host must not share downloads."""
+    return f"{identity(url)} {_parse(url)['port'] or ''}"
+
+
+def scheme(url: str) -> str:
+    return (_parse(url)["scheme"] or "").lower()
+
+
+def is_loopback(url: str) -> bool:
+    host = _parse(url)["host"].strip("[]")
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def without_credentials(text: str) -> str:
+    """Removes the user, the password and the query, which may hold a token, from each address in a text."""
+    text = re.sub(r"(?<=://)[^/\s]*@", "", text)
+    return re.sub(r"(://[^\s?]*+)\?[^\s\"']*", r"\1", text)
