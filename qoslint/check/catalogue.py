@@ -1,12 +1,13 @@
 """Finds the rules, and decides which of them a run uses."""
 
-from collections.abc import Callable, Iterator, Mapping
-from functools import cache
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache, lru_cache
 from types import MappingProxyType, ModuleType
 from typing import NamedTuple
 
 from qoslint.config import split_lists
 from qoslint.config.settings import Settings, Target
+from qoslint.model.custom_rule import CustomRule
 from qoslint.model.finding import Problem, Severity
 from qoslint.model.result import RunError
 from qoslint.model.scope import Scope
@@ -69,8 +70,19 @@ def _rule_from_module(rule_id: str, module: ModuleType) -> Rule:
     )
 
 
-def rule_named(rule_id: str, where: str = "") -> Rule:
-    rules = all_rules()
+def known_rules(custom_rules: Iterable[CustomRule]) -> dict[str, Rule]:
+    """Returns the built-in rules, and then the config's own. Raises RunError for a mistake in one of those."""
+    return all_rules() | {each.id: _rule_from_config(each) for each in custom_rules}
+
+
+@lru_cache(maxsize=256)
+def _rule_from_config(rule: CustomRule) -> Rule:
+    from qoslint.check.custom.checking import CustomCheck, manual_of
+
+    return Rule(id=rule.id, manual=manual_of(rule), severity=rule.severity, hooks={"workload": CustomCheck(rule)})
+
+
+def rule_named(rule_id: str, rules: Mapping[str, Rule], where: str = "") -> Rule:
     if rule_id not in rules:
         hint = did_you_mean(rule_id, rules) or "; `qoslint rules` lists them"
         raise RunError(f"{where}there is no rule named {excerpted(rule_id)}{hint}")
@@ -85,18 +97,20 @@ def selected_rules(settings: Settings) -> dict[str, Rule]:
 def rules_for(settings: Settings, target: Target) -> dict[str, Rule]:
     """Returns a target's rules. --select replaces the config's choice, --extend-select adds, and --ignore removes."""
     options, configured = settings.options, target.rules
+    known = known_rules(settings.config.custom_rules)
     if options.select and not split_lists(options.select):
         raise RunError("--select needs a rule, and was given empty text")
     if options.select:
-        chosen = _parse_ids("--select", options.select)
+        chosen = _parse_ids("--select", options.select, known)
     else:
-        rules = all_rules().values()
+        rules = known.values()
         chosen = {
             rule.id for rule in rules if (configured[rule.id].enabled if rule.id in configured else rule.is_default)
         }
-    chosen = (chosen | _parse_ids("--extend-select", options.extend_select)) - _parse_ids("--ignore", options.ignore)
+    chosen |= _parse_ids("--extend-select", options.extend_select, known)
+    chosen -= _parse_ids("--ignore", options.ignore, known)
     selected = {}
-    for rule in all_rules().values():
+    for rule in known.values():
         if (setting := configured.get(rule.id)) is not None:
             changed = {name: rule.options[name]._replace(value=value) for name, value in setting.options.items()}
             rule = rule._replace(configured=setting.severity, options={**rule.options, **changed})
@@ -105,6 +119,6 @@ def rules_for(settings: Settings, target: Target) -> dict[str, Rule]:
     return selected
 
 
-def _parse_ids(flag: str, texts: tuple[str, ...]) -> set[str]:
+def _parse_ids(flag: str, texts: tuple[str, ...], known: Mapping[str, Rule]) -> set[str]:
     ids = split_lists(texts)
-    return set(all_rules()) if "all" in ids else {rule_named(rule_id, f"{flag}: ").id for rule_id in ids}
+    return set(known) if "all" in ids else {rule_named(rule_id, known, f"{flag}: ").id for rule_id in ids}

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from qoslint.check.catalogue import Rule, all_rules
+from qoslint.check.catalogue import Rule
 from qoslint.check.runner import Raised, raise_problem
 from qoslint.config.settings import Ignore
 from qoslint.model.finding import Finding
@@ -77,7 +77,7 @@ class Suppressor:
             and (ignore.path is None or self._path_matches(ignore.path, finding.span.path))
         )
 
-    def unused(self, *, config_is_covered: bool) -> Iterator[Raised]:
+    def unused(self, known: frozenset[str], *, config_is_covered: bool) -> Iterator[Raised]:
         """Reports the unused suppressions. The config's count only if the run saw all that they can be about."""
         rule = self._rules.get(UNUSED)
         hook = rule and rule.hook("unused")
@@ -87,7 +87,6 @@ class Suppressor:
             self._written[span.place, rule_id] = span, ScopeId(), None
             if config_is_covered and rule_id in self._applicable:
                 self._judged.add((span.place, rule_id))
-        known = frozenset(all_rules())
         for entry, (span, scope, declaration) in self._written.items():
             if entry[1] not in known or (entry in self._judged and entry not in self._used):
                 for problem in hook(UnusedSuppression(rule=entry[1], span=span, known_rules=known)):

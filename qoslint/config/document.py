@@ -31,7 +31,7 @@ _TYPE_NAMES = {"object": "a mapping", "array": "a list", "string": "text", "bool
 class ConfigDocument:
     def __init__(self, workspace: Workspace, path: str) -> None:
         self.path = path
-        self._root = _parse(workspace, path)
+        self._root, self._text = _parse(workspace, path)
         self._values = 0
         self.data: dict[str, Any] = self._to_data(self._root, ())
         self._validate()
@@ -42,6 +42,10 @@ class ConfigDocument:
             children: Any = node.value
             node = children[step]
         return Span(self.path, *((node.key_line, node.key_column) if key else (node.line, node.column)))
+
+    def text_from(self, span: Span, length: int = 20_000) -> str:
+        """Returns the file's own text from a place on."""
+        return self._text.split("\n", span.line - 1)[-1][span.column - 1 :][:length]
 
     def _to_data(self, node: Node, route: tuple[str, ...]) -> Any:
         self._values += 1
@@ -64,7 +68,9 @@ class ConfigDocument:
 
         formats = FormatChecker(())
         formats.checks("quantity", QuantityError)(lambda text: not isinstance(text, str) or parse(text) is not None)
-        validator = Draft202012Validator(load_schema(), format_checker=formats)
+        custom = self.data.get("custom-rules") if isinstance(self.data, dict) else None
+        schema = load_schema(custom if isinstance(custom, dict) else ())
+        validator = Draft202012Validator(schema, format_checker=formats)
         messages = {place: text for error in validator.iter_errors(self.data) for place, text in self._explain(error)}
         if messages:
             raise RunError("\n".join(f"{span}: {messages[span]}" for span in sorted(messages)[:20]))
@@ -104,9 +110,10 @@ def _is_number(route: tuple[str, ...]) -> bool:
     return option is not None and option.kind in ("number", "integer")
 
 
-def _parse(workspace: Workspace, path: str) -> Node:
+def _parse(workspace: Workspace, path: str) -> tuple[Node, str]:
     try:
-        return whole_tree(decode(workspace.read(path, MAX_CONFIG_BYTES)), path) or Node({}, 1, 1, False, 1, 1)
+        text = decode(workspace.read(path, MAX_CONFIG_BYTES))
+        return whole_tree(text, path) or Node({}, 1, 1, False, 1, 1), text
     except UnreadableError as error:
         raise RunError(f"{path}: {error}") from None
     except Undecodable as error:

@@ -3,6 +3,7 @@
 import os
 from typing import Any
 
+from qoslint.config.custom_rules import read_custom_rules
 from qoslint.config.document import ConfigDocument
 from qoslint.config.extensions import read_injectors, read_kinds
 from qoslint.config.nodes import describe_node
@@ -39,6 +40,7 @@ def read_config(workspace: Workspace, path: str) -> Config:
         inject=data.get("inject", True),
         injectors=read_injectors(document),
         kinds=read_kinds(document),
+        custom_rules=read_custom_rules(document),
     )
 
 

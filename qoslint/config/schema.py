@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from qoslint.rule.modules import import_rule_modules
@@ -17,12 +17,11 @@ _TYPES: dict[str, dict[str, Any]] = {
 }
 
 
-def load_schema() -> dict[str, Any]:
+def load_schema(custom_ids: Iterable[str] = ()) -> dict[str, Any]:
     with open(os.path.join(os.path.dirname(__file__), "schema.json"), encoding="utf-8") as file:
         schema: dict[str, Any] = json.load(file)
-    schema["properties"]["rules"]["properties"] = {
-        rule_id: _rule_schema(options) for rule_id, options in options_by_rule().items()
-    }
+    built_in = {rule_id: _rule_schema(options) for rule_id, options in options_by_rule().items()}
+    schema["properties"]["rules"]["properties"] = dict.fromkeys(custom_ids, _rule_schema({})) | built_in
     return schema
 
 

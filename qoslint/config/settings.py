@@ -5,6 +5,7 @@ from fnmatch import fnmatchcase
 from types import MappingProxyType
 from typing import NamedTuple
 
+from qoslint.model.custom_rule import CustomRule
 from qoslint.model.extensions import CustomKind, Injector
 from qoslint.model.finding import Severity
 from qoslint.model.objects import ObjectRef
@@ -108,6 +109,7 @@ class Config(NamedTuple):
     inject: bool = True
     injectors: tuple[Injector, ...] = ()  # the built-in ones, as changed, and the team's own
     kinds: tuple[CustomKind, ...] = ()  # likewise
+    custom_rules: tuple[CustomRule, ...] = ()
 
 
 class Settings(NamedTuple):

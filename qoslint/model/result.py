@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from qoslint.model.change import BaselineUse, Comparison
+from qoslint.model.custom_rule import CustomRule
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.mending import Mending
 from qoslint.model.scope import Gap
@@ -39,6 +40,7 @@ class Result(NamedTuple):
     comparison: Comparison | None = None  # under --since
     baseline: BaselineUse | None = None
     totals: tuple["Totals", ...] | None = None  # under --totals, one for each cluster
+    custom_rules: tuple[CustomRule, ...] = ()
 
     @property
     def is_gated(self) -> bool:

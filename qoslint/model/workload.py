@@ -1,5 +1,6 @@
 """A workload as written (Manifest), and as Kubernetes will run it (Workload)."""
 
+from collections.abc import Mapping
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -115,6 +116,8 @@ class Manifest(NamedTuple):
     status: Status = Status()
     operator_containers: tuple[Container, ...] = ()  # those that a custom resource's operator adds to the template
     is_operated: bool = False  # an operator makes the pods and adds to them, so their size is a lower bound
+    labels: Mapping[str, str] = {}  # of the object itself, for custom rules
+    annotations: Mapping[str, str] = {}
 
     @property
     def is_helm_test(self) -> bool:

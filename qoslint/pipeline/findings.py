@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from qoslint.check.catalogue import Rule, rules_for
+from qoslint.check.catalogue import Rule, known_rules, rules_for
 from qoslint.check.causes import numbered, without_consequences
 from qoslint.check.runner import Raised, run_change_rules, run_rules
 from qoslint.check.suppression import Suppressor
@@ -70,7 +70,8 @@ def collect_findings(
             if not suppressor.suppresses(moved, each.finding.span if trace else None):
                 kept.append(moved.finding)
     suppressed = sum(map(len, raised)) - len(kept)
-    unused = list(suppressor.unused(config_is_covered=covers_config(run, resolved)))
+    known = frozenset(known_rules(run.settings.config.custom_rules))
+    unused = list(suppressor.unused(known, config_is_covered=covers_config(run, resolved)))
     kept += [each.finding for each in unused if not suppressor.suppresses(each)]
     return Verdict(findings=numbered(without_consequences(kept, rules)), suppressed=suppressed, raised=kept)
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from qoslint.check.catalogue import Rule, all_rules
+from qoslint.check.catalogue import Rule, all_rules, known_rules
 from qoslint.check.causes import merged, unmerged
 from qoslint.compare.findings import EarlierFindings, FindingSplit, drop_restatements, remember_findings, split_findings
 from qoslint.model.change import BaselineUse, Known
@@ -84,4 +84,5 @@ def _as_earlier(baseline: list[Known], run: Run) -> EarlierFindings:
 def _count_stale(split: FindingSplit, result: Result, run: Run, rules: Mapping[str, Rule]) -> int | None:
     if run.commit or not result.trusted:
         return None
-    return sum(each.rule in rules or each.rule not in all_rules() for each in split.unmatched)
+    known = known_rules(result.custom_rules)
+    return sum(each.rule in rules or each.rule not in known for each in split.unmatched)

@@ -42,6 +42,7 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
         foreign_files=sum(each.foreign_files for each in contents),
         fail_on=settings.fail_on,
         strict=settings.strict,
+        custom_rules=settings.config.custom_rules,
         quiet=run.commit is not None,
         unparsed=tuple(dict.fromkeys(gap for resolved_part in resolved for gap in _unparsed(resolved_part))),
         policies_known=knows_policies(run, resolved),

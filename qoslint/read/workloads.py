@@ -141,4 +141,13 @@ def _manifest(
         owner=owner,
         name_is_generated=header.name_is_generated,
         names_namespace=header.names_namespace,
+        labels=_labels(header.metadata),
+        annotations={key: stated.value for key, stated in header.annotations.items()},
     )
+
+
+def _labels(metadata: Tree) -> dict[str, str]:
+    """Reads the object's own labels. They do not reach its pods, so a fault in them is not reported."""
+    labels = metadata["labels"].value if "labels" in metadata else None
+    entries = labels.items() if isinstance(labels, dict) else ()
+    return {key: node.value for key, node in entries if isinstance(node.value, str)}

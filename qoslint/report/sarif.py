@@ -5,7 +5,7 @@ import zlib
 from urllib.parse import quote
 
 from qoslint import __version__
-from qoslint.check.catalogue import Rule, all_rules
+from qoslint.check.catalogue import Rule, known_rules
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result
 from qoslint.model.span import Span
@@ -23,7 +23,8 @@ _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sa
 
 
 def report(result: Result, pen: Pen, *, verbose: bool) -> str:
-    paths, indexes = RepositoryPaths(), {rule_id: index for index, rule_id in enumerate(all_rules())}
+    paths = RepositoryPaths()
+    indexes = {rule_id: index for index, rule_id in enumerate(known_rules(result.custom_rules))}
     groups = {"new": result.findings, "unchanged": result.existing}
     results = [
         _result(finding, indexes[finding.rule], paths) | ({"baselineState": state} if result.is_gated else {})
@@ -50,7 +51,8 @@ def _log(result: Result, results: list[Json], left_out: int, paths: RepositoryPa
     if left_out:
         text = f"{left_out:,} more findings were left out, to stay within GitHub's limits"
         notifications.append({"level": "warning", "message": _message(text)})
-    driver = {"name": "qoslint", "version": __version__, "rules": list(map(_rule, all_rules().values()))}
+    rules = list(map(_rule, known_rules(result.custom_rules).values()))
+    driver = {"name": "qoslint", "version": __version__, "rules": rules}
     run = {
         "tool": {"driver": driver},
         "invocations": [{"executionSuccessful": result.trusted, "toolExecutionNotifications": notifications}],

@@ -1,0 +1,110 @@
+"""The values that an expression can read: each field's type, and how to get it from a workload."""
+
+from collections.abc import Callable, Container, Mapping
+from typing import Any, NamedTuple
+
+from qoslint.model.quantity import Values
+from qoslint.model.span import Span, Stated
+from qoslint.model.workload import Container as PodContainer
+from qoslint.model.workload import QoS, Role, Workload
+
+
+class CelType(NamedTuple):
+    name: str  # int, double, bool, string, null, list, map, or a key of RECORDS
+    item: "CelType | None" = None  # of a list or a map. An empty literal has none
+    choices: tuple[str, ...] = ()  # for a string that is always one of a few words
+    by_resource: bool = False  # a map whose keys are names of resources
+
+    def __str__(self) -> str:
+        return f"{self.name} of {self.item}" if self.item else self.name
+
+
+INT, DOUBLE, BOOL, STRING, NULL = map(CelType, ("int", "double", "bool", "string", "null"))
+_AMOUNTS = CelType("map", INT, by_resource=True)
+_TEXTS = CelType("map", STRING)
+
+
+class Field(NamedTuple):
+    type: CelType
+    get: Callable[[Any, Workload], Any]  # given the record and its workload
+
+
+def _amounts(values: Values) -> dict[str, int]:
+    return {resource: value.milli for resource, value in values.items()}
+
+
+def _texts(own: Mapping[str, str], of_pod: Mapping[str, Stated[str]]) -> dict[str, str]:
+    return {**own, **{key: stated.value for key, stated in of_pod.items()}}
+
+
+def _priority_class(workload: Workload) -> str:
+    named, found = workload.manifest.pod.priority_class, workload.pod.priority_class
+    return found.ref.name if found else named.value if named else ""
+
+
+def _injector(container: PodContainer) -> str | None:
+    return container.injection.injector if container.injection else None
+
+
+def _location(get: Callable[[Any], Span]) -> Field:
+    return Field(CelType("location"), lambda record, _: get(record))
+
+
+_RESOURCES = {
+    "requests": Field(_AMOUNTS, lambda it, _: _amounts(it.requests)),
+    "limits": Field(_AMOUNTS, lambda it, _: _amounts(it.limits)),
+}
+
+RECORDS: dict[str, dict[str, Field]] = {
+    "workload": {
+        "kind": Field(STRING, lambda it, _: it.ref.kind),
+        "namespace": Field(STRING, lambda it, _: it.ref.namespace),
+        "name": Field(STRING, lambda it, _: it.ref.name),
+        "part": Field(STRING, lambda it, _: it.ref.part),
+        "scope": Field(STRING, lambda it, _: str(it.scope)),
+        "location": _location(lambda it: it.span),
+        "labels": Field(_TEXTS, lambda it, _: _texts(it.manifest.labels, it.manifest.pod.labels)),
+        "annotations": Field(_TEXTS, lambda it, _: _texts(it.manifest.annotations, it.manifest.pod.annotations)),
+        "replicas": Field(INT, lambda it, _: it.replicas),
+        "max_replicas": Field(INT, lambda it, _: it.max_replicas),
+        "admitted": Field(BOOL, lambda it, _: it.admitted),
+        "rejections": Field(CelType("list", STRING), lambda it, _: [each.reason for each in it.pod.refusals]),
+        "qos": Field(CelType("string", choices=tuple(QoS)), lambda it, _: it.qos and str(it.qos)),
+        "priority": Field(INT, lambda it, _: it.pod.priority),
+        "priority_class": Field(STRING, lambda it, _: _priority_class(it)),
+        "oom_score_adj": Field(INT, lambda it, _: it.oom_score_adj),
+        "node_memory": Field(INT, lambda it, _: it.node_memory),
+        "requests": Field(_AMOUNTS, lambda it, _: it.pod.requests),
+        "limits": Field(_AMOUNTS, lambda it, _: it.pod.limits),
+        "pod_resources": Field(CelType("pod_resources"), lambda it, _: it.pod.resources),
+        "overhead": Field(_AMOUNTS, lambda it, _: _amounts(it.pod.overhead or {})),
+        "containers": Field(CelType("list", CelType("container")), lambda it, _: it.containers),
+    },
+    "container": {
+        "name": Field(STRING, lambda it, _: it.name),
+        "role": Field(CelType("string", choices=tuple(Role)), lambda it, _: str(it.role)),
+        "injected_by": Field(STRING, lambda it, _: _injector(it)),
+        "location": _location(lambda it: it.resources_span),
+        "oom_score_adj": Field(INT, lambda it, workload: workload.scores.get(it.name)),
+        **_RESOURCES,
+    },
+    "pod_resources": _RESOURCES,
+    "location": {
+        "path": Field(STRING, lambda it, _: it.path),
+        "line": Field(INT, lambda it, _: it.line or None),
+        "column": Field(INT, lambda it, _: it.column or None),
+    },
+}
+
+
+def to_data(value: Any, cel_type: CelType, workload: Workload, wanted: Container[tuple[str, str]]) -> Any:
+    """Converts a record to dicts and lists. It keeps only the `wanted` fields, each given as its record and name."""
+    if value is not None and cel_type.name in RECORDS:
+        return {
+            name: to_data(field.get(value, workload), field.type, workload, wanted)
+            for name, field in RECORDS[cel_type.name].items()
+            if (cel_type.name, name) in wanted
+        }
+    if cel_type.name == "list" and cel_type.item:
+        return [to_data(item, cel_type.item, workload, wanted) for item in value]
+    return value
