@@ -1,16 +1,19 @@
 """Gives the source line that a finding points at. A file is read again only when a finding needs it."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from itertools import pairwise
 from typing import NamedTuple
 
+from qoslint.model.secrets import has_credential, names_credential
 from qoslint.model.span import Span
 from qoslint.report.terminal import printable, width
 
 _MAX_CHARACTERS = 100
 _LEAD = 40  # how many characters of a long line are shown before the span
 _CACHED_FILES = 32
-_SECRET = r"""(?<!\w)kind["']?\s*:\s*["']?Secret\b|\bstringData["']?\s*:|\bsecretGenerator\s*:"""
+_MAX_LINES_UP = 200  # to look for the keys that a line is under
+_SECRET = r"""(?<!\w)kind["']?\s*:\s*["']?Secret\b|\bstringData["']?\s*:|\bsecretGenerator\s*:|PRIVATE KEY"""
 
 
 class Excerpt(NamedTuple):
@@ -23,24 +26,38 @@ class SourceLines:
     def __init__(self, text_of: Callable[[str], str]) -> None:
         self._text_of = text_of
         self._lines: dict[str, list[str]] = {}
+        self._secret_lines: dict[str, set[int]] = {}
 
     def excerpt(self, span: Span, *, is_parsed: bool = True) -> Excerpt | None:
-        """Returns the span's line, or None if there is no such line or if it may belong to a Secret."""
+        """Returns the span's line, or None if there is no such line or if it may hold a secret."""
         lines = self._read(span.path) if span.line else []
         if not 0 < span.line <= len(lines):
             return None
         line = lines[span.line - 1].replace("\t", " ").rstrip()
         start = min(max(span.column - 1, 0), len(line))
         # Where a document did parse, the span is in an object that is no Secret, but its line may hold others.
-        if re.search(_SECRET, line if is_parsed else _document_around(lines, span.line - 1)):
+        if re.search(_SECRET, line) or not (is_parsed or self._can_show_unparsed(span.path, span.line - 1)):
             return None
         end = start + span.length if span.length else len(re.sub(r"\s+#.*", "", line[start:])) + start
+        if has_credential(line):
+            if not span.length or has_credential(line[start:end]):
+                return None
+            marked = printable(line[start:end][:_MAX_CHARACTERS])
+            return Excerpt(text=f"...{marked}...", start=len("..."), length=max(width(marked), 1))
         first = start - _LEAD if len(line) > _MAX_CHARACTERS and start > _LEAD else 0
         last = first + _MAX_CHARACTERS
         before = printable(f"...{line[first:start]}" if first else line[:start])
         marked = printable(line[start : min(end, last)])
         after = printable(line[min(end, last) : last]) + ("..." if len(line) > last else "")
         return Excerpt(text=before + marked + after, start=width(before), length=max(width(marked), 1))
+
+    def _can_show_unparsed(self, path: str, index: int) -> bool:
+        """Judges a line of a document that did not parse, by the text around it."""
+        lines = self._read(path)
+        if path not in self._secret_lines:
+            self._secret_lines[path] = _lines_of_secret_documents(lines)
+        is_under_credential = any(map(names_credential, _line_and_its_parents(lines, index)))
+        return index not in self._secret_lines[path] and not is_under_credential and not has_credential(lines[index])
 
     def _read(self, path: str) -> list[str]:
         if path not in self._lines:
@@ -51,7 +68,24 @@ class SourceLines:
         return self._lines[path]
 
 
-def _document_around(lines: list[str], index: int) -> str:
-    first = next((number for number in range(index, -1, -1) if lines[number].startswith("---")), 0)
-    last = next((number for number in range(index + 1, len(lines)) if lines[number].startswith("---")), len(lines))
-    return "\n".join(lines[first:last])
+def _lines_of_secret_documents(lines: list[str]) -> set[int]:
+    """Finds the documents that may be a Secret. One with no kind may be a part of one, cut off by a stray `---`."""
+    if not re.search(_SECRET, "\n".join(lines)):
+        return set()
+    # A line such as `-----BEGIN` is no separator, though kubectl cuts there too.
+    starts = [index for index, line in enumerate(lines) if re.fullmatch(r"---\s*(#.*)?", line)]
+    secret: set[int] = set()
+    for start, end in pairwise((0, *starts, len(lines))):
+        text = "\n".join(lines[start:end])
+        if re.search(_SECRET, text) or not re.search(r"(?m)^kind:", text):
+            secret.update(range(start, end))
+    return secret
+
+
+def _line_and_its_parents(lines: list[str], index: int) -> Iterator[str]:
+    """Yields a line and each one above that is indented less. For an `env` value, that includes its `- name:`."""
+    indent = len(lines[index]) + 1
+    for line in reversed(lines[max(index - _MAX_LINES_UP, 0) : index + 1]):
+        if line.strip() and len(line) - len(line.lstrip()) < indent:
+            indent = len(line) - len(line.lstrip())
+            yield line

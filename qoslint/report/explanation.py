@@ -10,6 +10,7 @@ from qoslint.model.spelling import counted, listed
 from qoslint.model.workload import Container, QoS, Workload
 from qoslint.report import summary
 from qoslint.report.terminal import CLASS_STYLES, Pen, Styled
+from qoslint.report.text import as_text
 from qoslint.rule import shortfalls
 
 _HEADS = ("NAMESPACE", "WORKLOAD", "PODS", "CLASS", "OOM SCORE", "PRIORITY", "CPU REQ/LIMIT", "MEMORY REQ/LIMIT")
@@ -32,12 +33,12 @@ def table_report(result: Result, pen: Pen) -> str:
     lines.append(summary.describe_workloads(result, pen))
     if rows:
         lines.append(pen("The kernel kills from the top. --workload NAME shows where each number comes from.", "dim"))
-    return "\n".join(lines) + "\n"
+    return as_text(lines)
 
 
 def workload_report(result: Result, pen: Pen) -> str:
     lines = [line for workload in result.workloads for line in (*_details(workload, pen), "")]
-    return "\n".join((*lines, *_closing_lines(result, pen))).rstrip("\n") + "\n"
+    return as_text((*lines, *_closing_lines(result, pen))).rstrip("\n") + "\n"
 
 
 def _closing_lines(result: Result, pen: Pen) -> Iterator[str]:

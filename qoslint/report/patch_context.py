@@ -4,13 +4,27 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterator
 
+from qoslint.model.secrets import has_credential, names_credential
 from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Node, descendants
 
 _LINES = 3
 _MENTIONS_SECRET = re.compile(r"\bSecret|\bsecretGenerator\b|\bstringData\b")
-# In a values file nothing marks what will go into a Secret, but its key often says so.
-_CREDENTIAL = re.compile(r"passw|secret|token|credential|private|key\W*:", re.IGNORECASE)
+# In a values file nothing marks what will go into a Secret. So a value is shown only if it is known to be harmless.
+_HARMLESS_KEY = (
+    r"""["']?[\w./-]*(?:name|namespace|kind|version|image|repository|registry|tag|policy|port|path|protocol|type"""
+    r"|app|cpu|memory|storage|class|schedule|os|arch)[\"']?"
+)
+_SCALAR = r"""(?:"[^"]*+"|'[^']*+'|[^\s,{}\[\]"']++)"""
+_HARMLESS = "|".join(
+    (
+        rf"""(?:{_HARMLESS_KEY}:[ \t]*+(?![|>]){_SCALAR})""",
+        r"""(?:["'][\w./-]++["']:|[\w./-]++:(?!\S))""",  # a key
+        r"""["']?(?:[0-9.]{1,16}(?:[mkg]i?b?|[tpe]i)?|true|false|null|yes|no)["']?(?=[\s,}\]]|$)""",
+        r"[&*][\w-]++(?=[\s,}\]]|$)|!!\w++|<<:|[-\s,{}\[\]]",
+    )
+)
+_HARMLESS_LINE = re.compile(rf"(?:{_HARMLESS})*+(?:(?<!\S)#.*)?", re.IGNORECASE)
 
 
 class ContextLines:
@@ -33,11 +47,14 @@ class ContextLines:
 
     def _can_show(self, number: int) -> bool:
         line = self._lines[number].removesuffix("\n").removesuffix("\r").removeprefix("" if number else "\ufeff")
-        return number + 1 not in self._secret and re.sub(r"[\t\xa0]", " ", line).isprintable()
+        if number + 1 in self._secret or not re.sub(r"[\t\xa0]", " ", line).isprintable():
+            return False
+        # `##[` would begin a workflow command in the log of a GitHub job.
+        return bool(_HARMLESS_LINE.fullmatch(line)) and not has_credential(line) and "##[" not in line
 
     def _is_worth_showing(self, number: int) -> bool:
         line = self._lines[number]
-        return self._can_show(number) and not line.startswith("---") and not _CREDENTIAL.search(line)
+        return self._can_show(number) and not line.startswith("---") and not names_credential(line)
 
 
 def _secret_lines(text: str) -> Iterator[int]:

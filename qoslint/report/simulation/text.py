@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from qoslint.model.result import Result
 from qoslint.model.simulation import LoadOutcome, Meter, NodeOutcome, PodOutcome, Simulation, approximate
 from qoslint.model.spelling import counted
-from qoslint.report import bars, summary
+from qoslint.report import bars, summary, text
 from qoslint.report.simulation import words
 from qoslint.report.terminal import CLASS_STYLES, Pen, Styled
 
@@ -33,7 +33,7 @@ def as_text(simulation: Simulation, pen: Pen, *, verbose: bool = False) -> str:
         sections.append([*_notes(simulation, pen), _cpu_totals(outcome), _verdict(outcome, pen)])
     if simulation.exit_code:
         sections[-1].append(pen("The run is incomplete.", "bold red"))
-    return "\n\n".join("\n".join(lines) for lines in sections if lines) + "\n"
+    return text.as_text(["\n\n".join("\n".join(lines) for lines in sections if lines)])
 
 
 def _node_sections(outcome: LoadOutcome, pen: Pen, *, verbose: bool) -> Iterator[list[str]]:

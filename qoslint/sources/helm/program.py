@@ -13,9 +13,11 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from qoslint.config.settings import Options
+from qoslint.model.secrets import without_url_credentials
 from qoslint.sources.helm.archives import ChartError, pack
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.packages import Package
+from qoslint.sources.helm.redaction import redact
 from qoslint.system import process
 from qoslint.system.files import describe
 from qoslint.system.memo import Memo, digest
@@ -40,7 +42,8 @@ class Helm(NamedTuple):
     def template(self, package: Package, values: Sequence[File], sets: Sequence[str], alter: Alter) -> str:
         files = dict(entries(package, alter))
         options = [f"--set{'-string' if each.partition('=')[0] in self.string_keys else ''}={each}" for each in sets]
-        run = partial(template_files, files, values, [*self.flags, *options], self.release_name)
+        hide = partial(redact, package=package, supplied=values, sets=sets)
+        run = partial(template_files, files, values, [*self.flags, *options], self.release_name, hide)
         if self.memo is None:
             return run()
         contents = digest((*files, *files.values(), *(file.data for file in values)))
@@ -57,9 +60,13 @@ def common_flags(namespace: str, version: str, api_versions: Sequence[str]) -> t
 
 
 def template_files(
-    files: Mapping[str, bytes], values: Sequence[File] = (), options: Sequence[str] = (), release_name: str = "release"
+    files: Mapping[str, bytes],
+    values: Sequence[File] = (),
+    options: Sequence[str] = (),
+    release_name: str = "release",
+    hide: Callable[[str], str] = str,
 ) -> str:
-    """Renders the chart that is made of these files."""
+    """Renders the chart that is made of these files. `hide` removes from an error what must not be shown."""
     with _scratch() as folder:
         (folder / "chart.tgz").write_bytes(pack(files.items()))
         names = {f"values-{index}.yaml": file for index, file in enumerate(values)}
@@ -67,7 +74,7 @@ def template_files(
             (folder / name).write_bytes(file.data)
         arguments = ["template", "--skip-tests", *options, *(f"--values={name}" for name in names)]
         real_names = {name: file.path for name, file in names.items()}
-        return run_helm([*arguments, "--", release_name, "./chart.tgz"], folder, real_names=real_names)
+        return run_helm([*arguments, "--", release_name, "./chart.tgz"], folder, real_names=real_names, hide=hide)
 
 
 def needs_network(schema: bytes) -> bool:
@@ -106,7 +113,12 @@ def _scratch() -> Iterator[Path]:
 
 
 def run_helm(
-    arguments: list[str], folder: Path, *, real_names: Mapping[str, str] = _NONE, environment: Mapping[str, str] = _NONE
+    arguments: list[str],
+    folder: Path,
+    *,
+    real_names: Mapping[str, str] = _NONE,
+    environment: Mapping[str, str] = _NONE,
+    hide: Callable[[str], str] = str,
 ) -> str:
     """Returns what helm prints, or raises ChartError. `real_names` are shown in place of the values files' names."""
     program = shutil.which("helm")
@@ -122,7 +134,7 @@ def run_helm(
     except (process.ToolError, ValueError) as error:
         raise ChartError(str(error)) from None
     if done.code != 0:
-        raise ChartError(f"helm: {_message(done.stderr, real_names) or f'exit code {done.code}'}")
+        raise ChartError(f"helm: {_message(hide(done.stderr), real_names) or f'exit code {done.code}'}")
     return done.stdout.decode(errors="replace").replace("\r\n", "\n")
 
 
@@ -135,10 +147,9 @@ def _environment(folder: Path) -> dict[str, str]:
 
 
 def _message(stderr: str, real_names: Mapping[str, str]) -> str:
-    """Returns helm's error on one line, without the warnings before it or what it quotes of the output."""
+    """Returns helm's error on one line, without the warnings before it."""
     start = re.search(r"^Error: ", stderr, re.MULTILINE)
     text = " ".join(stderr[start.end() if start else 0 :].partition("\nUse --debug flag")[0].split())
-    if "YAML parse error" in text:
-        text = re.sub(r"(invalid map key|unknown anchor|cannot decode|unsupported map key)\b.*", r"\1", text)
+    text = without_url_credentials(text)
     text = re.sub(r"\bvalues-[0-9]+\.yaml", lambda match: real_names.get(match[0], match[0]), text)
     return text if len(text) <= _MAX_MESSAGE else f"{text[: _MAX_MESSAGE // 2]} ... {text[-_MAX_MESSAGE // 2 :]}"

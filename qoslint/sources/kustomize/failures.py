@@ -5,6 +5,7 @@ import re
 
 from qoslint.model.scope import Gap, GapKind
 from qoslint.model.scope_id import ScopeId
+from qoslint.model.secrets import without_url_credentials
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.read.inputs import is_manifest_name
@@ -24,6 +25,8 @@ _BASE = r"(?s).*(?:recursed accumulation of path|couldn't make target for path) 
 _REWRITES = (
     (r"(?s) with config: `.*`:", ":"),
     (r"(?s)(unable to parse SM or JSON patch|illegally qualifies as both).*", r"\1"),
+    (r"(?s)(invalid document separator|out of bounds for value|must have even length contents).*", r"\1"),
+    (r"(?s)(must specify a target for (?:JSON )?patch|marshalling yaml from res|unquoted value)\b.*", r"\1"),
     (r"(?s)literal sources \[.*", "a literal is not of the form key=value"),
     (r"(?s)line \[[\d ]*\] has invalid utf8.*", "a line is not UTF-8"),
     (r"(?s)\"[^\n]*\" is not a valid key name.*", "a line does not start with a valid key"),
@@ -99,7 +102,7 @@ def _network(scope: ScopeId, closure: Closure) -> Gap | None:
     for reference in closure.references:
         if reference.is_remote:
             what = "base" if reference.role is ReferenceKind.RESOURCE else "file"
-            address = excerpted(_without_credentials(reference.written), 200)
+            address = excerpted(without_url_credentials(reference.written), 200)
             return _gap(scope, reference.span, f"needs the remote {what} {address}; --allow-network fetches it")
     for config in closure.configs:
         for chart, span in config.instructions.charts:
@@ -125,9 +128,5 @@ def reason_from(stderr: str, prefix: str) -> str:
     for pattern, replacement in _REWRITES:
         text = re.sub(pattern, replacement, text)
     text = (f"in {shown(base[1])}: " if base and base[1] else "") + text.replace(os.getcwd() + os.sep, "")
-    text = _without_credentials("".join(filter(str.isprintable, " ".join(text.split()))))
+    text = without_url_credentials("".join(filter(str.isprintable, " ".join(text.split()))))
     return text if len(text) <= _MAX_LENGTH else text[:_MAX_LENGTH] + "..."
-
-
-def _without_credentials(text: str) -> str:
-    return re.sub(r"(?i)(?<=[?&])(\w*token)=[^&\s'\"]*", r"\1=...", re.sub(r"(?<=://)(?!git@)[^/@\s]*@", "", text))
