@@ -10,7 +10,11 @@ def main() -> None:
     gc.disable()
     try:
         from qoslint.cli import command_line
+        from qoslint.cli.signals import handle_cancelling
+        from qoslint.cli.streams import guard_standard_streams
 
+        guard_standard_streams()
+        handle_cancelling()
         command_line(prog_name="qoslint")
     except SystemExit as leaving:
         # A cycle that holds the run's records, so that they are left to the system and not freed one by one.

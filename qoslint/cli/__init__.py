@@ -1,17 +1,18 @@
 """The command line: arguments and exit codes. A command is imported only when it is used."""
 
 import importlib
+import sys
 from typing import Any
 
 import click
 
 from qoslint import __version__
+from qoslint.cli.output import emit_error
+from qoslint.cli.signals import exit_code_of
 from qoslint.model.result import RunError
-from qoslint.report.terminal import printable
 
 _COMMANDS = ("check", "explain", "simulate", "hook", "rules", "snapshot")
 _UNTRUSTED = 2  # the exit code of a run that cannot be trusted
-_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -24,14 +25,18 @@ class _Commands(click.Group):
         command: click.Command = importlib.import_module(f"{__name__}.{cmd_name}").command
         return command
 
+    def main(self, *arguments: Any, **keywords: Any) -> Any:
+        try:
+            return super().main(*arguments, **keywords)
+        except RunError as error:
+            emit_error(f"error: {error}")
+            sys.exit(_UNTRUSTED)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except RunError as error:
-            click.echo("error: " + "\n".join(map(printable, str(error).split("\n"))), err=True)
-            ctx.exit(_UNTRUSTED)
-        except KeyboardInterrupt:
-            ctx.exit(_INTERRUPTED)
+        except KeyboardInterrupt as interrupt:  # click would exit with 1, which means findings
+            ctx.exit(exit_code_of(interrupt))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

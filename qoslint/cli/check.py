@@ -5,10 +5,11 @@ from typing import Any
 
 import click
 
-from qoslint.cli.fixing import Fixing, emit_report, fix_options
+from qoslint.cli.fixing import Fixing, emit_report, fix_options, naming_fixed_files
 from qoslint.cli.gate import Outputs, gate_options
 from qoslint.cli.options import input_options, paths_argument, rule_options, take_settings
 from qoslint.cli.output import terminal_pen
+from qoslint.cli.overwriting import named_inputs
 from qoslint.report.formats import FORMATS
 
 
@@ -29,8 +30,12 @@ def command(output_format: str, verbose: bool, **arguments: Any) -> None:
     Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
     """
     outputs = Outputs.take(output_format, verbose, arguments)
-    result = Fixing.take(arguments).run(take_settings(arguments), arguments.get("changed"), located=outputs.has("json"))
-    result = outputs.with_baseline_written(result)
-    emit_report(FORMATS[output_format](result, terminal_pen(), verbose=verbose), result, output_format)
+    fixing, settings = Fixing.take(arguments), take_settings(arguments)
+    outputs.protect(named_inputs(settings))
+    with naming_fixed_files() as planned:
+        result = fixing.run(settings, arguments.get("changed"), planned, located=outputs.has("json"))
+        outputs.protect(result.was_read)  # only now is it known what charts and kustomizations read
+        result = outputs.with_baseline_written(result)
+        emit_report(FORMATS[output_format](result, terminal_pen(), verbose=verbose), result, output_format)
     outputs.write(result)
     sys.exit(result.exit_code)

@@ -1,19 +1,22 @@
 """The options of `check` and `hook` that fix, and what they print besides the report."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import click
 
 from qoslint.cli.options import together
-from qoslint.cli.output import emit, emit_bytes
+from qoslint.cli.output import emit, emit_bytes, emit_error
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result, RunError
+from qoslint.model.spelling import counted
 from qoslint.pipeline.checking import check
 from qoslint.report.fixes import fix_lines
 from qoslint.report.terminal import Pen, printable
 from qoslint.report.text import as_text
+from qoslint.system.writing import has_content
 
 fix_options = together(
     click.option("--fix", is_flag=True, help="Mend in place what has one right answer."),
@@ -34,12 +37,28 @@ class Fixing(NamedTuple):
             raise RunError("--unsafe-fixes needs --fix or --diff")
         return fixing
 
-    def run(self, settings: Settings, changed: Sequence[str] | None, *, located: bool) -> Result:
+    def run(
+        self, settings: Settings, changed: Sequence[str] | None, planned: dict[str, bytes], *, located: bool
+    ) -> Result:
         if not (self.fix or self.diff):
             return check(settings, changed, located=located)
         from qoslint.pipeline.fixing import fix
 
-        return fix(settings, changed, located=located, unsafe=self.unsafe_fixes, writes=not self.diff)
+        return fix(settings, changed, planned, located=located, unsafe=self.unsafe_fixes, writes=not self.diff)
+
+
+@contextmanager
+def naming_fixed_files() -> Iterator[dict[str, bytes]]:
+    """Yields a dict for what --fix is about to write. If the run stops before its report, lists what was written."""
+    planned: dict[str, bytes] = {}
+    try:
+        yield planned
+    except BaseException:
+        # The disk is asked, since a signal can come between a write and any note of it.
+        if written := [path for path, data in planned.items() if has_content(path, data)]:
+            lines = (f"--fix was stopped after it had changed {counted(len(written), 'file')}:", *written)
+            emit_error("\n  ".join(lines))
+        raise
 
 
 def emit_report(report: str, result: Result, output_format: str) -> None:
@@ -53,5 +72,4 @@ def emit_report(report: str, result: Result, output_format: str) -> None:
     if mending and output_format not in ("text", "concise", "json"):  # the others have no place for this
         click.echo(as_text(fix_lines(mending, Pen())), nl=False, err=True)
     for path, reason in mending.unwritten if mending else ():
-        line = printable(f"error: {path} was not fixed, and is left as it is: {reason}")
-        click.echo(as_text([line]), nl=False, err=True)
+        emit_error(printable(f"error: {path} was not fixed, and is left as it is: {reason}"))

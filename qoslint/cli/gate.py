@@ -1,23 +1,21 @@
 """The options of `check` and `hook` for CI (--since, baselines and --report), and the files that they write."""
 
 import os
-import re
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import click
 
 from qoslint.cli.options import PATH, together
+from qoslint.cli.overwriting import refuse_to_overwrite
 from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import did_you_mean, excerpted
 from qoslint.report.formats import FORMATS
 from qoslint.report.summary import unchecked_lines
 from qoslint.report.terminal import Pen
 from qoslint.report.text import as_text
-from qoslint.system.files import UnreadableError, describe
-from qoslint.workspace import Workspace
-
-_MANIFEST = rb"""(?m)^[ {-]*"?apiVersion"?\s*:"""
+from qoslint.system.files import describe
+from qoslint.system.writing import UnwritableError, descriptor_of, write_atomically
 
 gate_options = together(
     click.option("--since", metavar="REV", help="Report only what is new or worse since the merge base with REV."),
@@ -47,12 +45,20 @@ class Outputs(NamedTuple):
         written = [path for _, path in reports] + [baseline or arguments["baseline"]]
         places = [os.path.realpath(path) for path in written if path]
         for (_, path), place in zip(reports, places, strict=False):
-            if places.count(place) > 1 and (os.path.isfile(place) or not os.path.exists(place)):
+            is_file = os.path.isfile(path) or not os.path.exists(path)
+            if places.count(place) > 1 and is_file and descriptor_of(path) is None:
                 raise RunError(f"--report: {path} is named for something else too")
         return cls(output_format=output_format, verbose=verbose, reports=reports, baseline=baseline)
 
     def has(self, name: str) -> bool:
         return name == self.output_format or any(name == each for each, _ in self.reports)
+
+    def protect(self, is_input: Callable[[str], bool]) -> None:
+        """Raises RunError if writing would replace a file of the user's."""
+        for _, path in self.reports:
+            refuse_to_overwrite("--report", path, is_input)
+        if self.baseline is not None:
+            refuse_to_overwrite("--write-baseline", self.baseline, is_input)
 
     def with_baseline_written(self, result: Result) -> Result:
         if self.baseline is None:
@@ -82,15 +88,10 @@ def _parse_report_option(text: str) -> tuple[str, str]:
         raise RunError(f"--report takes FORMAT=PATH, and there is no format named {excerpted(name)}{hint}")
     if not path or path == "-":
         raise RunError(f"--report {name}=PATH needs a path; for standard output, use --format {name}")
-    with suppress(UnreadableError):
-        if os.path.isfile(path) and re.search(_MANIFEST, Workspace().read(path)):
-            raise RunError(f"--report: {path} is a manifest, and was left alone; name the file to write")
     return name, path
 
 
 def _write_report(path: str, text: str) -> str | None:
-    from qoslint.system.writing import UnwritableError, write_atomically
-
     try:
         os.makedirs(os.path.dirname(path) or ".", exist_ok=True)
         write_atomically(path, text.encode(errors="backslashreplace"))

@@ -1,12 +1,11 @@
-"""Writes to standard output, with colour only on a terminal."""
+"""Writes to standard output, with colour only on a terminal, and to standard error."""
 
 import os
 import sys
-from typing import IO, Any
 
-from qoslint.model.result import RunError
-from qoslint.report.terminal import Pen
-from qoslint.system.files import describe
+from qoslint.model.secrets import without_url_credentials
+from qoslint.report.terminal import Pen, printable
+from qoslint.report.text import as_text
 
 
 def terminal_pen() -> Pen:
@@ -14,22 +13,17 @@ def terminal_pen() -> Pen:
 
 
 def emit(text: str) -> None:
-    """Prints text. A closed pipe, as under `| head`, is no error and does not change the exit code."""
     encoding = sys.stdout.encoding or "utf-8"
-    _send(sys.stdout, text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.write(text if text.isascii() else text.encode(encoding, "backslashreplace").decode(encoding))
+    sys.stdout.flush()
 
 
 def emit_bytes(data: bytes) -> None:
     """Prints bytes as they are, whatever the locale and the platform's line ending."""
-    _send(sys.stdout.buffer, data)
+    sys.stdout.buffer.write(data)
+    sys.stdout.buffer.flush()
 
 
-def _send(stream: IO[Any], output: str | bytes) -> None:
-    try:
-        stream.write(output)
-        stream.flush()
-    except OSError as error:
-        # Python would fail again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if not isinstance(error, BrokenPipeError):
-            raise RunError(f"cannot write the report: {describe(error)}") from None
+def emit_error(message: str) -> None:
+    """Prints a message that may quote a server or a file, so that it can act on neither a terminal nor a CI log."""
+    print(as_text(map(printable, without_url_credentials(message).split("\n"))), end="", file=sys.stderr, flush=True)

@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from qoslint.cli.options import connection_options, take_settings
-from qoslint.cli.output import emit
+from qoslint.cli.output import emit, emit_error
 
 
 @click.command("snapshot", short_help="Print a cluster's policies and nodes, for --cluster-file.")
@@ -27,4 +27,4 @@ def command(**arguments: Any) -> None:
     inventory = take_snapshot(take_settings(arguments))
     emit(render(inventory))
     for gap in gaps(inventory.coverage):
-        click.echo(f"warning: {gap}", err=True)
+        emit_error(f"warning: {gap}")

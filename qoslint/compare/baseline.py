@@ -94,7 +94,7 @@ def _refuse_newer(path: str, data: Any) -> None:
 
 
 def _refuse_to_replace(path: str) -> None:
-    """Refuses to replace a manifest, as `--write-baseline web.yaml` would, or the baseline of a newer release."""
+    """Refuses to replace the baseline of a newer release."""
     try:
         data = Workspace().read(path, MAX_BYTES) if os.path.isfile(path) else b""
         _refuse_newer(path, json.loads(data))
@@ -102,8 +102,6 @@ def _refuse_to_replace(path: str) -> None:
         raise RunError(f"baseline {path}: {error}") from None
     except (ValueError, RecursionError):
         pass
-    if re.search(rb"""(?m)(?:^|[{,])[ -]*["']?apiVersion["']?\s*:""", data):
-        raise RunError(f"--write-baseline: {path} is a manifest, and was left alone; name the file to write")
 
 
 def _validate(path: str, data: Any, text: str) -> None:

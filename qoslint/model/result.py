@@ -25,6 +25,7 @@ class Result(NamedTuple):
     unchecked: tuple[Gap, ...]
     remarks: tuple[str, ...]  # what was assumed
     text_of: Callable[[str], str] = lambda _: ""  # a file as the run saw it, for excerpts
+    was_read: Callable[[str], bool] = lambda _: False  # whether a file is an input of the run
     files: int = 0
     objects: int = 0
     foreign_files: int = 0

@@ -27,8 +27,19 @@ _MOST_ROUNDS = 100  # each fixes something, and most runs need one or two
 _CHANGED = "it changed since it was read"
 
 
-def fix(settings: Settings, changed: Sequence[str] | None, *, located: bool, unsafe: bool, writes: bool) -> Result:
-    """Returns what remains once the files are written. Without `writes`, every finding remains, beside a patch."""
+def fix(
+    settings: Settings,
+    changed: Sequence[str] | None,
+    planned: dict[str, bytes],
+    *,
+    located: bool,
+    unsafe: bool,
+    writes: bool,
+) -> Result:
+    """Returns what remains once the files are written. Without `writes`, every finding remains, beside a patch.
+
+    The new contents are put in `planned` before any is written, for a caller that is interrupted.
+    """
     selected_rules(settings)  # a misspelt rule is reported before anything slow starts
     with start_run(settings, changed) as run:
         run = run._replace(read_options=run.read_options._replace(keeps_output=True))
@@ -37,6 +48,7 @@ def fix(settings: Settings, changed: Sequence[str] | None, *, located: bool, uns
         last = fixer.fix_all(first)
         if not writes:
             return fixer.add_account(first, last, patch(fixer.drafts.changed))
+        planned.update((draft.path, draft.data) for draft in fixer.drafts.changed)
         if not fixer.write():
             last = fixer.report()
         return fixer.add_account(last, last)

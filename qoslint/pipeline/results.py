@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap
+from qoslint.model.secrets import without_url_credentials
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import ResolvedPart
@@ -29,6 +30,9 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
         unchecked.append(Gap(", ".join(paths) or "the cluster", "no Kubernetes object was found", fatal=True))
     unchecked += unmatched_expectations(run, resolved)
     remarks = [remark for resolved_part in resolved for remark in resolved_part.scope.remarks]
+    # Reasons and remarks quote addresses from charts and kustomizations, and end up in pull requests.
+    unchecked = [gap._replace(reason=without_url_credentials(gap.reason)) for gap in unchecked]
+    remarks = list(map(without_url_credentials, remarks))
     if located:
         trace_in_parallel(resolved)
     return Result(
@@ -37,6 +41,7 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
         unchecked=tuple(gap for _, gap in sorted({gap.reading_order(): gap for gap in unchecked}.items())),
         remarks=tuple(dict.fromkeys((*remarks, *unused_targets(run)))),
         text_of=run.workspace.text,
+        was_read=run.workspace.was_read,
         files=sum(each.files for each in contents),
         objects=objects,
         foreign_files=sum(each.foreign_files for each in contents),

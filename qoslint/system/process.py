@@ -57,6 +57,7 @@ def run(
         finally:
             running.discard(process)
             _end(process)
+            process.wait()  # which `with` skips after Ctrl-C
     return Completed(process.returncode, stdout, stderr.decode(errors="replace"))
 
 

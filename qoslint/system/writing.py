@@ -1,6 +1,7 @@
 """Writes files atomically: a write that fails or is interrupted leaves the old file as it was."""
 
 import os
+import re
 import stat
 from contextlib import suppress
 
@@ -20,15 +21,33 @@ def write_atomically(path: str, data: bytes, *, replacing: bytes | None = None) 
     """
     try:
         status = _stat_or_none(path)
-        if status is None or stat.S_ISREG(status.st_mode):
+        if replacing is None and (descriptor := descriptor_of(path)) is not None:
+            with open(descriptor, "wb", closefd=False) as stream:
+                stream.write(data)
+        elif status is None or stat.S_ISREG(status.st_mode):
             _replace(os.path.realpath(path), data, status, replacing)
         elif replacing is not None:
             raise UnwritableError("not a regular file")
         else:
             with open(path, "wb") as stream:  # a pipe or a device, which must not be replaced by a file
                 stream.write(data)
+    except BrokenPipeError:
+        pass  # the reader has seen enough, as under `| head`
     except OSError as error:
         raise UnwritableError(describe(error)) from None
+
+
+def descriptor_of(path: str) -> int | None:
+    """Returns the open descriptor that a path such as /dev/stdout stands for.
+
+    Writing to it by name would replace the log that it is redirected to.
+    """
+    numbered = re.fullmatch(r"/(?:dev|proc/self)/fd/([0-9]{1,9})", os.path.abspath(path))
+    for descriptor in (int(numbered[1]),) if numbered else (1, 2):
+        with suppress(OSError):
+            if os.path.samestat(os.stat(path), os.fstat(descriptor)):
+                return descriptor
+    return None
 
 
 def check_replaceable(path: str) -> None:
@@ -56,7 +75,7 @@ def _replace(target: str, data: bytes, status: os.stat_result | None, replacing:
         _write_temporary(temporary, data, status)
         if status is not None:
             _copy_attributes(target, temporary, status)
-        if replacing is not None and not _has_content(target, replacing):
+        if replacing is not None and not has_content(target, replacing):
             raise UnwritableError("it changed since it was read")
         os.replace(temporary, target)
     except BaseException:
@@ -92,9 +111,9 @@ def _copy_attributes(target: str, temporary: str, status: os.stat_result) -> Non
         os.chmod(temporary, stat.S_IMODE(status.st_mode))
 
 
-def _has_content(path: str, data: bytes) -> bool:
+def has_content(path: str, data: bytes) -> bool:
     try:
         with open(path, "rb") as file:
             return file.read(len(data) + 1) == data
-    except FileNotFoundError:
+    except OSError:
         return False

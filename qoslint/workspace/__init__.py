@@ -31,6 +31,7 @@ class Workspace:
     def __init__(self) -> None:
         self._streams: dict[str, bytes] = {}
         self._real_paths: dict[str, str] = {}
+        self._read_paths: set[str] = set()
 
     def disk_path(self, path: str) -> str:
         """Returns where on the disk this workspace keeps a path."""
@@ -47,7 +48,13 @@ class Workspace:
         data, is_regular = read_file(self.disk_path(path), limit)
         if not is_regular:
             self._streams[path] = data
+        elif data:
+            self._read_paths.add(path)
         return data
+
+    def was_read(self, path: str) -> bool:
+        """Whether anything has been read from this file, under any of its names."""
+        return self.real(path) in map(self.real, self._read_paths)
 
     def read_if_there(self, path: str) -> bytes:
         """Returns a file's contents, or nothing if it cannot be read."""

@@ -54,6 +54,9 @@ class Overlay(Workspace):
         data = self._files.get(self.real(path))
         return self._lower.read(path, limit) if data is None else data
 
+    def was_read(self, path: str) -> bool:
+        return self._lower.was_read(path)
+
     def entries(self, folder: str) -> Mapping[str, Entry]:
         added = self._added.get(self.real(folder), {})
         found = added if added and not self._lower.exists(folder) else {**self._lower.entries(folder), **added}

@@ -1,0 +1,69 @@
+"""Keeps --report and --write-baseline from replacing a file that the user would lose."""
+
+import os
+import re
+from collections.abc import Callable
+
+from qoslint.config.settings import Settings
+from qoslint.model.result import RunError
+from qoslint.read.inputs import is_manifest_name
+from qoslint.system.files import UnreadableError
+from qoslint.system.writing import descriptor_of
+from qoslint.workspace import Workspace
+
+_MANIFEST = r"""(?m)(?:^|[{,])[ -]*["']?apiVersion["']?\s*:"""
+# These look only at how a file starts or ends, since ours may be cut short or have a merge conflict.
+_BASELINE = r"""\A(?:<<<<<<<.*\n)?\s*\{\s*(?:"version":\s*\d+,\s*"baseline"|"baseline":\s*\[)|\A<<<<<<<.*\n\Z"""
+_REPORT = "|".join(
+    (
+        r"""\A\{\s*"version": \d+,\s*"findings":""",
+        r"""\A\{\s*"\$schema": "[^"]*sarif[^\0]{0,300}"name": "qoslint""",
+        r"""\A\[\s*(?:\]\s*\Z|\{\s*"check_name":)""",
+        r"""\A<\?xml.*\s*<testsuites name="qoslint""",
+        r"\A## qoslint\s",
+        r"(?m:^Checked [\d,]+ workloads? in [\d,]+ files?\b)",
+    )
+)
+
+
+def refuse_to_overwrite(flag: str, path: str, is_input: Callable[[str], bool]) -> None:
+    """Raises RunError if the file is an input, or YAML or JSON that this flag did not write."""
+    if not os.path.isfile(path) or descriptor_of(path) is not None:
+        return
+    try:
+        data = Workspace().read(path)
+    except UnreadableError as error:
+        raise RunError(f"{flag}: {path} cannot be read, and was left alone: {error}") from None
+    text = data.decode("utf-8-sig", "replace").replace("\0", "")  # without zeros, UTF-16 reads as ASCII
+    pattern, own = (_BASELINE, "a baseline") if flag == "--write-baseline" else (_REPORT, "a report of qoslint's")
+    if re.search(pattern, text):
+        return
+    if re.search(_MANIFEST, text.lstrip("\ufffd")):
+        what = "a manifest"
+    elif is_input(path):
+        what = "an input of this run"
+    elif text.strip() and (is_manifest_name(os.path.basename(path)) or _is_json(text)):
+        what = f"not {own}"
+    else:
+        return
+    raise RunError(f"{flag}: {path} is {what}, and was left alone; name another file to write")
+
+
+def named_inputs(settings: Settings) -> Callable[[str], bool]:
+    """Returns a test for the files that the flags and the config name."""
+    options = settings.options
+    targets = (*settings.targets, *settings.config.targets)
+    named = (
+        *(path for target in targets for path in (*target.paths, *target.values, *target.cluster_files)),
+        *(settings.config.path, options.baseline, options.kubeconfig),
+    )
+    return lambda path: any(each and os.path.isfile(each) and os.path.samefile(path, each) for each in named)
+
+
+def _is_json(text: str) -> bool:
+    import json
+
+    try:
+        return isinstance(json.loads(text), dict | list)
+    except (ValueError, RecursionError):
+        return False
