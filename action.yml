@@ -4,7 +4,7 @@ branding: {icon: shield, color: blue}
 
 inputs:
   paths:
-    description: Files, folders, charts and kustomizations, parted by white space. The default is that of `qoslint check`.
+    description: Files, folders, charts and kustomizations, separated by spaces. The default is that of `qoslint check`.
     default: ""
   since:
     description: >-
@@ -15,7 +15,7 @@ inputs:
     description: A file to write SARIF to.
     default: ""
   args:
-    description: More options of `qoslint check`, parted by white space.
+    description: More options of `qoslint check`, separated by spaces.
     default: ""
   working-directory:
     description: Where to run, and so where `paths` and `sarif` start.
@@ -37,6 +37,9 @@ runs:
       env:
         PYTHON: ${{ steps.python.outputs.python-path }}
       run: |
+        # Outside /opt/hostedtoolcache, as on a self-hosted runner, this Python cannot find its own shared library.
+        LD_LIBRARY_PATH=$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+        export LD_LIBRARY_PATH
         # -I keeps the checkout off the module path.
         "$PYTHON" -I -m venv "$RUNNER_TEMP/qoslint"
         programs=$RUNNER_TEMP/qoslint/bin
@@ -48,6 +51,7 @@ runs:
       shell: bash
       working-directory: ${{ inputs.working-directory }}
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         QOSLINT: ${{ steps.install.outputs.program }}
         PATHS: ${{ inputs.paths }}
         SINCE: ${{ inputs.since }}
@@ -68,6 +72,8 @@ runs:
             SINCE=$GROUP_BASE
           fi
         fi
+        LD_LIBRARY_PATH=$(dirname "$PYTHON")/../lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+        export LD_LIBRARY_PATH
         set -f # the words are split, and not expanded
         # shellcheck disable=SC2086
-        "$QOSLINT" check --format github ${SINCE:+"--since=$SINCE"} ${SARIF:+"--report=sarif=$SARIF"} $ARGS -- $PATHS
+        exec "$QOSLINT" check --format github ${SINCE:+"--since=$SINCE"} ${SARIF:+"--report=sarif=$SARIF"} $ARGS -- $PATHS

@@ -1,5 +1,8 @@
 """`qoslint hook`. It is `check` with other arguments, so it has every option that `check` has."""
 
+import os
+from itertools import takewhile
+
 import click
 
 from qoslint.cli import check
@@ -12,7 +15,16 @@ rechecks its namespace. Staged deletions count too. With no FILE, everything tha
 Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
 """
 
-command = click.Command(
+
+class _Hook(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """pre-commit puts the files last, with no `--` before them. One named `-x.yaml` must not read as an option."""
+        files = list(takewhile(os.path.lexists, reversed(args)))[::-1]
+        as_paths = [os.path.join(".", name) if name.startswith("-") else name for name in files]
+        return super().parse_args(ctx, args[: len(args) - len(files)] + as_paths)
+
+
+command = _Hook(
     "hook",
     callback=check.command.callback,
     params=[

@@ -58,7 +58,7 @@ def pull_request(repository):
 def check(pull_request, repository, tmp_path, monkeypatch):
     """Clones as actions/checkout does, and runs the last step."""
 
-    def run(*clone, event="pull_request", group_base="", program=None, **inputs):
+    def run(*clone, event="pull_request", group_base="", program=None, python=sys.executable, **inputs):
         git("clone", "--quiet", *clone, repository.as_uri(), tmp_path / "workspace")
         monkeypatch.chdir(tmp_path / "workspace")
         runner = {
@@ -70,6 +70,7 @@ def check(pull_request, repository, tmp_path, monkeypatch):
         }
         context = {f"inputs.{name.replace('_', '-')}": value for name, value in inputs.items()}
         context["steps.install.outputs.program"] = program or os.path.join(PROGRAMS, "qoslint")
+        context["steps.python.outputs.python-path"] = python
         done = run_step(CHECK, context | {"github.event.merge_group.base_sha": group_base}, runner)
         return done.returncode, re.findall(r"(?m)^::\w+ file=(.*?),.*?%3A (.*?)::", done.stdout)
 
@@ -93,6 +94,26 @@ def test_the_action_installs_itself_and_gates_a_depth_1_checkout(check, tmp_path
     assert (name, check("--depth=1", program=program, sarif="out/a b.sarif")) == ("program", REGRESSION)
     assert "Guaranteed \u2192 Burstable" in (tmp_path / "summary.md").read_text(encoding="utf-8")
     assert len(json.loads(Path("out/a b.sarif").read_text())["runs"][0]["results"]) == 3
+
+
+def test_both_steps_tell_python_where_its_shared_library_is(check, tmp_path):
+    """setup-python's builds look for it in /opt/hostedtoolcache, and self-hosted runners install them elsewhere."""
+    script = '#!/bin/sh\n[ -f "${LD_LIBRARY_PATH%%:*}/libpython.so" ] && exit 42\nexit 127\n'
+    write(tmp_path / "tool cache/lib/libpython.so", "")
+    (python := write(tmp_path / "tool cache/bin/python", script)).chmod(0o755)
+    context = {"steps.python.outputs.python-path": str(python)}
+    assert run_step(INSTALL, context, {"RUNNER_TEMP": tmp_path}).returncode == 42
+    assert check(program=str(python), python=str(python)) == (42, [])
+
+
+def test_the_code_scanning_recipe_has_what_a_private_repository_needs():
+    permissions = YAML(typ="safe").load(WORKFLOWS[1])["permissions"]
+    assert permissions == {"actions": "read", "contents": "read", "security-events": "write"}
+
+
+def test_a_partial_clone_fetches_the_base_from_its_remote(check, repository):
+    git("config", "uploadpack.allowFilter", "true")
+    assert check("--filter=blob:none") == REGRESSION
 
 
 def test_a_checkout_of_the_branch_itself(check):

@@ -89,6 +89,14 @@ def test_an_unrelated_commit_prints_only_the_lines_of_pre_commit(shop):
     assert [line for line in ran.err.splitlines()[1:] if line and not line.startswith("- ")] == []
 
 
+@pytest.mark.parametrize("name", ["-x.yaml", "-f.yaml", "--fail-on=never/web.yaml"])
+def test_a_file_whose_name_looks_like_an_option(shop, name):
+    write(name, deployment(memory="400m"))
+    ran = shop.commit()
+    assert ran.code == 1
+    assert f"--> {name}:" in ran.err
+
+
 def test_what_is_staged_is_judged_and_not_what_is_on_disk(shop):
     write("apps/web.yaml", deployment(memory="400m"))
     git("add", "apps/web.yaml")
