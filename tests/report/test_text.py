@@ -90,3 +90,19 @@ def test_a_long_line_is_clipped_around_the_finding():
     excerpt, marks = lines[3:5]
     assert len(excerpt) < 120
     assert excerpt[marks.index("^") : marks.rindex("^") + 1] == '"400m"'
+
+
+@pytest.mark.usefixtures("here")
+def test_a_long_run_gives_each_piece_of_help_once_and_ends_with_a_count_for_each_rule():
+    wrong_unit = pod(container(limits={"memory": "400m"}))
+    save("a.yaml", *(pod(name=f"web-{number}") for number in range(9)), wrong_unit)
+    short = qoslint("check").out
+    assert short.count("request what it normally uses") == 9
+    assert "COUNT" not in short
+    save("b.yaml", pod(name="one-more"))
+    long = qoslint("check").out
+    assert long.count("request what it normally uses") == 1
+    assert long.count("help: as above, for a.yaml:") == 9
+    table = "  COUNT  SEVERITY  RULE\n      1  error     memory-unit\n     10  warning   best-effort\n\nChecked "
+    assert table in long
+    assert table in qoslint("check", "--format", "concise").out
