@@ -49,5 +49,5 @@ def command_line() -> None:
       qoslint check manifests/      what is wrong
       qoslint explain manifests/    each pod's class and oom_score_adj
 
-    Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
+    A check exits with 0 if it passes, 1 if a finding is at or above --fail-on, and 2 if the run cannot be trusted.
     """

@@ -7,16 +7,23 @@ import click
 
 from qoslint.cli.fixing import Fixing, emit_report, fix_options, naming_fixed_files
 from qoslint.cli.gate import Outputs, gate_options
-from qoslint.cli.options import input_options, paths_argument, rule_options, take_settings
+from qoslint.cli.help import Section, SectionedCommand
+from qoslint.cli.options import (
+    format_option,
+    input_options,
+    paths_argument,
+    rule_options,
+    take_settings,
+)
 from qoslint.cli.output import terminal_pen
 from qoslint.cli.overwriting import named_inputs
 from qoslint.report.formats import FORMATS
 
 
-@click.command("check", short_help="Report what is wrong.")
+@click.command("check", cls=SectionedCommand, short_help="Report what is wrong.")
 @paths_argument
-@click.option("--format", "output_format", type=click.Choice(list(FORMATS)), default="text", show_default=True)
-@click.option("-v", "--verbose", is_flag=True, help="Print notes too.")
+@format_option(FORMATS)
+@Section.OUTPUT.option("-v", "--verbose", is_flag=True, help="Also print the findings that are only notes.")
 @gate_options
 @fix_options
 @rule_options
@@ -24,10 +31,15 @@ from qoslint.report.formats import FORMATS
 def command(output_format: str, verbose: bool, **arguments: Any) -> None:
     """Reports what is wrong with the pods that the manifests make.
 
-    PATH is a file, a folder, a chart, a kustomization, or - for standard input. The default is the config's targets,
-    or else the working directory.
+    PATH is a file, a folder, a chart, a kustomization, or - for standard input. With no PATH, it checks the config's
+    targets, or else the working directory.
 
-    Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
+    \b
+      qoslint check deploy/
+      qoslint check charts/web -f prod.yaml
+      qoslint check --since origin/main --format github
+
+    It exits with 0 if the check passes, 1 if a finding is at or above --fail-on, and 2 if the run cannot be trusted.
     """
     outputs = Outputs.take(output_format, verbose, arguments)
     fixing, settings = Fixing.take(arguments), take_settings(arguments)

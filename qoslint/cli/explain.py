@@ -5,7 +5,8 @@ from typing import Any
 
 import click
 
-from qoslint.cli.options import input_options, paths_argument, take_settings
+from qoslint.cli.help import Section, SectionedCommand
+from qoslint.cli.options import format_option, input_options, paths_argument, take_settings
 from qoslint.cli.output import emit, terminal_pen
 from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import did_you_mean, excerpted
@@ -16,13 +17,16 @@ from qoslint.report.explanation import table_report, workload_report
 from qoslint.report.totals import totals_report
 
 
-@click.command("explain", short_help="Show each pod's class, priority and oom_score_adj.")
+@click.command("explain", cls=SectionedCommand, short_help="Show each pod's class, priority and oom_score_adj.")
 @paths_argument
-@click.option(
-    "-w", "--workload", metavar="NAME", help="Show each number and its origin. Also KIND/NAME or NAMESPACE/NAME."
+@Section.OUTPUT.option(
+    "-w",
+    "--workload",
+    metavar="NAME",
+    help="Show where each of this workload's numbers comes from. KIND/NAME and NAMESPACE/NAME work too.",
 )
-@click.option("--totals", is_flag=True, help="Show how full each namespace, quota and node pool is.")
-@click.option("--format", "output_format", type=click.Choice(["text", "json"]), default="text", show_default=True)
+@Section.OUTPUT.option("--totals", is_flag=True, help="Show how full each namespace, quota and node pool is.")
+@format_option(["text", "json"])
 @input_options
 def command(workload: str | None, totals: bool, output_format: str, **arguments: Any) -> None:
     """Shows what each pod will be: its class, priority, oom_score_adj and totals, in the kernel's kill order.

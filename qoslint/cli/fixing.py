@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from qoslint.cli.help import Section
 from qoslint.cli.options import together
 from qoslint.cli.output import emit, emit_bytes, emit_error
 from qoslint.config.settings import Settings
@@ -19,9 +20,11 @@ from qoslint.report.text import as_text
 from qoslint.system.writing import has_content
 
 fix_options = together(
-    click.option("--fix", is_flag=True, help="Mend in place what has one right answer."),
-    click.option("--unsafe-fixes", is_flag=True, help="With --fix or --diff, also make the fixes that take a guess."),
-    click.option("--diff", is_flag=True, help="Print the fixes as a patch, and write nothing."),
+    Section.FIXING.option("--fix", is_flag=True, help="Edit the files to fix the findings that have one right answer."),
+    Section.FIXING.option("--diff", is_flag=True, help="Print the fixes as a patch, and change no file."),
+    Section.FIXING.option(
+        "--unsafe-fixes", is_flag=True, help="With --fix or --diff, also make the fixes that guess what was meant."
+    ),
 )
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import click
 
+from qoslint.cli.help import Section
 from qoslint.cli.options import PATH, together
 from qoslint.cli.overwriting import refuse_to_overwrite
 from qoslint.model.result import Result, RunError
@@ -18,10 +19,18 @@ from qoslint.system.files import describe
 from qoslint.system.writing import UnwritableError, descriptor_of, write_atomically
 
 gate_options = together(
-    click.option("--since", metavar="REV", help="Report only what is new or worse since the merge base with REV."),
-    click.option("--baseline", type=PATH, metavar="FILE", help="Report only what is new or worse than in FILE."),
-    click.option("--write-baseline", type=PATH, metavar="FILE", help="Record today's findings in FILE, and pass."),
-    click.option("--report", multiple=True, metavar="FORMAT=PATH", help="Also write a report to PATH. Repeatable."),
+    Section.OUTPUT.option(
+        "--report", multiple=True, metavar="FORMAT=PATH", help="Also write a report to a file. Repeatable."
+    ),
+    Section.NEW_FINDINGS.option(
+        "--since", metavar="REV", help="Report only what is new or worse since this branch left the git revision REV."
+    ),
+    Section.NEW_FINDINGS.option(
+        "--baseline", type=PATH, metavar="FILE", help="Report only what is new or worse than FILE records."
+    ),
+    Section.NEW_FINDINGS.option(
+        "--write-baseline", type=PATH, metavar="FILE", help="Record today's findings in FILE, for --baseline."
+    ),
 )
 
 

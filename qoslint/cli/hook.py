@@ -6,17 +6,19 @@ from itertools import takewhile
 import click
 
 from qoslint.cli import check
+from qoslint.cli.help import SectionedCommand
 
-_HELP = """Runs check for whatever these changed files affect, and prints nothing if all is well.
+_HELP = """Checks whatever these changed files affect, and prints nothing if all is well.
 
-A file of a chart rechecks the chart and those that depend on it, a base rechecks its overlays, and a LimitRange
-rechecks its namespace. Staged deletions count too. With no FILE, everything that is staged does.
+A change to a chart checks that chart and the charts that depend on it. A change to a Kustomize base checks its
+overlays, and a change to a LimitRange checks its namespace. Staged deletions always count as changes. With no FILE,
+it takes every staged file.
 
-Exit codes: 0 passed, 1 a finding at or above --fail-on, 2 the run cannot be trusted.
+It exits with 0 if the check passes, 1 if a finding is at or above --fail-on, and 2 if the run cannot be trusted.
 """
 
 
-class _Hook(click.Command):
+class _Hook(SectionedCommand):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         """pre-commit puts the files last, with no `--` before them. One named `-x.yaml` must not read as an option."""
         files = list(takewhile(os.path.lexists, reversed(args)))[::-1]

@@ -1,21 +1,20 @@
 """The options that commands share. Each is named for its field of Options."""
 
-from collections.abc import Callable
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterable
+from typing import Any
 
 import click
 
+from qoslint.cli.help import Callback, Section
 from qoslint.config import FAIL_LEVELS, settings_for
 from qoslint.config.settings import Options, Settings
 from qoslint.kube import versions
 
-Command = TypeVar("Command", bound=Callable[..., Any])
-
 PATH = click.Path(readable=False)  # for shell completion; the stages report what they cannot read
 
 
-def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
+def together(*options: Callable[[Any], Any]) -> Callable[[Callback], Callback]:
+    def decorate(command: Callback) -> Callback:
         for option in reversed(options):
             command = option(command)
         return command
@@ -23,52 +22,101 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
+def format_option(formats: Iterable[str]) -> Callable[[Callback], Callback]:
+    names = list(formats)
+    return Section.OUTPUT.option(
+        "--format",
+        "output_format",
+        type=click.Choice(names),
+        default="text",
+        metavar="FORMAT",
+        help=f"One of {', '.join(names)}.  [default: text]",
+    )
+
+
 paths_argument = click.argument("paths", nargs=-1, type=PATH, metavar="[PATH]...")
 
-connection_options = together(
-    click.option("--kubeconfig", type=PATH, metavar="FILE", help="The kubeconfig to connect with."),
-    click.option("--context", metavar="NAME", help="The context in the kubeconfig."),
+config_option = Section.INPUT.option(
+    "--config", type=PATH, metavar="FILE", help="The config file.  [default: the nearest .qoslint.yaml]"
 )
 
-input_options = together(
-    click.option("-n", "--namespace", metavar="NAME", help="For objects that name none.  [default: default]"),
-    click.option("--kube-version", metavar="1.N", help=f"The version to resolve as.  [default: 1.{versions.DEFAULT}]"),
-    click.option(
+connection_options = together(
+    Section.CONNECTION.option("--kubeconfig", type=PATH, metavar="FILE", help="The kubeconfig to connect with."),
+    Section.CONNECTION.option("--context", metavar="NAME", help="The context to use from the kubeconfig."),
+)
+
+_chart_options = together(
+    Section.CHARTS.option(
+        "-f", "--values", multiple=True, type=PATH, metavar="FILE", help="Render with this values file. Repeatable."
+    ),
+    Section.CHARTS.option(
+        "--set", "sets", multiple=True, metavar="KEY=VALUE", help="Set one value, as helm's --set does. Repeatable."
+    ),
+    Section.CHARTS.option("--release-name", metavar="NAME", help="The name of the release.  [default: release-name]"),
+    Section.CHARTS.option(
+        "--api-versions", multiple=True, metavar="LIST", help="API versions to add to a chart's .Capabilities."
+    ),
+    Section.CHARTS.option("--ci-values", is_flag=True, help="Also render a chart with each file in its ci/ folder."),
+)
+
+_cluster_options = together(
+    Section.CLUSTER.option(
+        "--kube-version", metavar="1.N", help=f"The version of Kubernetes.  [default: 1.{versions.DEFAULT}]"
+    ),
+    Section.CLUSTER.option(
         "--cluster-file",
         "cluster_files",
         multiple=True,
         type=PATH,
-        help="LimitRanges, quotas, classes, Namespaces and Nodes that exist already. Repeatable.",
+        help="The LimitRanges, quotas, classes, Namespaces and Nodes that the cluster has already. "
+        "`qoslint snapshot` writes such a file. Repeatable.",
     ),
-    click.option(
+    Section.CLUSTER.option(
         "--node",
         "nodes",
         multiple=True,
         metavar="SPEC",
-        help="A pool of nodes, as in cpu=4,memory=16Gi,count=3. Also labels=KEY=VALUE, taints=KEY=VALUE:EFFECT, "
-        "pods, reserved-cpu, reserved-memory and "
-        "provider=eks|aks|gke. Repeatable.",
+        help="A pool of nodes, such as cpu=4,memory=16Gi,count=3. It also takes pods, reserved-cpu, reserved-memory, "
+        "provider=eks|aks|gke, labels=KEY=VALUE and taints=KEY=VALUE:EFFECT. Repeatable.",
     ),
-    click.option("--live", is_flag=True, help="Read policies and nodes from the cluster. Changes nothing there."),
-    click.option("--running", is_flag=True, help="As --live, and take the cluster's workloads as input."),
+    Section.CLUSTER.option("--no-inject", is_flag=True, help="Do not assume that Istio and the like add sidecars."),
+)
+
+input_options = together(
+    config_option,
+    Section.INPUT.option(
+        "--exclude", multiple=True, metavar="GLOB", help="Skip these paths, written as in .gitignore. Repeatable."
+    ),
+    Section.INPUT.option(
+        "-n", "--namespace", metavar="NAME", help="The namespace of objects that name none.  [default: default]"
+    ),
+    Section.INPUT.option(
+        "--allow-network", is_flag=True, help="Download the remote charts, dependencies and bases that the files name."
+    ),
+    _chart_options,
+    _cluster_options,
+    Section.CONNECTION.option(
+        "--live", is_flag=True, help="Read the cluster's policies and nodes. Nothing is changed there."
+    ),
+    Section.CONNECTION.option(
+        "--running", is_flag=True, help="Like --live, and read the workloads that run there too."
+    ),
     connection_options,
-    click.option("-f", "--values", multiple=True, type=PATH, metavar="FILE", help="A chart's values. Repeatable."),
-    click.option("--set", "sets", multiple=True, metavar="K=V", help="A chart's value, as for helm. Repeatable."),
-    click.option("--release-name", metavar="NAME", help="For charts.  [default: release-name]"),
-    click.option("--api-versions", multiple=True, metavar="LIST", help="What a chart's Capabilities should have."),
-    click.option("--ci-values", is_flag=True, help="Also render each chart with each file in its ci/ folder."),
-    click.option("--allow-network", is_flag=True, help="Let helm and kustomize fetch dependencies and remote bases."),
-    click.option("--no-inject", is_flag=True, help="Do not assume the sidecars of Istio, Linkerd and the like."),
-    click.option("--config", type=PATH, metavar="FILE", help="The config file.  [default: the nearest .qoslint.yaml]"),
-    click.option("--exclude", multiple=True, metavar="GLOB", help="Paths not to walk, as in .gitignore. Repeatable."),
 )
 
 rule_options = together(
-    click.option("--select", multiple=True, metavar="RULES", help="Use only these rules, or `all`."),
-    click.option("--extend-select", multiple=True, metavar="RULES", help="Use these rules as well."),
-    click.option("--ignore", multiple=True, metavar="RULES", help="Leave these rules out."),
-    click.option("--fail-on", type=click.Choice(FAIL_LEVELS), help="The lowest severity that fails.  [default: error]"),
-    click.option("--strict", is_flag=True, help="Exit 2 when anything could not be checked."),
+    Section.RULES.option(
+        "--select", multiple=True, metavar="RULES", help="Use only these rules, separated by commas, or `all`."
+    ),
+    Section.RULES.option("--extend-select", multiple=True, metavar="RULES", help="Use these rules as well."),
+    Section.RULES.option("--ignore", multiple=True, metavar="RULES", help="Do not use these rules."),
+    Section.RULES.option(
+        "--fail-on",
+        type=click.Choice(FAIL_LEVELS),
+        metavar="LEVEL",
+        help=f"The lowest severity that fails the run: {', '.join(FAIL_LEVELS)}.  [default: error]",
+    ),
+    Section.RULES.option("--strict", is_flag=True, help="Exit with 2 if anything could not be checked."),
 )
 
 

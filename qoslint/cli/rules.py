@@ -3,19 +3,20 @@
 import click
 
 from qoslint.check.catalogue import all_rules, known_rules, rule_named
-from qoslint.cli.options import PATH
+from qoslint.cli.help import SectionedCommand
+from qoslint.cli.options import config_option, format_option
 from qoslint.cli.output import emit, terminal_pen
 from qoslint.config import settings_for
 from qoslint.config.settings import Options
 from qoslint.report.manuals import rule_list, rule_manual, rule_reference
 
 
-@click.command("rules", short_help="List the rules, or show one's manual.")
+@click.command("rules", cls=SectionedCommand, short_help="List the rules, or show one's manual.")
 @click.argument("rule_id", required=False, metavar="[ID]")
-@click.option("--format", "output_format", type=click.Choice(["text", "markdown"]), default="text", show_default=True)
-@click.option("--config", type=PATH, metavar="FILE", help="The config file, for its custom rules.")
+@format_option(["text", "markdown"])
+@config_option
 def command(rule_id: str | None, output_format: str, config: str | None) -> None:
-    """Lists the rules, the config's custom ones included. With ID, shows that rule's manual."""
+    """Lists the rules, including the config's custom rules. With an ID, it shows that rule's manual."""
     # A built-in rule's manual may be what someone needs to fix a broken config.
     known = known_rules(() if rule_id in all_rules() else settings_for(Options(config=config)).config.custom_rules)
     rules = list(known.values()) if rule_id is None else [rule_named(rule_id, known)]

@@ -7,7 +7,8 @@ from typing import Any
 
 import click
 
-from qoslint.cli.options import input_options, paths_argument, take_settings
+from qoslint.cli.help import Section, SectionedCommand
+from qoslint.cli.options import PATH, format_option, input_options, paths_argument, take_settings
 from qoslint.cli.output import emit, terminal_pen
 from qoslint.config import split_lists
 from qoslint.model.result import RunError
@@ -15,34 +16,43 @@ from qoslint.model.simulation import MAX_FACTOR, Parameter, Question, Simulation
 from qoslint.model.spelling import excerpted
 
 _MAX_SWEEP_VALUES = 50
+_STRATEGIES = [strategy.value for strategy in Strategy]
 
 
-@click.command("simulate", short_help="Show where pods land, and who suffers under load.")
+@click.command("simulate", cls=SectionedCommand, short_help="Show where pods land, and who suffers under load.")
 @paths_argument
-@click.option(
+@Section.PLACEMENT.option(
     "--strategy",
-    type=click.Choice([strategy.value for strategy in Strategy]),
+    type=click.Choice(_STRATEGIES),
     default=Strategy.LEAST_ALLOCATED.value,
-    show_default=True,
-    help="How a node is chosen. The default is kube-scheduler's.",
+    metavar="NAME",
+    help=f"How a node is chosen: {', '.join(_STRATEGIES)}.  [default: least-allocated, as kube-scheduler does]",
 )
-@click.option("--drain", multiple=True, metavar="NODE", help="Lose this node once the pods are placed. Repeatable.")
-@click.option(
+@Section.PLACEMENT.option(
+    "--drain", multiple=True, metavar="NODE", help="Take this node away after the pods are placed. Repeatable."
+)
+@Section.PLACEMENT.option("--no-jobs", is_flag=True, help="Leave out Jobs and CronJobs, which seldom all run at once.")
+@Section.LOAD.option(
     "--usage",
-    type=click.Path(readable=False),
+    type=PATH,
     metavar="FILE",
-    help="The output of `kubectl top pods`, or YAML by workload.  [default: live metrics, else the requests]",
+    help="What the pods use: the output of `kubectl top pods`, or YAML with figures for each workload.  "
+    "[default: the cluster's metrics if it is read, or else the requests]",
 )
-@click.option("--at-limits", is_flag=True, help="Assume that pods use their limits, where --usage does not say.")
-@click.option("--no-jobs", is_flag=True, help="Leave out Jobs and CronJobs, which seldom all run at once.")
-@click.option("--load", metavar="F", help="Multiply all usage by F.  [default: 1]")
-@click.option(
-    "--sweep", multiple=True, metavar="NAME=LIST", help="Totals for each value: load=1,1.5 or request= or limit=."
+@Section.LOAD.option(
+    "--at-limits", is_flag=True, help="Assume that pods use their limits, unless --usage has a figure."
 )
-@click.option(
-    "--format", "output_format", type=click.Choice(["text", "json", "html"]), default="text", show_default=True
+@Section.LOAD.option("--load", metavar="FACTOR", help="Multiply all usage by this factor.  [default: 1]")
+@Section.LOAD.option(
+    "--sweep",
+    multiple=True,
+    metavar="NAME=LIST",
+    help="Print a row of totals for each factor, such as load=1,1.5,2. NAME is load, request or limit.",
 )
-@click.option("-v", "--verbose", is_flag=True, help="In a large cluster, list every node and every pod that suffers.")
+@format_option(["text", "json", "html"])
+@Section.OUTPUT.option(
+    "-v", "--verbose", is_flag=True, help="In a large cluster, list every node and every pod that suffers."
+)
 @input_options
 def command(output_format: str, usage: str | None, verbose: bool, **arguments: Any) -> None:
     """Places the pods on the known nodes as kube-scheduler does, then shows who is throttled, OOM-killed or evicted.

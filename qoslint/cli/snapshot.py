@@ -4,16 +4,19 @@ from typing import Any
 
 import click
 
-from qoslint.cli.options import connection_options, take_settings
+from qoslint.cli.help import Section, SectionedCommand
+from qoslint.cli.options import config_option, connection_options, take_settings
 from qoslint.cli.output import emit, emit_error
 
 
-@click.command("snapshot", short_help="Print a cluster's policies and nodes, for --cluster-file.")
+@click.command("snapshot", cls=SectionedCommand, short_help="Print a cluster's policies and nodes, for --cluster-file.")
 @connection_options
-@click.option("-n", "--namespace", metavar="NAME", help="For objects that name none.  [default: the context's]")
-@click.option("--config", type=click.Path(readable=False), metavar="FILE", help="The config file, for its injectors.")
+@Section.INPUT.option(
+    "-n", "--namespace", metavar="NAME", help="The namespace of objects that name none.  [default: the context's]"
+)
+@config_option
 def command(**arguments: Any) -> None:
-    """Prints the cluster's LimitRanges, quotas, classes, Namespaces, Nodes and version. Changes nothing there.
+    """Prints the cluster's LimitRanges, quotas, classes, Namespaces, Nodes and version. Nothing is changed there.
 
     \b
     Commit the output, and CI needs no credentials:
