@@ -37,6 +37,7 @@ class Gap(NamedTuple):
     kind: GapKind = GapKind.OTHER
     # A hash of what was not checked, by which --since tells whether it changed. Without one it goes by the files.
     content: int | None = None
+    subject: ObjectRef | None = None  # a Flux or Argo CD object, for which the gap stands until it is followed
 
     def reading_order(self) -> tuple[str, int, str, bool, str]:
         return self.path, self.line, self.reason, self.fatal, str(self.scope or "")
@@ -69,7 +70,8 @@ class Contents:
         self.others: list[Declaration] = []  # broken documents, and objects with resources but no whole pod
         self.unchecked: list[Gap] = []
         self.comments: list[Suppression] = []
-        self.output = ""  # of helm or kustomize, kept only while fixes are checked
+        self.output = ""  # of helm or kustomize, kept only to check fixes or to look for deploying objects
+        self.output_path = ""  # that the spans of the output have
         self.files = 0
         self.objects = 0
         self.named_in_vain: list[str] = []  # files that the user named, and that hold no object

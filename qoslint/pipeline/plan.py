@@ -1,15 +1,16 @@
 """Decides what to render for each target."""
 
-from collections.abc import Container
+from collections.abc import Callable, Container
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qoslint.config.settings import Target
 from qoslint.model.scope import Gap
 from qoslint.model.scope_id import ScopeId
 from qoslint.pipeline.run import Run
-from qoslint.read.inputs import FoundFiles, find_inputs
-from qoslint.sources import sources_for
-from qoslint.sources.protocol import Request, Unit
+from qoslint.read.inputs import FoundFiles, excluded, find_inputs
+from qoslint.sources import find_gatherer, sources_for
+from qoslint.sources.protocol import Gatherer, Request, Unit
 from qoslint.system.files import is_within
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ class Plan(NamedTuple):
     target: Target
     units: list[Unit[Any]]  # the plain files are the last
     gaps: list[Gap]  # what could not be listed
+    find_gatherer: Callable[[], Gatherer | None]  # reads every file, so its answer is kept
     skipped: tuple[Unit[Any], ...] = ()  # those that a hook has no need to render
     focus: "Focus | None" = None  # what a hook reports on
 
@@ -56,9 +58,11 @@ def plan_target(run: Run, target: Target, found: FoundFiles, *, adds_units: bool
         memo=run.memo.shared,
         paths_are_named=run.commit is None,
         with_optional_units=adds_units and chooses_values and bool(run.commit or run.base),
+        excluded=excluded(run.settings),
     )
-    units = []
+    units: list[Unit[Any]] = []
+    gatherer = cache(partial(find_gatherer, files, units, request))
     for source in sources_for(files, request):
         own, files = source.discover(files)
         units += own
-    return Plan(target=target, units=units, gaps=found.unchecked)
+    return Plan(target=target, units=units, gaps=found.unchecked, find_gatherer=gatherer)

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Sequence
 from functools import cache, partial
 from typing import Any
 
-from qoslint.model.scope import Part, Trace
+from qoslint.model.scope import Part
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.protocol import Rendered, Source, Unit
 from qoslint.system.files import UnreadableError
@@ -35,29 +35,12 @@ class RenderMemo:
 def render_units(
     units: Sequence[Unit[Any]], skipped: Sequence[Unit[Any]], options: ReadOptions, memo: RenderMemo
 ) -> list[Part]:
-    """Renders the units, then those that their output asks for, and so on. Returns the parts source by source."""
-    renders: dict[Source[Any], list[Rendered]] = {}
-    waiting: list[tuple[Unit[Any], Part | None]] = [(unit, None) for unit in units]
-    seen = {(unit.scope, unit.parameters) for unit in units}
-    while waiting:
-        source = waiting[0][0].source
-        batch = [each for each in waiting if each[0].source is source]
-        waiting = [each for each in waiting if each[0].source is not source]
-        for (unit, parent), render in zip(batch, memo.render(source, [u for u, _ in batch], options), strict=True):
-            if render is None:
-                continue
-            if parent is not None and parent.trace:
-                render = render._replace(part=render.part._replace(trace=cache(partial(_chain, render.part, parent))))
-            renders.setdefault(source, []).append(render)
-            for further in source.follow(render):
-                if (further.scope, further.parameters) not in seen:  # so a cycle ends
-                    seen.add((further.scope, further.parameters))
-                    waiting.append((further._replace(parent=unit), render.part))
-    return [
-        part
-        for source, own in renders.items()
-        for part in source.finish(own, [unit for unit in skipped if unit.source is source])
-    ]
+    """Renders the units, and returns their parts source by source."""
+    parts = []
+    for source in dict.fromkeys(unit.source for unit in units):
+        renders = memo.render(source, [unit for unit in units if unit.source is source], options)
+        parts += source.finish(list(filter(None, renders)), [unit for unit in skipped if unit.source is source])
+    return parts
 
 
 def _render(unit: Unit[Any], options: ReadOptions) -> Rendered | None:
@@ -65,11 +48,6 @@ def _render(unit: Unit[Any], options: ReadOptions) -> Rendered | None:
     if render is None or render.part.trace is None:
         return render
     return render._replace(part=render.part._replace(trace=cache(render.part.trace)))  # a trace may cost a render
-
-
-def _chain(*parts: Part) -> Trace:
-    first, *rest = (part.trace() for part in parts if part.trace)
-    return first.then(rest[0]) if rest else first
 
 
 def _digest(unit: Unit[Any]) -> bytes | None:

@@ -40,7 +40,13 @@ def _resolve_plan(run: Run, plan: Plan) -> Iterator[ResolvedPart]:
 
     surroundings = Surroundings(run.workspace, run.live_cluster(), target, options_with(None, None), settings)
     options = options_with(surroundings.outline.namespace, surroundings.outline.kube_minor)
-    cluster, parts = surroundings.around(_render_plan(run, plan, options), options)
+    if gatherer := plan.find_gatherer():
+        from qoslint.pipeline.gathering import gather_parts
+
+        rendered, plan = gather_parts(run, plan, gatherer, options)
+    else:
+        rendered = render_units(plan.units, plan.skipped, options, run.memo)
+    cluster, parts = surroundings.around(_complete_parts(run, plan, rendered), options)
     resolve_options = ResolveOptions(
         cluster=cluster,
         kube_minor=options.kube_minor,
@@ -55,9 +61,8 @@ def _resolve_plan(run: Run, plan: Plan) -> Iterator[ResolvedPart]:
         yield ResolvedPart(part=part, scope=scope, focus=plan.focus)
 
 
-def _render_plan(run: Run, plan: Plan, options: ReadOptions) -> list[Part]:
+def _complete_parts(run: Run, plan: Plan, parts: list[Part]) -> list[Part]:
     """Returns the part of the plain files, and then the rendered ones."""
-    parts = render_units(plan.units, plan.skipped, options, run.memo)
     plain, *rendered = sorted(parts, key=lambda part: part.id.is_rendered)
     for part in parts:
         lend_templates(part.contents)

@@ -48,6 +48,11 @@ RELEASES = {
     "helm.cattle.io": ("HelmChart",),
     "argoproj.io": ("Application", "ApplicationSet"),
 }
+# qoslint follows these to what they deploy. The values are their API groups.
+DEPLOYING_KINDS = {
+    "Kustomization": "kustomize.toolkit.fluxcd.io",
+    "HelmRelease": "helm.toolkit.fluxcd.io",
+}
 _WITHOUT_PODS = frozenset(
     "ConfigMap Secret CustomResourceDefinition ServiceAccount Role ClusterRole RoleBinding ClusterRoleBinding Ingress "  # noqa: SIM905
     "NetworkPolicy PersistentVolume PersistentVolumeClaim StorageClass PrometheusRule ServiceMonitor PodTemplate "

@@ -39,7 +39,7 @@ def read_bytes(data: bytes, path: str, options: ReadOptions, contents: Contents)
 def read_text(text: str, path: str, options: ReadOptions, contents: Contents) -> None:
     contents.files += 1
     if options.rendered and options.keeps_output:
-        contents.output = text
+        contents.output, contents.output_path = text, path
     reader = _FileReader(path, options, contents)
     if options.named or (("kind" in text or "apiVersion" in text) and not _is_snapshot(text)):
         for document in documents(text, options.kinds.may_skip):

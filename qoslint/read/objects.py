@@ -13,7 +13,7 @@ from qoslint.model.spelling import excerpted
 from qoslint.read import partial_pods
 from qoslint.read.duplicates import find_shadowed
 from qoslint.read.fields import Fields, Tree
-from qoslint.read.kinds import SERVED, Category, Kinds, served_spelling, type_of
+from qoslint.read.kinds import DEPLOYING_KINDS, SERVED, Category, Kinds, served_spelling, type_of
 from qoslint.read.metadata import Header, read_header, read_suppressions
 from qoslint.read.placeholders import UnrenderedError, has_placeholder
 from qoslint.read.policies import READERS, policy_blocks
@@ -208,6 +208,8 @@ class _ObjectReader(NamedTuple):
         why = "leaves its pods to an operator, so their class is not known"
         why = "installs manifests that are kept elsewhere" if category is Category.RELEASE else why
         self._not_checked(f"{header.ref} {why}{checked}", kind=GapKind.PODS_ELSEWHERE)
+        if category is Category.RELEASE and kind in DEPLOYING_KINDS:
+            self.contents.unchecked[-1] = self.contents.unchecked[-1]._replace(subject=header.ref)
         declaration = self._declaration(header, blocks)
         self.contents.others.append(declaration)
         if category is Category.OPERATED:

@@ -1,15 +1,35 @@
 """Finds what there is to render, and renders it. Each source fits `protocol.Source`. Internal."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, InputFile, is_archive_name
+from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, InputFile, is_archive_name, is_manifest_name
 from qoslint.sources.plain import PlainSource
-from qoslint.sources.protocol import Request, Source
+from qoslint.sources.protocol import Gatherer, Request, Source, Unit
 
 # A folder that holds one of these files is read as a whole, and not file by file.
 MARKER_FILES = (CHART_FILE, *KUSTOMIZATION_NAMES)
+_DEPLOYING_KIND = r"kind['\"]?\s*:\s*['\"]?(?:Kustomization|HelmRelease|FluxInstance|Application|ApplicationSet)\b"
+
+
+def find_gatherer(files: Sequence[InputFile], units: Sequence[Unit[Any]], request: Request) -> Gatherer | None:
+    """Returns the gatherer of clusters, if any file seems to hold an object of Flux or Argo CD."""
+    paths = {file.path for file in files}
+    if "." not in request.target.paths:  # so a root may build on files that were not listed
+        paths.update(path for unit in units for path in unit.source.inputs(unit) or () if is_manifest_name(path))
+    texts = ((path, request.workspace.text(path)) for path in paths if not is_archive_name(path))
+    marked = frozenset(
+        path
+        for path, text in texts
+        if ("fluxcd." in text or "argoproj.io" in text) and re.search(_DEPLOYING_KIND, text)
+    )
+    if not marked:
+        return None
+    from qoslint.sources.clusters.gathering import ClusterGatherer
+
+    return ClusterGatherer(request, marked)
 
 
 def sources_for(files: Sequence[InputFile], request: Request) -> Iterator[Source[Any]]:

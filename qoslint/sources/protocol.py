@@ -1,16 +1,17 @@
 """What every source of objects offers. The pipeline knows sources only through these types."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Collection, Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from qoslint.config.settings import Options, Target
-from qoslint.model.scope import Part
+from qoslint.model.scope import Gap, Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.read.inputs import InputFile
 from qoslint.read.objects import ReadOptions
 from qoslint.system.memo import Memo
 from qoslint.workspace import Workspace
+from qoslint.workspace.patterns import Patterns
 
 Parameters = TypeVar("Parameters", bound=Hashable)
 
@@ -24,6 +25,7 @@ class Request(NamedTuple):
     memo: Memo  # for the whole run, and so for both sides of a comparison
     paths_are_named: bool = True  # the user chose them, so each must hold something; a hook chooses its own
     with_optional_units: bool = False
+    excluded: Sequence[Patterns] = ()
 
 
 class Unit(NamedTuple, Generic[Parameters]):
@@ -34,12 +36,11 @@ class Unit(NamedTuple, Generic[Parameters]):
     file: str  # by which it was found
     parameters: Parameters  # all that decides the output, apart from the contents of its inputs
     is_optional: bool = False  # only the hook and the gate render it unasked, as a chart with values-prod.yaml
-    parent: "Unit[Any] | None" = None  # the unit whose output asked for this one
 
 
 class Rendered(NamedTuple):
     part: Part
-    details: Any = None  # for the source's own `follow` and `finish`
+    details: Any = None  # for the source's own `finish`
 
 
 class Download(NamedTuple):
@@ -73,10 +74,6 @@ class Source(ABC, Generic[Parameters]):
     def render(self, unit: Unit[Parameters], options: ReadOptions) -> Rendered | None:
         """Returns the unit's objects, gaps and trace, or None if it turns out to be none of this source's business."""
 
-    def follow(self, render: Rendered) -> list[Unit[Any]]:
-        """Returns the further units that a render's output asks for. The render may come from another workspace."""
-        return []
-
     def affected(self, units: Sequence[Unit[Parameters]], changed: Collection[str]) -> list[Unit[Parameters]]:
         """Returns the units whose inputs meet these changed, added or deleted paths."""
         real = set(map(self.workspace.real, changed))
@@ -89,6 +86,45 @@ class Source(ABC, Generic[Parameters]):
     def finish(self, renders: list[Rendered], skipped: Sequence[Unit[Parameters]]) -> list[Part]:
         """Returns the parts of all its renders, adding what can be told only by seeing them together."""
         return [render.part for render in renders]
+
+
+class Renderers(NamedTuple):
+    """How the pipeline renders units."""
+
+    one: Callable[[Unit[Any]], Rendered | None]
+    all: Callable[[Sequence[Unit[Any]], Sequence[Unit[Any]]], list[Part]]  # takes the units, and those it may skip
+
+
+class ChangedFiles(NamedTuple):
+    """What a hook's commit changes."""
+
+    paths: Collection[str]
+    earlier: Mapping[str, bytes]  # what the manifests among them were
+    renders_all: bool  # nothing may be skipped, and what the commit does not reach is only left out of the report
+
+
+class Reached(NamedTuple):
+    """What the hook reports on, of all that a gatherer rendered."""
+
+    scopes: set[ScopeId]  # whole clusters, whose policies have changed
+    paths: set[str]  # changed inputs, and the outputs that they reach
+    gaps: set[Gap]
+    starts: set[ScopeId]  # changed roots and charts that became a cluster, of which only some parts are reached
+
+
+class Gatherer(ABC):
+    """Renders a target in which objects deploy others, so that only the output tells what goes into one scope."""
+
+    @abstractmethod
+    def gather(
+        self,
+        units: Sequence[Unit[Any]],
+        skipped: Sequence[Unit[Any]],
+        options: ReadOptions,
+        render: Renderers,
+        changed: ChangedFiles | None,
+    ) -> tuple[list[Part], Reached]:
+        """Returns all parts of the target, and what a hook reports on. The last unit is the plain files."""
 
 
 def affected_units(units: Sequence[Unit[Any]], changed: Collection[str]) -> list[Unit[Any]]:

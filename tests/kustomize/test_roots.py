@@ -79,11 +79,13 @@ def test_a_component_is_checked_through_the_root_that_uses_it():
     assert (found(used), used.json["unchecked"]) == ([("memory-unit", "big/patch.yaml", "400m")], [])
 
 
-def test_the_kustomization_of_flux_is_not_built():
+def test_a_flux_kustomization_in_a_file_of_that_name_is_no_root():
     flux = "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\nmetadata: {name: a}\nspec: {path: ./a}\n"
     write("kustomization.yaml", f"{flux}---\n{UNSIZED}")
-    ran = check("--strict")
-    assert (ran.rules, scopes(ran), ran.json["unchecked"]) == (["best-effort"], [""], [])
+    ran = check()
+    assert ran.rules == ["best-effort"]
+    assert scopes(ran) == [""]
+    assert [gap["reason"] for gap in ran.json["unchecked"]] == ["Kustomization default/a has no sourceRef"]
 
 
 def test_a_release_is_listed_once_at_its_own_file():

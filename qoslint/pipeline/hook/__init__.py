@@ -42,7 +42,7 @@ def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
     # A cluster may give the namespace for objects that name none, and it is not known yet.
     is_unplaced = bool(edits.policies) and run.settings.options.live and target.namespace is None
     everything = edits.is_unknown or is_unplaced or any(_is_config(path, run.settings) for path in commit.paths)
-    if not (everything or reached or edits.files or edits.policies):
+    if not (everything or reached or edits.files or edits.policies or _may_reach_cluster(commit, plan)):
         return None
     # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
     skipped = set() if everything or edits.policies else {unit.scope for unit in units} - reached
@@ -55,6 +55,11 @@ def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
         everything=everything,
     )
     return plan.without(skipped)._replace(focus=focus)
+
+
+def _may_reach_cluster(commit: Commit, plan: Plan) -> bool:
+    """A release may read a values file that no unit does."""
+    return any(is_manifest_name(os.path.basename(path)) for path in commit.paths) and bool(plan.find_gatherer())
 
 
 def _affected(units: list[Unit[Any]], changed: Collection[str]) -> list[Unit[Any]]:

@@ -19,10 +19,11 @@ class Focus(NamedTuple):
     """What a commit affects. The rest of the target is read for its policies or not at all, and is not reported."""
 
     changed: frozenset[str] = frozenset()  # every path
-    files: frozenset[str] = frozenset()  # the plain files among them
+    files: frozenset[str] = frozenset()  # the plain files among them, and the outputs in a cluster that they reach
     policies: tuple[Policy, ...] = ()  # plain ones that changed, as they were and as they are
     reached: frozenset[ScopeId] = frozenset()  # the renders whose inputs changed
     may_fail: frozenset[ScopeId] = frozenset()  # renders with a values file that did not change
+    gaps: frozenset[Gap] = frozenset()  # of what they reach in a cluster
     everything: bool = False
 
 
@@ -98,6 +99,8 @@ class _View:
         return ResolvedPart(part=part._replace(contents=contents, trace=trace), scope=scope)
 
     def _is_at_stake(self, gap: Gap) -> bool:
+        if gap in self.focus.gaps:
+            return True
         if (
             self.resolved_part.part.id.is_rendered
         ):  # what does not render may well be in the namespace of a changed policy

@@ -1,12 +1,16 @@
-"""What the cluster walk asks of Flux and of Argo CD, and what they give back."""
+"""What the cluster walk asks of Flux and of Argo CD, and what they give back.
 
-from collections.abc import Callable, Iterable, Sequence
+Each has a function `follow(found, walk)` that gives deployments and gaps. It may be called more than once for one
+object, so it leaves the costly work to `Deployment.render`.
+"""
+
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from qoslint.model.scope import Gap, Part
+from qoslint.model.scope import Part
 from qoslint.model.span import Span
 from qoslint.read.objects import ReadOptions
-from qoslint.sources.clusters.objects import FoundObject
+from qoslint.sources.clusters.objects import FoundObject, ObjectKey
 from qoslint.sources.protocol import Request
 from qoslint.sources.remote.copies import Remotes
 
@@ -36,6 +40,13 @@ class Deployment(NamedTuple):
     render: Callable[[], Applied]
     destination: str = ""  # the server or the name of another cluster than the object's own
 
+    def with_remarks(self, *remarks: str) -> "Deployment":
+        def render() -> Applied:
+            applied = self.render()
+            return applied._replace(part=applied.part._replace(remarks=(*applied.part.remarks, *filter(None, remarks))))
+
+        return self._replace(render=render)
+
 
 class Walk(NamedTuple):
     """What following an object can make use of."""
@@ -45,8 +56,4 @@ class Walk(NamedTuple):
     remotes: Remotes
     root: str  # the folder at which the paths of this repository start
     find: Callable[[str, str, str], FoundObject | None]  # an object of the same cluster, by kind, namespace and name
-    own_source: tuple[str, str, str] | None = None  # the kind, namespace and name of a Flux entry point's source
-
-
-# It may be called more than once for one object, so it leaves the costly work to `Deployment.render`.
-Follow = Callable[[FoundObject, Walk], Iterable[Deployment | Gap]]
+    own_source: ObjectKey | None = None  # a Flux entry point's source

@@ -6,8 +6,13 @@ from typing import NamedTuple
 from qoslint.model.objects import ObjectRef
 from qoslint.model.scope import Gap, GapKind
 from qoslint.model.span import Span
+from qoslint.read.kinds import DEPLOYING_KINDS
 from qoslint.sources.placed import Placed
 from qoslint.syntax.documents import documents
+
+ObjectKey = tuple[str, str, str]  # kind, namespace and name
+_SOURCE_KINDS = ("GitRepository", "OCIRepository", "HelmRepository", "HelmChart", "Bucket", "ExternalArtifact")
+FOUND_KINDS = frozenset((*DEPLOYING_KINDS, *_SOURCE_KINDS, "ConfigMap", "Secret"))
 
 
 class FoundObject(NamedTuple):
@@ -20,6 +25,14 @@ class FoundObject(NamedTuple):
     @property
     def ref(self) -> ObjectRef:
         return ObjectRef(kind=self.kind, namespace=self.namespace, name=self.name)
+
+    @property
+    def key(self) -> ObjectKey:
+        return self.kind, self.namespace, self.name
+
+    @property
+    def deploys(self) -> bool:
+        return DEPLOYING_KINDS.get(self.kind) == self.group
 
     def gap(self, reason: str, at: Placed | None = None, *, fatal: bool = False) -> Gap:
         """Says that what this object deploys was not checked. The reason follows the object's kind and name."""

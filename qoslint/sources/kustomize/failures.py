@@ -44,7 +44,7 @@ _REWRITES = (
 )
 
 
-def obstacle(scope: ScopeId, closure: Closure, graph: Graph, *, allow_network: bool) -> Gap | None:
+def find_obstacle(scope: ScopeId, closure: Closure, graph: Graph, *, allow_network: bool) -> Gap | None:
     """Finds what would stop the build. kustomize would use the network unasked, and not say where a file is named."""
     for config in closure.configs:
         for document in config.documents:
@@ -63,7 +63,7 @@ def obstacle(scope: ScopeId, closure: Closure, graph: Graph, *, allow_network: b
     return None if allow_network else _network(scope, closure)
 
 
-def stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[str, bytes]:
+def find_stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[str, bytes]:
     """Returns empty files for the absent ones, if those are all that is in the way. Secrets are often kept out of git.
 
     There are none for a patch or a base, since the rest would not be what it is with them.
@@ -111,10 +111,10 @@ def _network(scope: ScopeId, closure: Closure) -> Gap | None:
 
 
 def _gap(scope: ScopeId, at: Span, reason: str, *, fatal: bool = False) -> Gap:
-    return Gap(at.path, f"{subject(scope)} {reason}", at.line, fatal=fatal, scope=scope)
+    return Gap(at.path, f"{name_root(scope)} {reason}", at.line, fatal=fatal, scope=scope)
 
 
-def subject(scope: ScopeId) -> str:
+def name_root(scope: ScopeId) -> str:
     return "the kustomization" if scope.path == "." else f"the kustomization {scope.path}"
 
 

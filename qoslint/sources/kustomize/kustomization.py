@@ -71,7 +71,7 @@ def read_kustomization(root: Node | None, path: str, folder: str) -> Instruction
     for chart in items(root, "helmCharts", "helmChartInflationGenerator"):
         reader.add_chart(chart, child(root, "helmGlobals") or chart)
     for plugin in items(root, "generators", "transformers", "validators"):
-        if not _is_inline(plugin):
+        if not is_inline(plugin):
             reader.add_reference(ReferenceKind.PLUGIN, plugin)
             continue
         for document in documents(text_of(plugin)):
@@ -121,7 +121,7 @@ class _Reader:
         for node in items(parent, *keys):
             if isinstance(node.value, dict):
                 self.add_patches(node, "path", "patch")
-            elif _is_inline(node):
+            elif is_inline(node):
                 self.inline_patches.append(node)
             else:
                 self.add_reference(ReferenceKind.PATCH, node)
@@ -139,7 +139,7 @@ class _Reader:
         self.add_reference(ReferenceKind.CHART_HOME, chart, text_of(child(shared, "chartHome")) or "charts")
 
 
-def _is_inline(node: Node) -> bool:
+def is_inline(node: Node) -> bool:
     text = text_of(node).strip()
     return "\n" in text or ": " in text or text.startswith(("{", "["))
 
@@ -153,10 +153,10 @@ def child(parent: Node | None, key: str) -> Node | None:
 
 
 def items(parent: Node | None, *keys: str) -> Iterator[Node]:
-    """Yields the items of the lists at these keys. Anything that is not a list counts as one item."""
-    for key in keys:
-        node = child(parent, key)
-        if node is not None and not is_null(node):
+    """Yields the items of the lists at these keys, in any case. Anything that is not a list counts as one item."""
+    entries = parent.value if parent is not None and isinstance(parent.value, dict) else {}
+    for key in map(str.casefold, keys):
+        for node in (node for name, node in entries.items() if name.casefold() == key and not is_null(node)):
             yield from node.value if isinstance(node.value, list) else (node,)
 
 

@@ -2,21 +2,18 @@
 
 import os
 from collections.abc import Collection, Sequence
-from functools import cache, partial
 from typing import NamedTuple
 
-from qoslint.model.scope import Contents, Gap, GapKind, Part
+from qoslint.model.scope import Contents, Gap, Part
 from qoslint.model.scope_id import ScopeId
-from qoslint.model.span import Span
-from qoslint.read import manifests
 from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile
 from qoslint.read.objects import ReadOptions
-from qoslint.sources.kustomize.building import BuildError, Kustomize, find_command
-from qoslint.sources.kustomize.failures import NO_TOOL, obstacle, stand_ins, subject
+from qoslint.sources.kustomize.confinement import find_escape, names_all_its_files, reaches_outside_its_folder
 from qoslint.sources.kustomize.graph import BuildFile, Graph
-from qoslint.sources.kustomize.tracing import trace
+from qoslint.sources.kustomize.outputs import Build, locate_gap, read_output
 from qoslint.sources.protocol import Rendered, Request, Source, Unit
 from qoslint.system.files import shown
+from qoslint.workspace.confined import Confined
 from qoslint.workspace.walk import walk
 
 
@@ -72,30 +69,26 @@ class KustomizeSource(Source[Root]):
         if root.is_component:
             reason = "a Component is only checked in a kustomization that uses it, and none in this run does"
             return _not_built(scope, Gap(unit.file, reason, fatal=unit.parameters.is_named))
-        closure, allow_network = graph.closure(root), self.request.options.allow_network
-        gap = obstacle(scope, closure, graph, allow_network=allow_network)
-        empty_files = stand_ins(closure, graph, allow_network=allow_network) if gap else {}
-        if gap and not empty_files:
-            return _not_built(scope, gap)
-        if (command := find_command()) is None:
-            return _not_built(scope, Gap(unit.file, NO_TOOL, fatal=True, kind=GapKind.NO_PROGRAM))
-        kustomize = Kustomize(command=command, graph=graph, target=self.request.target, allow_network=allow_network)
-        try:
-            output = kustomize.build(root, empty_files)
-        except BuildError as error:
-            reason = f"{subject(scope)} does not build: {error}"
-            return _not_built(scope, gap or Gap(unit.file, reason, fatal=True, scope=scope))
-        output_path, contents = f"{scope.path} (kustomize build)", Contents()
-        way_back = cache(partial(trace, root, kustomize, empty_files, output, output_path, options.kinds.may_skip))
-        manifests.read_text(output, output_path, options._replace(rendered=True, named=False), contents)
-        contents.foreign_files = 0
-        contents.comments = []  # those that count are in the files, and come with the trace
-        for index, each in enumerate(contents.unchecked):
-            at = way_back().move(Span(each.path, each.line, 1))
-            contents.unchecked[index] = each._replace(path=at.path, line=at.line)
-        if gap:
-            contents.unchecked.append(gap._replace(reason=f"{gap.reason}; the rest of it was checked"))
-        return Rendered(Part(id=scope, contents=contents, trace=way_back))
+        path, skip = f"{scope.path} (kustomize build)", options.kinds.may_skip
+        build = Build(root, graph, self.request, scope, path, skip, restricted=not self._is_built_by_flux(root))
+        if build.text is None:
+            return _not_built(scope, build.gap)
+        contents = read_output(build.text, path, options)
+        contents.unchecked = [locate_gap(gap, build.locate) for gap in contents.unchecked]
+        contents.unchecked += [build.gap] if build.gap else []
+        return Rendered(Part(id=scope, contents=contents, trace=build.trace))
+
+    def _is_built_by_flux(self, root: BuildFile) -> bool:
+        """Whether the root needs the load restrictor off, in a repository where Flux turns it off."""
+        graph, closure = self._graph, self._graph.closure(root)
+        if not reaches_outside_its_folder(closure, graph):
+            return False
+        from qoslint.sources.clusters.repository import find_repository_files
+
+        repository = find_repository_files(self.request, root.folder)
+        confined = Confined(self.workspace, [repository.top])
+        is_safe = not find_escape(closure, confined) and names_all_its_files(closure, graph, confined)
+        return is_safe and repository.uses_flux
 
     def _file_of(self, unit: Unit[Root]) -> BuildFile:
         file = self._graph.at(unit.parameters.folder)
@@ -112,7 +105,7 @@ def _changes_pods(file: BuildFile) -> bool:
     return file.is_component and bool(file.instructions.references or file.instructions.inline_patches)
 
 
-def _not_built(scope: ScopeId, gap: Gap) -> Rendered:
+def _not_built(scope: ScopeId, gap: Gap | None) -> Rendered:
     contents = Contents()
-    contents.unchecked.append(gap)
+    contents.unchecked += [gap] if gap else []
     return Rendered(Part(id=scope, contents=contents))

@@ -9,13 +9,16 @@ from qoslint.model.scope import Trace
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.sources.kustomize.building import BuildError, Kustomize
-from qoslint.sources.kustomize.graph import BuildFile, Closure
+from qoslint.sources.kustomize.generators import find_generated_value
+from qoslint.sources.kustomize.graph import BuildFile, Graph
 from qoslint.sources.kustomize.kustomization import ReferenceKind, child, items, span_of, text_of
 from qoslint.sources.kustomize.markers import QUANTITY_HOLDERS, Markers, Origin
 from qoslint.syntax.documents import Skip, documents
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Node, Route, node_at
 from qoslint.system.files import shown
+
+FLUX_INPUT_KINDS = ("Kustomization", "ConfigMap")
 
 
 class _Place(NamedTuple):
@@ -27,22 +30,30 @@ class _Place(NamedTuple):
 def trace(
     root: BuildFile, builder: Kustomize, stand_ins: dict[str, bytes], output: str, output_path: str, skip: Skip
 ) -> Trace:
-    closure = builder.graph.closure(root)
+    closure, skip = builder.graph.closure(root), _keeping_flux_inputs(skip, output)
     markers = Markers(closure, builder.graph, skip)
     try:
         marked = builder.build(root, stand_ins | markers.files) if markers.files else ""
     except BuildError:
         marked = ""  # the findings stand, at the kustomization
-    tracer = _Tracer(root, closure, markers, _parse_objects(output, skip), _parse_objects(marked, skip))
+    tracer = _Tracer(root, builder.graph, markers, _parse_objects(output, skip), _parse_objects(marked, skip))
     move = cache(tracer.move)
-    return Trace(lambda span: move(span) if span.path == output_path else span, tuple(markers.comments))
+    return Trace(
+        lambda span: _with_hops(span, move(span._replace(hops=()))) if span.path == output_path else span,
+        tuple(markers.comments),
+    )
+
+
+def _keeping_flux_inputs(skip: Skip, output: str) -> Skip:
+    """No rule reads a Flux Kustomization, or a ConfigMap beside a release, but a value may be traced into them."""
+    if ".toolkit.fluxcd.io" not in output:
+        return skip
+    return lambda kind, text: kind not in FLUX_INPUT_KINDS and skip(kind, text)
 
 
 class _Tracer:
-    def __init__(
-        self, root: BuildFile, closure: Closure, markers: Markers, real: list[Node], marked: list[Node]
-    ) -> None:
-        self.root, self.closure, self.markers, self.real = root, closure, markers, real
+    def __init__(self, root: BuildFile, graph: Graph, markers: Markers, real: list[Node], marked: list[Node]) -> None:
+        self.root, self.graph, self.closure, self.markers, self.real = root, graph, graph.closure(root), markers, real
         self.starts = [node.line for node in real]
         self.twins = {_identity(node): node for node in marked}  # each object as the marked files build it
         self.places: dict[int, dict[tuple[int, int], _Place]] = {}
@@ -78,12 +89,13 @@ class _Tracer:
         if override := self._find_override(route, text_of(node), whole):
             return override
         if origin is None:
-            return None
+            is_data = len(route) == 2 and route[0] == "data"
+            return find_generated_value(self.closure, self.graph, str(route[1]), text_of(node)) if is_data else None
         # A quantity without its marker was overwritten, if only by the same text.
         is_quantity = len(route) > 1 and route[-2] in QUANTITY_HOLDERS and not is_null(node)
         kept = not is_quantity and (origin.text == node.value or is_null(node))
         note = "" if kept else f"Kustomize makes this value {excerpted(str(node.value))}"
-        return origin.value.via(note)
+        return origin.value.via(note, exact=kept and origin.is_placed)
 
     def _origin(self, route: Route, twin: Node) -> Origin | None:
         parent, key = node_at(twin, *route[:-1]), route[-1]
@@ -126,6 +138,10 @@ class _Tracer:
             return sources[0].span.via("the object comes from here; a patch can change it")
         note = "this kustomization builds the object, but no line of its files could be tied to this place"
         return Span(shown(self.root.path), 1, 1, 0).via(note)
+
+
+def _with_hops(before: Span, after: Span) -> Span:
+    return after._replace(hops=before.hops + after.hops)
 
 
 def _parse_objects(text: str, skip: Skip) -> list[Node]:

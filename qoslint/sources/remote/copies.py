@@ -41,6 +41,9 @@ class Remotes:
         """Returns the files that something deployed from this repository may read."""
         return Confined(self._workspace, (root, *(each.path for each in self._configured)))
 
+    def is_configured(self, url: str) -> bool:
+        return self._configured_folder(url) is not None
+
     def is_this_repository(self, url: str) -> bool:
         folder = self._configured_folder(url)
         return urls.identity(url) in self._own_remotes or (folder is not None and self._is_own_top(folder))

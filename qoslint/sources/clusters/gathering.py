@@ -1,0 +1,145 @@
+"""Renders a target that has Flux or Argo CD objects: a scope for each cluster, and the rest by itself."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from qoslint.model.scope import Contents, Gap, Part
+from qoslint.model.scope_id import ScopeId
+from qoslint.read.inputs import InputFile
+from qoslint.read.objects import ReadOptions
+from qoslint.sources.clusters.deployments import Applied, Output
+from qoslint.sources.clusters.input_texts import InputTexts
+from qoslint.sources.clusters.joining import Ledger, Piece, join_pieces
+from qoslint.sources.clusters.reach import Reach
+from qoslint.sources.clusters.releases import drop_shared_values
+from qoslint.sources.clusters.starts import SOURCE, Starts, Tree
+from qoslint.sources.clusters.walking import Step
+from qoslint.sources.protocol import ChangedFiles, Gatherer, Reached, Renderers, Request, Unit
+
+_COMMENT = "qoslint:"
+
+
+class ClusterGatherer(Gatherer):
+    def __init__(self, request: Request, marked: Collection[str]) -> None:
+        """`marked` are the files that seem to hold a deploying object."""
+        self._request, self._marked = request, marked
+
+    def gather(
+        self,
+        units: Sequence[Unit[Any]],
+        skipped: Sequence[Unit[Any]],
+        options: ReadOptions,
+        render: Renderers,
+        changed: ChangedFiles | None,
+    ) -> tuple[list[Part], Reached]:
+        *units, plain = units
+        texts = InputTexts(self._request.workspace)
+        reach = Reach(self._request, changed, plain.parameters) if changed else None
+        starts = Starts(self._request, options, render.one, texts, reach)
+        starts.follow_all(self._marked, [*units, *skipped], plain.parameters)
+        clusters = _Clusters(starts.trees, texts, reach)
+
+        # A root or a chart that starts a cluster is needed even if the hook would skip it.
+        starting = [tree.start.unit for tree in starts.trees if tree.start.unit]
+        wanted = {unit.scope: unit for unit in (*units, *starting) if not starts.is_replaced(unit)}
+        left = [each for each in plain.parameters if not starts.is_deployed(each.path)]
+        moved = {tree: _files_of(tree, left) for tree in starts.trees}
+        staying = set(left).difference(*moved.values())
+        rest = plain._replace(parameters=tuple(each for each in left if each in staying))
+        others = [unit for unit in (*units, *skipped) if unit.scope not in wanted]
+        parts = {part.id: part for part in render.all([*wanted.values(), rest], others)}
+
+        folders = {
+            tree: render.all([plain._replace(parameters=files)], ())[0] for tree, files in moved.items() if files
+        }
+        if len(starts.trees) == 1:
+            # With a single cluster, a policy beside its objects still reaches the plain files of other folders.
+            for part in folders.values():
+                parts[plain.scope].contents.policies += part.contents.policies
+                part.contents.policies = []
+        for tree in starts.trees:
+            own = parts.pop(tree.start.scope, None) if tree.start.unit else folders.get(tree)
+            parts[plain.scope] = clusters.add(tree, own, parts[plain.scope])
+        return [*parts.values(), *clusters.join()], clusters.reached
+
+
+def _files_of(tree: Tree, left: Sequence[InputFile]) -> tuple[InputFile, ...]:
+    """Returns the plain files that go to a folder's cluster. They stay plain if nothing else could be put there."""
+    steps = (step for step in tree.walker.steps if not step.destination)
+    is_inhabited = any(step.applied is None or step.applied.outputs for step in steps)
+    own = set(tree.start.files) if is_inhabited else set()
+    return tuple(each for each in left if each in own)
+
+
+class _Clusters:
+    """Collects the pieces of each cluster."""
+
+    def __init__(self, trees: Sequence[Tree], texts: InputTexts, reach: Reach | None) -> None:
+        self._texts, self._reach = texts, reach
+        self._pieces: dict[ScopeId, list[Piece]] = defaultdict(list)
+        self.reached = Reached(scopes=set(), paths=set(), gaps=set(), starts=set())
+        renders = [step.applied for tree in trees for step in tree.walker.steps if step.applied]
+        self._renders: dict[int, Applied] = dict(zip(map(id, renders), drop_shared_values(renders), strict=True))
+
+    def add(self, tree: Tree, own: Part | None, plain: Part) -> Part:
+        """Sorts a tree's renders into clusters. `own` holds its top-level objects. Returns the plain files' part."""
+        start, walker = tree.start, tree.walker
+        ledger = Ledger(start.scope.target, walker.visits, walker.steps)
+        plain = ledger.settle(plain) if start.files or start.entry else plain
+        if own is not None:
+            self._add_own(tree, ledger.settle(own))
+        for step in (each for each in walker.steps if each.applied):
+            applied = self._renders[id(step.applied)]
+            part = ledger.settle_step(step._replace(applied=applied))
+            self._pieces[_scope_of(tree, step.destination)].append(
+                Piece(part, applied.outputs, self._is_commented(step))
+            )
+            if step.is_reached:
+                self.reached.paths.update(step.changed, (each.path for each in applied.outputs))
+                self.reached.gaps.update(part.contents.unchecked)
+        for visit in walker.visits:
+            gaps, scope = ledger.gaps_of(visit), _scope_of(tree, visit.destination)
+            self.reached.gaps.update(gaps if visit.is_reached else ())
+            if scope in self._pieces or start.entry:
+                self._pieces[scope] += [Piece(_part_of(gaps))]
+            else:
+                plain.contents.unchecked += gaps
+        if walker.changes_policies:
+            self.reached.scopes.update(_scope_of(tree, step.destination) for step in walker.steps)
+        return plain
+
+    def join(self) -> Iterator[Part]:
+        return (join_pieces(scope, pieces) for scope, pieces in self._pieces.items())
+
+    def _add_own(self, tree: Tree, part: Part) -> None:
+        trace, path, unit = part.trace, part.contents.output_path, tree.start.unit
+        paths = [path] if unit else [each.path for each in tree.start.files]
+        outputs = [Output(each, "", "", lambda span: trace().move(span)) for each in paths] if trace else []
+        self._pieces[tree.start.scope].append(Piece(part, outputs))
+        if self._reach and unit and (changed := self._reach.changed_for(unit)):
+            self.reached.starts.add(unit.scope)
+            self.reached.paths.update([path, *changed])
+        if self._reach:
+            is_reached = unit is not None and unit.scope in self.reached.starts
+            gaps = part.contents.unchecked
+            self.reached.gaps.update(gap for gap in gaps if is_reached or self._reach.changed_among([gap.path]))
+
+    def _is_commented(self, step: Step) -> bool:
+        objects = (step.visit.found, *step.visit.used)
+        return self._texts.match(step.deployment.inputs, _COMMENT) or any(_COMMENT in e.body.text for e in objects)
+
+
+def _scope_of(tree: Tree, destination: str) -> ScopeId:
+    """One destination is one cluster, unless it is named from different entry points or values files."""
+    start = tree.start
+    if not destination:
+        return start.scope
+    variant = start.scope.path if start.entry else start.scope.variant
+    return ScopeId(target=start.scope.target, source=SOURCE, path=destination, variant=variant)
+
+
+def _part_of(gaps: Sequence[Gap]) -> Part:
+    contents = Contents()
+    contents.unchecked += gaps
+    return Part(id=ScopeId(), contents=contents)

@@ -1,0 +1,265 @@
+"""Follows deploying objects, and those in what they deploy, until nothing more is found."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from qoslint.model.policy import Quota
+from qoslint.model.scope import Gap
+from qoslint.read.inputs import CHART_FILE
+from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Walk
+from qoslint.sources.clusters.input_texts import InputTexts
+from qoslint.sources.clusters.objects import FOUND_KINDS, FoundObject, ObjectKey, find_objects
+from qoslint.sources.clusters.reach import Reach
+from qoslint.sources.remote.copies import Remotes
+from qoslint.system.process import in_parallel
+from qoslint.workspace import Workspace
+from qoslint.workspace.patterns import excludes
+
+MAX_DEPTH = 20
+MAX_DEPLOYMENTS = 5000
+
+
+@dataclass(eq=False)
+class Visit:
+    """A deploying object in one cluster, and what following it gave."""
+
+    found: FoundObject
+    destination: str  # empty for the cluster in which the walk starts
+    parent: "Visit | None" = None
+    is_reached: bool = False  # by the hook's commit
+    replaces: FoundObject | None = None  # a top-level object of which this is the version that it deploys itself
+    results: list[Deployment | Gap] | None = None
+    used: list[FoundObject] = field(default_factory=list)  # the objects that it refers to
+    missing: list[ObjectKey] = field(default_factory=list)  # and those that the cluster lacks so far
+
+    @property
+    def lineage(self) -> list["Visit"]:
+        """This visit, and those that led to it."""
+        return [self, *(self.parent.lineage if self.parent else ())]
+
+    @property
+    def top(self) -> FoundObject:
+        first = self.lineage[-1]
+        return first.replaces or first.found
+
+    @property
+    def deployments(self) -> list[Deployment]:
+        return [each for each in self.results or () if isinstance(each, Deployment)]
+
+
+class Step(NamedTuple):
+    """One deployment. The hook skips some, and they have no `applied`."""
+
+    visit: Visit
+    deployment: Deployment
+    changed: Sequence[str] = ()  # the inputs that the hook's commit changes
+    applied: Applied | None = None
+
+    @property
+    def destination(self) -> str:
+        return self.deployment.destination or self.visit.destination
+
+    @property
+    def is_reached(self) -> bool:
+        return self.visit.is_reached or bool(self.changed)
+
+
+class Walker:
+    """Works in rounds, since an object may refer to a ConfigMap or a source that another one deploys."""
+
+    def __init__(
+        self,
+        walk: Walk,
+        texts: InputTexts,
+        search: Callable[[ObjectKey], FoundObject | None],
+        reach: Reach | None,
+    ) -> None:
+        """`search` is asked for what no deployment turns out to hold."""
+        self._walk, self._texts, self._search, self._reach = walk, texts, search, reach
+        self.visits: list[Visit] = []
+        self.steps: list[Step] = []
+        self.changes_policies = False
+        self._waiting: list[Visit] = []
+        self._skipped: list[Step] = []
+        self._objects: dict[tuple[str, ObjectKey], FoundObject] = {}
+        self._followed: dict[tuple[str, ObjectKey], list[object]] = {}
+        self._reached: set[int] = set()  # the ids of objects
+
+    def run(self, objects: Sequence[FoundObject], reached: Sequence[FoundObject] = ()) -> None:
+        self._add(objects, reached, "", None)
+        while steps := self._next_steps():
+            renders = in_parallel(lambda step: step.deployment.render(), steps, "Rendering what the cluster gets")
+            for step, applied in zip(steps, renders, strict=True):
+                self._record(step._replace(applied=applied))
+        self.steps += self._skipped
+
+    def _next_steps(self) -> list[Step]:
+        while self._waiting:
+            stale = [each for each in self._waiting if each.results is None or self._has_more_for(each)]
+            if stale:
+                in_parallel(self._follow, stale, "Finding what the cluster gets")
+            ready = [each for each in self._waiting if not each.missing]
+            if not ready and (providers := self._resume(self._may_provide)):
+                return providers
+            if not ready and self._search_for(ready := self._stop_waiting()):
+                continue
+            accepted = set(ready)
+            self._waiting = [each for each in self._waiting if each not in accepted]
+            self._skipped += self._accept(ready)
+            if steps := self._resume(self._is_needed):
+                return steps
+        return self._resume(self._is_needed) or self._resume(self._context_test())
+
+    def _follow(self, visit: Visit) -> None:
+        visit.used, visit.missing = [], []
+
+        def find(kind: str, namespace: str, name: str) -> FoundObject | None:
+            found = self._objects.get((visit.destination, (kind, namespace, name)))
+            visit.used += [found] if found else []
+            visit.missing += [] if found else [(kind, namespace, name)]
+            return found
+
+        if len(visit.lineage) > MAX_DEPTH:
+            visit.results = [visit.found.gap(f"is nested deeper than qoslint's limit of {MAX_DEPTH}", fatal=True)]
+        else:
+            visit.results = _follow(visit.found, self._walk._replace(find=find))
+
+    def _has_more_for(self, visit: Visit) -> bool:
+        return any((visit.destination, key) in self._objects for key in visit.missing)
+
+    def _stop_waiting(self) -> list[Visit]:
+        """Picks the visits to go on with when each lacks something: first those that no other can help."""
+        builds = [each for each in self._waiting if each.found.kind != "HelmRelease"]
+        keys = {key for each in builds for key in each.missing}
+        providers = {
+            key: {each for each in builds if any(self._texts.may_define(d.inputs, key) for d in each.deployments)}
+            for key in keys
+        }
+        helpless = [each for each in builds if all(providers[key] <= {each} for key in each.missing)]
+        return helpless or builds or list(self._waiting)
+
+    def _search_for(self, visits: Iterable[Visit]) -> bool:
+        wanted = {(each.destination, key) for each in visits for key in each.missing}
+        found = {(destination, key): each for destination, key in wanted if (each := self._search(key))}
+        self._objects |= found
+        if self._reach:
+            self._reached.update(id(each) for each in found.values() if self._reach.changed_among([each.body.path]))
+        return bool(found)
+
+    def _accept(self, visits: Iterable[Visit]) -> list[Step]:
+        steps: list[Step] = []
+        for visit in visits:
+            self.visits.append(visit)
+            visit.is_reached |= any(id(each) in self._reached for each in visit.used)
+            if len(self.steps) + len(self._skipped) + len(steps) + len(visit.deployments) > MAX_DEPLOYMENTS:
+                reason = f"takes the cluster past qoslint's limit of {MAX_DEPLOYMENTS:,} builds and releases"
+                visit.results, self._waiting = [visit.found.gap(f"{reason}; the rest was not checked", fatal=True)], []
+                return []
+            for each in visit.deployments:
+                if not self._is_excluded(each):
+                    changed = self._reach.changed_among(each.inputs, each.path) if self._reach else ()
+                    steps.append(Step(visit=visit, deployment=each, changed=changed))
+        return steps
+
+    def _is_excluded(self, deployment: Deployment) -> bool:
+        """A chart is often excluded only because it does not render without a release's values."""
+        request, path = self._walk.request, os.path.abspath(deployment.path)
+        is_chart = not request.workspace.is_folder(path) or request.workspace.is_file(os.path.join(path, CHART_FILE))
+        return not is_chart and excludes(request.excluded, path, is_folder=True)
+
+    def _resume(self, is_wanted: Callable[[Step], bool]) -> list[Step]:
+        """Takes the wanted steps off the list of those that are not rendered yet."""
+        verdicts = [(step, is_wanted(step)) for step in self._skipped]
+        self._skipped = [step for step, wanted in verdicts if not wanted]
+        return [step for step, wanted in verdicts if wanted]
+
+    def _is_needed(self, step: Step) -> bool:
+        reach = self._reach
+        return reach is None or reach.renders_all or step.is_reached or reach.leads_further(step.deployment.inputs)
+
+    def _may_provide(self, step: Step) -> bool:
+        keys = {key for each in self._waiting for key in each.missing}
+        return any(self._texts.may_define(step.deployment.inputs, key) for key in keys)
+
+    def _context_test(self) -> Callable[[Step], bool]:
+        """Returns a test for what the hook needs besides: the policies, and under a quota all that it counts."""
+        if (reach := self._reach) is None:
+            return lambda _: True
+        parts = [(step.is_reached, step.applied.part.contents) for step in self.steps if step.applied]
+        reached = {each.ref.namespace for is_reached, contents in parts if is_reached for each in contents.manifests}
+        policies = (each.policy for _, contents in parts for each in contents.policies)
+        quotas = {each.ref.namespace for each in policies if isinstance(each, Quota)}
+        needs_all = self.changes_policies or any(each in quotas or reach.has_outside_quota(each) for each in reached)
+        return lambda step: needs_all or (bool(reached) and reach.may_hold_policies(step.deployment.inputs))
+
+    def _record(self, step: Step) -> None:
+        assert step.applied is not None
+        visit, objects = step.visit, objects_in(step.applied.outputs, self._walk.request.workspace)
+        if self._is_replaced(visit, objects):
+            return
+        self.steps.append(step)
+        reached = objects if visit.is_reached else []
+        if self._reach and step.changed:
+            self.changes_policies |= self._reach.changes_policies(step.changed)
+            reached = reached or self._reach.select_objects(objects, step.changed, partial(self._render_earlier, step))
+        self._add(objects, reached, step.destination, visit)
+
+    def _is_replaced(self, visit: Visit, objects: Sequence[FoundObject]) -> bool:
+        """Starts again if a first object deploys another version of itself, as an entry point often does."""
+        if visit.parent or visit.replaces or len(visit.deployments) > 1:
+            return False
+        own = next((each for each in objects if each.deploys and each.key == visit.found.key), None)
+        if own is None or _spec(own) == _spec(visit.found):
+            return False
+        if self._walk.own_source and (reference := own.body.at("spec", "sourceRef")):
+            namespace = reference.string("namespace") or own.namespace
+            self._walk = self._walk._replace(own_source=(reference.string("kind"), namespace, reference.string("name")))
+        self.visits.remove(visit)
+        self._waiting.append(Visit(own, visit.destination, is_reached=visit.is_reached, replaces=visit.found))
+        return True
+
+    def _render_earlier(self, step: Step) -> list[FoundObject]:
+        assert self._reach is not None
+        request = self._walk.request._replace(workspace=self._reach.earlier_workspace())
+        walk = self._walk._replace(
+            request=request,
+            remotes=Remotes(request),
+            find=lambda *key: self._objects.get((step.visit.destination, key)),
+        )
+        same = (
+            e for e in _follow(step.visit.found, walk) if isinstance(e, Deployment) and e.path == step.deployment.path
+        )
+        return [found for each in same for found in objects_in(each.render().outputs, request.workspace)]
+
+    def _add(
+        self, objects: Iterable[FoundObject], reached: Iterable[FoundObject], destination: str, parent: Visit | None
+    ) -> None:
+        self._reached.update(map(id, reached))
+        above = {each.found.key for each in parent.lineage if each.destination == destination} if parent else ()
+        for found in objects:
+            if not found.deploys:
+                self._objects[destination, found.key] = found
+            elif found.key not in above and _spec(found) not in self._followed.setdefault((destination, found.key), []):
+                self._followed[destination, found.key].append(_spec(found))
+                self._waiting.append(Visit(found, destination, parent, is_reached=id(found) in self._reached))
+
+
+def objects_in(outputs: Iterable[Output], workspace: Workspace) -> list[FoundObject]:
+    return [
+        found
+        for each in outputs
+        for found in find_objects(each.text, each.path, FOUND_KINDS, each.namespace, each.locate, workspace.text)
+    ]
+
+
+def _spec(found: FoundObject) -> object:
+    return (found.body.at("spec") or found.body).data
+
+
+def _follow(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
+    from qoslint.sources.flux.following import follow as follow_flux
+
+    return follow_flux(found, walk)

@@ -1,0 +1,135 @@
+"""Builds a folder as Flux or Argo CD does: with the deploying object's edits, and confined to its repository."""
+
+import os
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+from qoslint.model.scope import Contents, Gap, Part, Trace
+from qoslint.model.scope_id import ScopeId
+from qoslint.model.span import Span
+from qoslint.model.spelling import excerpted
+from qoslint.read.inputs import KUSTOMIZATION_NAMES
+from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Walk
+from qoslint.sources.clusters.objects import FoundObject
+from qoslint.sources.kustomize.confinement import find_escape, names_all_its_files, reaches_outside_its_folder
+from qoslint.sources.kustomize.edits import EditedKustomization, Edits
+from qoslint.sources.kustomize.graph import BuildFile, Graph
+from qoslint.sources.kustomize.outputs import Build, locate_gap, read_output
+from qoslint.sources.kustomize.tracing import FLUX_INPUT_KINDS
+from qoslint.sources.placed import Placed
+from qoslint.system.files import shown
+
+_RENDERED_FILE = "rendered.yaml"
+
+# Changes the output after kustomize, and says what it could not do.
+PostBuild = Callable[[Output], tuple[Output, Sequence[Gap]]]
+
+
+class DeployedBuild:
+    def __init__(
+        self,
+        *,
+        folder: str,
+        root: str,
+        edits: Edits,
+        owner: FoundObject,
+        walk: Walk,
+        namespace: str,
+        restricted: bool = True,
+        resources: Sequence[str] = (),
+        rendered: Output | None = None,
+        post_build: PostBuild | None = None,
+    ) -> None:
+        """`resources` are built if the folder has no kustomization file. So is `rendered`, another tool's output."""
+        self._folder, self._owner, self._walk, self._namespace = shown(folder), owner, walk, namespace
+        self._restricted, self._post_build = restricted, post_build
+        self._confined = walk.remotes.confine(root)
+        self._original = Graph(self._confined).at(folder)
+        real = self._confined.real
+        path = self._original.path if self._original else os.path.join(real(folder), KUSTOMIZATION_NAMES[0])
+        self._rendered = {shown(os.path.join(real(folder), _RENDERED_FILE)): rendered} if rendered else {}
+        resources = [_RENDERED_FILE] if rendered else resources
+        self._edited = EditedKustomization(shown(path), self._read_original(), resources, edits)
+        # A file that does not parse is left as it is, so that its fault is reported.
+        is_needed = self._original is None or (any(edits) and self._original.documents[0].error is None)
+        self._written = self._edited.files if is_needed else {}
+        texts = {**self._written, **{name: output.text for name, output in self._rendered.items()}}
+        files = {name: text.encode(errors="replace") for name, text in texts.items()}
+        self._graph = Graph(self._confined.overlaid(files))
+        self._unsaved = set(map(real, texts)) - {real(path)}
+
+    def deployment(self) -> Deployment:
+        files = self._graph.closure(self._root).files if self._root else ()
+        homes = [each.path for each in self._graph.closure(self._root).charts] if self._root else []
+        inputs = [shown(path) for path in (*files, *homes) if path not in self._unsaved and self._confined.allows(path)]
+        return Deployment(path=self._folder, inputs=inputs, render=self.render)
+
+    def render(self) -> Applied:
+        root, graph, walk = self._root, self._graph, self._walk
+        if root is None:
+            return not_applied(self._owner.gap("has a kustomization file that is not Kustomize's", fatal=True))
+        closure = graph.closure(root)
+        if escape := find_escape(closure, self._confined):
+            reason = f"does not build: {excerpted(escape.written, 200)} leads outside the repository"
+            at = self._locate(escape.span)
+            return not_applied(Gap(path=at.path, reason=f"{self._owner.ref} {reason}", line=at.line, fatal=True))
+        is_unrestricted = not self._restricted and reaches_outside_its_folder(closure, graph)
+        build = Build(
+            root,
+            graph,
+            walk.request,
+            ScopeId(source="kustomize", path=self._folder),
+            f"{self._folder} (built for {self._owner.ref})",
+            lambda kind, text: kind not in FLUX_INPUT_KINDS and walk.options.kinds.may_skip(kind, text),
+            restricted=not (is_unrestricted and names_all_its_files(closure, graph, self._confined)),
+        )
+        gaps = [locate_gap(build.gap, self._locate)] if build.gap else []
+        if build.text is None:
+            return not_applied(*gaps)
+        return self._read(build, gaps)
+
+    def _read(self, build: Build, gaps: list[Gap]) -> Applied:
+        def locate(span: Span) -> Span:
+            return self._locate(build.locate(span))
+
+        output = Output(path=build.path, text=build.text or "", namespace=self._namespace, locate=locate)
+        if self._post_build:
+            output, more = self._post_build(output)
+            gaps += more
+
+        def trace() -> Trace:
+            comments = (each for each in build.trace().comments if each.span.path not in self._written | self._rendered)
+            return Trace(move=output.locate, comments=(*comments, *(self._edited.comments() if self._written else ())))
+
+        contents = read_output(output.text, output.path, self._walk.options._replace(namespace=self._namespace))
+        # The walk accounts for the deploying objects, so there is no need to trace their gaps.
+        unread = (locate_gap(gap, output.locate) for gap in contents.unchecked if not gap.subject)
+        explained = {(gap.path, gap.line) for gap in gaps}
+        contents.unchecked = [*gaps, *(gap for gap in unread if (gap.path, gap.line) not in explained)]
+        return Applied(part=Part(id=ScopeId(), contents=contents, trace=trace), outputs=[output])
+
+    @cached_property
+    def _root(self) -> BuildFile | None:
+        return self._graph.at(self._folder)
+
+    def _read_original(self) -> Placed | None:
+        node = self._original.documents[0].root if self._original else None
+        if self._original is None or node is None:
+            return None
+        return Placed(node=node, path=shown(self._original.path), text=self._confined.text(self._original.path))
+
+    def _locate(self, span: Span) -> Span:
+        """Takes a span in a file that qoslint wrote to the user's own."""
+        if output := self._rendered.get(span.path):
+            found = output.locate(span._replace(path=output.path, hops=()))
+            return found._replace(hops=span.hops + found.hops)
+        if span.path not in self._written:
+            return span
+        body = self._owner.body.at("kind") or self._owner.body
+        return self._edited.locate(span) or body.locate(body.span._replace(hops=span.hops)).via()
+
+
+def not_applied(*gaps: Gap) -> Applied:
+    contents = Contents()
+    contents.unchecked += gaps
+    return Applied(part=Part(id=ScopeId(), contents=contents))
