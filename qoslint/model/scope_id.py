@@ -19,6 +19,16 @@ class ScopeId(NamedTuple):
         return bool(self.source)
 
     @property
+    def is_cluster(self) -> bool:
+        """Whether it holds all that one Flux entry point or one Argo CD destination receives."""
+        return self.source == "cluster"
+
+    @property
+    def label(self) -> str:
+        """Its name in a list of several scopes, where the plain files need one too."""
+        return str(self) or "the plain files"
+
+    @property
     def portable(self) -> "ScopeId":
         """The id without what changes when its folder moves, or when its archive gets another version."""
         return self._replace(path=re.sub(_VERSIONED_ARCHIVE, "", self.path.rpartition("/")[2]))

@@ -11,6 +11,7 @@ from qoslint.model.scope_id import ScopeId
 class NamespaceTotals(NamedTuple):
     name: str
     bookings: Bookings
+    jobs: Bookings  # of its Jobs and CronJobs alone
 
 
 class QuotaTotals(NamedTuple):
@@ -36,7 +37,7 @@ class Totals(NamedTuple):
 class Headroom(NamedTuple):
     """One resource of a quota or a node pool, on both sides of a change."""
 
-    scope: ScopeId
+    scopes: tuple[ScopeId, ...]  # whose pods were added up
     owner: ObjectRef  # a ResourceQuota, or a pool, whose kind is Nodes
     resource: str
     before: Booking | None  # None where the base does not have the quota or the pool

@@ -1,14 +1,15 @@
-"""Adds up what each namespace, quota and node pool books, for `explain --totals`."""
+"""Adds up what each namespace, quota and node pool books, for `explain --totals` and for the gate."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
 
-from qoslint.kube.booking import QuotaAccount, Replicas, book, booked_workloads, has_pods, quota_accounts
+from qoslint.kube.booking import QuotaAccount, Replicas, book, booked_workloads, has_pods, is_job, quota_accounts
 from qoslint.kube.fit import unchecked_labels
 from qoslint.kube.pools import node_groups
 from qoslint.kube.quota import covers
 from qoslint.kube.totals import ceiling
-from qoslint.model.booking import Booking
+from qoslint.model.booking import Booking, Bookings
 from qoslint.model.placement import Node
 from qoslint.model.policy import Quota
 from qoslint.model.result import Result
@@ -23,44 +24,59 @@ from qoslint.pipeline.resolving import ResolvedPart
 _ALWAYS_SHOWN = ("pods", "requests.cpu", "requests.memory", "limits.cpu", "limits.memory")
 
 
+class ClusterId(NamedTuple):
+    target: str
+    only_scope: ScopeId | None  # None for the scopes of the target that are added up
+
+
 def add_totals(result: Result, resolved: Sequence[ResolvedPart]) -> Result:
-    clusters = _group_by_cluster([each.scope for each in resolved if each.scope.workloads or each.scope.operated])
+    clusters = group_by_cluster([each.scope for each in resolved]).values()
     totals = [_add_up(cluster) for cluster in clusters]
+    members = [{scope.id for scope in cluster} for cluster in clusters]
     for part, scope, _ in resolved:
         if part.trace and any(isinstance(each.policy, Quota) for each in part.contents.policies):
             move = part.trace().move
             totals = [
-                each._replace(quotas=map_spans(each.quotas, move)) if scope.id in each.scopes else each
-                for each in totals
+                each._replace(quotas=map_spans(each.quotas, move)) if scope.id in ids else each
+                for each, ids in zip(totals, members, strict=True)
             ]
     remarks = dict.fromkeys(remark for cluster in clusters for remark in _assumptions(cluster))
     return result._replace(totals=tuple(totals), remarks=(*result.remarks, *remarks))
 
 
-def _group_by_cluster(scopes: Sequence[Scope]) -> list[list[Scope]]:
-    """Puts the scopes of each target together, except for those that define an object which another defines too."""
+def group_by_cluster(scopes: Sequence[Scope]) -> dict[ClusterId, list[Scope]]:
+    """Groups the scopes that go to one cluster, and leaves out groups without pods.
+
+    A Flux or Argo CD cluster stands alone. So does a scope that defines an object which another defines too, as
+    overlays do. The rest of each target go together.
+    """
     homes: dict[Hashable, set[ScopeId]] = defaultdict(set)
     quotas: dict[Hashable, dict[Hashable, ScopeId]] = defaultdict(dict)
-    for scope in scopes:
+    for scope in (each for each in scopes if not each.id.is_cluster):
         for workload in (*scope.workloads, *scope.operated):
             homes[scope.id.target, workload.ref].add(scope.id)
         for quota in _quotas_of(scope):
             quotas[scope.id.target, quota.ref].setdefault(quota.span, scope.id)
     shared = (*homes.values(), *(set(definitions.values()) for definitions in quotas.values()))
     apart = {each for ids in shared if len(ids) > 1 for each in ids}
-    clusters: dict[tuple[str, ScopeId | None], list[Scope]] = defaultdict(list)
+    clusters: dict[ClusterId, list[Scope]] = defaultdict(list)
     for scope in scopes:
-        clusters[scope.id.target, scope.id if scope.id in apart else None].append(scope)
-    return list(clusters.values())
+        is_alone = scope.id.is_cluster or scope.id in apart
+        clusters[ClusterId(target=scope.id.target, only_scope=scope.id if is_alone else None)].append(scope)
+    return {name: members for name, members in clusters.items() if scopes_with_pods(members)}
+
+
+def scopes_with_pods(scopes: Sequence[Scope]) -> tuple[ScopeId, ...]:
+    return tuple(scope.id for scope in scopes if scope.workloads or scope.operated)
 
 
 def _add_up(scopes: Sequence[Scope]) -> Totals:
     workloads = booked_workloads(scopes)
     return Totals(
-        scopes=tuple(scope.id for scope in scopes),
+        scopes=scopes_with_pods(scopes),
         namespaces=tuple(_namespace_totals(workloads)),
-        quotas=tuple(_quota_totals(workloads, scopes)),
-        pools=tuple(_pool_totals(workloads, _nodes_of(scopes))),
+        quotas=tuple(quota_totals(workloads, scopes)),
+        pools=tuple(pool_totals(workloads, nodes_of(scopes))),
     )
 
 
@@ -72,7 +88,12 @@ def _namespace_totals(workloads: Sequence[Workload]) -> Iterator[NamespaceTotals
     for name, pods in sorted(namespaces.items()):
         requested = sorted({f"requests.{resource}" for each in pods for resource in each.workload.pod.requests})
         keys = dict.fromkeys((*_ALWAYS_SHOWN, *requested))
-        yield NamespaceTotals(name=name, bookings={key: _mark_unbounded(book(pods, key), key, pods) for key in keys})
+        jobs = [each for each in pods if is_job(each.workload)]
+        yield NamespaceTotals(name=name, bookings=_book_each(pods, keys), jobs=_book_each(jobs, keys))
+
+
+def _book_each(pods: Sequence[Replicas], keys: Iterable[str]) -> Bookings:
+    return {key: _mark_unbounded(book(pods, key), key, pods) for key in keys}
 
 
 def _mark_unbounded(booking: Booking, key: str, pods: Sequence[Replicas]) -> Booking:
@@ -82,7 +103,7 @@ def _mark_unbounded(booking: Booking, key: str, pods: Sequence[Replicas]) -> Boo
     return booking._replace(is_lower_bound=True) if is_unbounded else booking
 
 
-def _quota_totals(workloads: Sequence[Workload], scopes: Sequence[Scope]) -> Iterator[QuotaTotals]:
+def quota_totals(workloads: Sequence[Workload], scopes: Sequence[Scope]) -> Iterator[QuotaTotals]:
     """A quota that one scope defines counts the pods of the others too, since they go to one cluster."""
     seen = {scope.id: {quota.ref: quota for quota in _quotas_of(scope)} for scope in scopes}
     by_namespace: dict[str, dict[Hashable, Quota]] = defaultdict(dict)
@@ -117,7 +138,7 @@ def _without_replaced_pods(quota: Quota, views: Sequence[Quota]) -> Quota:
     )
 
 
-def _pool_totals(workloads: Sequence[Workload], nodes: Sequence[Node]) -> Iterator[PoolTotals]:
+def pool_totals(workloads: Sequence[Workload], nodes: Sequence[Node]) -> Iterator[PoolTotals]:
     """Yields the pools, and any smaller set of nodes that is too small for the pods that are kept to it."""
     for group in node_groups(workloads, nodes):
         bookings = {key: group.book(key) for key in ("pods", "requests.cpu", "requests.memory")} | group.requests()
@@ -127,7 +148,7 @@ def _pool_totals(workloads: Sequence[Workload], nodes: Sequence[Node]) -> Iterat
 
 
 def _assumptions(scopes: Sequence[Scope]) -> Iterator[str]:
-    workloads, nodes = [each for each in booked_workloads(scopes) if each.counted], _nodes_of(scopes)
+    workloads, nodes = [each for each in booked_workloads(scopes) if each.counted], nodes_of(scopes)
     running = list(filter(has_pods, workloads))
     if refused := [str(each.ref) for each in workloads if not each.admitted]:
         yield f"pods that are refused are not counted: {listed_briefly(refused)}; `qoslint check` says why"
@@ -137,6 +158,8 @@ def _assumptions(scopes: Sequence[Scope]) -> Iterator[str]:
         yield f"an operator may add to what is stated for {listed_briefly(operated)}"
     if labels := unchecked_labels((each.pod.placement for each in running), nodes):
         yield f"described nodes do not state {listed_briefly(labels)}, so selectors on that were not checked"
+    if not all(node.sketched for node in nodes) and not any(each.pod.placement.node_name for each in running):
+        yield "the nodes' totals count only the pods of this input; --running counts all the pods that run there"
     if nodes:
         placed = {id(each.workload) for each in node_groups(running, nodes)[0].pods}
         homeless = (each for each in running if id(each) not in placed and each.manifest.scale.replicas is not None)
@@ -148,5 +171,5 @@ def _quotas_of(scope: Scope) -> Iterator[Quota]:
     return (policy for policy in scope.policies if isinstance(policy, Quota))
 
 
-def _nodes_of(scopes: Sequence[Scope]) -> list[Node]:
+def nodes_of(scopes: Sequence[Scope]) -> list[Node]:
     return list({node.name: node for scope in scopes for node in scope.nodes}.values())

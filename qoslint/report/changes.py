@@ -54,23 +54,25 @@ def tables(comparison: Comparison, arrow: str) -> list[Table]:
 
 
 def _headroom_table(headroom: Sequence[Headroom], arrow: str) -> Table:
-    columns: dict[str, Callable[[Booking], int]] = {
-        "Booked": lambda each: each.now,
-        "Of": lambda each: each.available or 0,
-        "Left": lambda each: (each.available or 0) - each.now,
-        "Left at the peak": lambda each: (each.available or 0) - each.peak,
+    # Each column has its amount, and the way to write it when what is booked is only a lower bound.
+    columns: dict[str, tuple[Callable[[Booking], int], str]] = {
+        "Booked": (lambda each: each.now, "at least "),
+        "Of": (lambda each: each.available or 0, ""),
+        "Left": (lambda each: (each.available or 0) - each.now, "at best "),
+        "Left at the peak": (lambda each: (each.available or 0) - each.peak, "at best "),
     }
 
-    def cell(row: Headroom, amount: Callable[[Booking], int]) -> Styled:
+    def cell(row: Headroom, amount: Callable[[Booking], int], bound: str) -> Styled:
         amounts = dict.fromkeys(amount(each) for each in (row.before, row.after) if each)
         texts = [format_amount(row.resource, abs(milli)) + (" over" if milli < 0 else "") for milli in amounts]
-        return Styled(f" {arrow} ".join(texts), "bold red" if amount(row.after) < 0 else "bold" if texts[1:] else "")
+        text = (bound if row.after.is_lower_bound else "") + f" {arrow} ".join(texts)
+        return Styled(text, "bold red" if amount(row.after) < 0 else "bold" if texts[1:] else "")
 
     rows = [
         [
-            Styled(_owner_name(row) + (f" in {row.scope}" if row.scope else "")),
+            Styled(_owner_name(row)),
             Styled(row.resource),
-            *(cell(row, amount) for amount in columns.values()),
+            *(cell(row, *column) for column in columns.values()),
         ]
         for row in headroom
     ]
@@ -78,7 +80,10 @@ def _headroom_table(headroom: Sequence[Headroom], arrow: str) -> Table:
 
 
 def _owner_name(row: Headroom) -> str:
-    return str(row.owner) if row.owner.namespace else row.owner.name
+    name, scopes = str(row.owner) if row.owner.namespace else row.owner.name, row.scopes
+    if len(scopes) > 1:
+        return f"{name} ({len(scopes):,} scopes added up)" + (f" in {scopes[0].target}" if scopes[0].target else "")
+    return f"{name} in {scopes[0]}" if scopes[0] else name
 
 
 def _workload_table(comparison: Comparison, arrow: str) -> Table:
@@ -199,7 +204,7 @@ def comparison_document(comparison: Comparison, workload: Callable[[Workload], d
                 "kind": row.owner.kind,
                 "namespace": row.owner.namespace or None,
                 "name": row.owner.name,
-                "scope": str(row.scope),
+                "scopes": [str(scope) for scope in row.scopes],
                 "resource": row.resource,
                 "before": row.before and booking_document(row.resource, row.before),
                 "after": booking_document(row.resource, row.after),

@@ -1,6 +1,7 @@
 """Prints how full each namespace, quota and node pool is, as text and for the JSON document."""
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any
 
 from qoslint.model.booking import Booking, Bookings
@@ -30,13 +31,17 @@ _LEGEND = (
 
 def totals_report(result: Result, pen: Pen) -> str:
     clusters = result.totals or ()
-    sections = [section for totals in clusters for section in _sections(totals, pen)] or [["No workload was found."]]
+    is_named = any(scope for totals in clusters for scope in totals.scopes)
+    sections = [section for totals in clusters for section in _sections(totals, pen, has_heading=is_named)]
+    sections = sections or [["No workload was found."]]
     legend = [*_LEGEND] if any(each.quotas or each.pools for each in clusters) else []
     if any(booking.is_lower_bound for totals in clusters for booking in _all_bookings(totals)):
         legend.append("+ means at least: some pods have no limit, or their size or number is not fully known.")
     remarks = list(result.remarks)
     if clusters and not any(each.quotas for each in clusters):
-        remarks.append("no ResourceQuota was read; add them to the input, or pass --cluster-file or --live")
+        remarks.append(
+            "no ResourceQuota covers these workloads; add yours to the input, or pass --cluster-file or --live"
+        )
     if clusters and not any(each.pools for each in clusters):
         remarks.append("no nodes are known; --node, --cluster-file or --live adds the node pools")
     closing = [*summary.unchecked_lines(result, pen), *summary.remark_lines(remarks, pen)]
@@ -63,9 +68,9 @@ def _all_bookings(totals: Totals) -> Iterator[Booking]:
         yield from (booking for each in group for booking in each.bookings.values())
 
 
-def _sections(totals: Totals, pen: Pen) -> Iterator[list[str]]:
-    if any(totals.scopes):
-        names = [str(scope) or "the plain files" for scope in totals.scopes]
+def _sections(totals: Totals, pen: Pen, *, has_heading: bool) -> Iterator[list[str]]:
+    if has_heading:
+        names = [scope.label for scope in totals.scopes]
         yield [pen(f"== {listed_briefly(names)}{', added up' if len(names) > 1 else ''} ==", "bold")]
     if totals.namespaces:
         yield _namespace_table(totals.namespaces, pen)
@@ -98,11 +103,10 @@ def _namespace_table(namespaces: Sequence[NamespaceTotals], pen: Pen) -> list[st
         )
         rows.append([Styled(text, style) for text in (label, *cells)])
 
-    for name, bookings in namespaces:
+    for name, bookings, jobs in namespaces:
         add(name, bookings, lambda each: each.now, style="")
         if bookings["pods"].jobs:
-            jobs = {key: each._replace(is_lower_bound=False) for key, each in bookings.items()}
-            add("  of which Jobs", jobs, lambda each: each.jobs)
+            add("  of which Jobs", jobs, lambda each: each.now)
         for label, amount in situations.items():
             if amount(bookings["pods"]) != bookings["pods"].now:
                 add(f"  {label}", bookings, amount)
@@ -112,12 +116,12 @@ def _namespace_table(namespaces: Sequence[NamespaceTotals], pen: Pen) -> list[st
 def _fullness_table(
     headings: tuple[str, str], owners: Sequence[tuple[str, Bookings]], pen: Pen, *, limits_may_exceed: bool = False
 ) -> list[str]:
-    """Returns a row with a bar for each resource of each quota or pool."""
+    """Returns a line with the name of each quota or pool, and below it a row with a bar for each resource."""
     has_jobs = any(booking.jobs for _, bookings in owners for booking in bookings.values())
     rows: list[list[str | Styled]] = []
     bars = []
-    for name, bookings in owners:
-        for index, (key, booking) in enumerate(bookings.items()):
+    for _, bookings in owners:
+        for key, booking in bookings.items():
             room = booking.available
             # Limits above allocatable are usual, and keep no pod from being scheduled.
             is_enforced = room is not None and not (limits_may_exceed and key.startswith("limits."))
@@ -128,16 +132,14 @@ def _fullness_table(
             )
             jobs = [format_amount(key, booking.jobs)] if has_jobs else []
             size = "?" if room is None else format_amount(key, room)
-            rows.append(["" if index else name, key, now, *jobs, *later, size])
+            rows.append([f"  {key}", now, *jobs, *later, size])
             bars.append(_describe_fullness(key, booking, pen, is_enforced=is_enforced))
-    heads = (headings[0], "RESOURCE", "NOW", *(["JOBS"] if has_jobs else []), "ROLLOUT", "MAXIMUM", "PEAK", headings[1])
+    heads = (headings[0], "NOW", *(["JOBS"] if has_jobs else []), "ROLLOUT", "MAXIMUM", "PEAK", headings[1])
     head, *lines = pen.table((*heads, ""), [[*row, "|"] for row in rows])
     # The bars have colours of their own, so they take the place of a last column that keeps the rows aligned.
-    return (
-        [head, *((line.removesuffix("|") + bar).rstrip() for line, bar in zip(lines, bars, strict=True))]
-        if rows
-        else []
-    )
+    drawn = ((line.removesuffix("|") + bar).rstrip() for line, bar in zip(lines, bars, strict=True))
+    body = [line for name, bookings in owners for line in (pen(name), *islice(drawn, len(bookings)))]
+    return [head, *body] if body else []
 
 
 def _describe_fullness(key: str, booking: Booking, pen: Pen, *, is_enforced: bool) -> str:
@@ -146,7 +148,7 @@ def _describe_fullness(key: str, booking: Booking, pen: Pen, *, is_enforced: boo
         return ""
     percent = booking.now * 100 // room if room else 0
     if not is_enforced:
-        return pen(f"{percent:,}% of allocatable, which limits may exceed", "dim")
+        return pen(f"{percent:,}% of allocatable (limits may exceed it)", "dim")
     if booking.is_over:
         verdict = pen(f"{format_amount(key, booking.now - room)} over", "bold red")
     elif booking.peak > room:
@@ -167,7 +169,7 @@ def totals_document(totals: Totals, location: Callable[[Span], dict[str, Any]]) 
 
     return {
         "scopes": [str(scope) for scope in totals.scopes],
-        "namespaces": [{"name": name, "resources": resources(bookings)} for name, bookings in totals.namespaces],
+        "namespaces": [{"name": each.name, "resources": resources(each.bookings)} for each in totals.namespaces],
         "quotas": [
             {
                 "namespace": quota.ref.namespace,

@@ -1,6 +1,7 @@
 """What the gate says about quotas and node pools."""
 
 import json
+import shutil
 from importlib.resources import files
 from pathlib import Path
 
@@ -8,8 +9,8 @@ import jsonschema
 import pytest
 
 from tests.builders import quota, save, thing
-from tests.gate.repositories import commit, since
-from tests.support import qoslint
+from tests.gate.repositories import chart, commit, remarks, since
+from tests.support import qoslint, tool, write
 from tests.totals.reading import app
 
 pytestmark = pytest.mark.usefixtures("repository")
@@ -47,6 +48,51 @@ def test_a_quota_that_moves_to_another_file_has_not_changed():
     commit()
     Path("shop.yaml").rename("store.yaml")
     assert since().json["comparison"]["headroom"] == []
+
+
+def write_charts(**memory):
+    tool("helm")
+    save("quota.yaml", quota({"requests.memory": "4Gi"}))
+    for name, amount in memory.items():
+        chart(f"charts/{name}", f"{{limits: {{memory: {amount}}}}}")
+
+
+def test_charts_under_one_quota_share_its_room():
+    write_charts(web="1Gi", api="2Gi")
+    commit()
+    write_charts(web="3Gi")
+    ran = since()
+    (row,) = ran.json["comparison"]["headroom"]
+    assert row["scopes"] == ["charts/api", "charts/web"]
+    assert row["before"]["now"] == "3Gi"
+    assert row["after"]["now"] == "5Gi"
+    assert "assumes that charts/api and charts/web go to one cluster" in remarks(ran)
+
+
+def test_a_chart_that_is_removed_frees_its_room():
+    write_charts(web="1Gi", api="2Gi")
+    commit()
+    shutil.rmtree("charts/api")
+    (row,) = since().json["comparison"]["headroom"]
+    assert row["before"]["now"] == "3Gi"
+    assert row["after"]["now"] == "1Gi"
+
+
+def test_a_chart_that_no_longer_renders_frees_nothing():
+    write_charts(web="1Gi", api="2Gi")
+    commit()
+    write("charts/api/templates/broken.yaml", "{{ fail }}")
+    assert since().json["comparison"]["headroom"] == []
+    write_charts(web="2Gi")
+    assert "at best 3Gi -> 2Gi" in qoslint("check", "--since", "HEAD").out
+
+
+def test_a_hook_says_that_it_did_not_add_up_every_chart():
+    write_charts(web="1Gi", api="2Gi")
+    commit()
+    write_charts(web="2Gi")
+    (row,) = since("charts/web/values.yaml", command="hook").json["comparison"]["headroom"]
+    assert row["after"]["lower_bound"]
 
 
 CHANGES = [

@@ -63,7 +63,7 @@ NODE_SETS = [node_set("hot", 2, sized("8Gi", "limits", name="elasticsearch")), n
         (operated("Elasticsearch", {"nodeSets": NODE_SETS}), "22Gi"),
         (operated("OpenTelemetryCollector", sized("1Gi", mode="sidecar")), None),
         (operated("RabbitmqCluster", sized("1Gi", replicas=3)), "3Gi"),
-        (postgres(instances="${COUNT}"), None),
+        (postgres(instances="${COUNT}"), "16Gi"),
         (postgres(instances="three"), None),
         (thing("Cluster", "main", "cluster.x-k8s.io/v1beta1", spec=sized("1Gi")), None),
     ],

@@ -7,7 +7,7 @@ import pytest
 from qoslint import api
 from qoslint.model.quantity import parse
 from qoslint.report.totals import format_amount
-from tests.builders import autoscaler, container, controller, only, pod, quota, save
+from tests.builders import autoscaler, container, controller, only, pod, quota, save, thing
 from tests.gate.repositories import chart, kustomize_base, overlay
 from tests.support import qoslint, tool, write
 from tests.totals.reading import app, cron_job, explain, figures, totals
@@ -53,7 +53,13 @@ def test_what_is_not_counted_is_said():
     out = explain(app("web"), refused, app("logs", kind="DaemonSet")).out
     assert "pods that are refused are not counted: Deployment default/bad" in out
     assert "1 DaemonSet counts as one pod" in out
-    assert "no ResourceQuota was read" in out
+    assert "no ResourceQuota covers" in out
+
+
+def test_real_nodes_may_hold_pods_that_the_input_lacks():
+    node = thing("Node", "a", status={"capacity": {"cpu": "4", "memory": "8Gi", "pods": "9"}})
+    assert "count only the pods of this input" in explain(app("web"), node).out
+    assert "count only the pods of this input" not in explain(pod(nodeName="a"), node).out
 
 
 def test_totals_of_an_unreadable_input_are_incomplete():
@@ -121,6 +127,21 @@ def test_charts_that_share_nothing_add_up_under_one_quota():
     assert figures(cluster["quotas"]) == {"budget": "1Gi"}
     assert cluster["quotas"][0]["location"]["path"] == "charts/api/templates/quota.yaml"
     assert "== charts/api and charts/web, added up ==" in qoslint("explain", "--totals").out
+
+
+def test_a_root_with_nothing_but_a_quota_counts_the_others():
+    tool("kustomize")
+    save("web.yaml", app("web", 2))
+    save("policies/quota.yaml", quota({"requests.memory": "4Gi"}))
+    write("policies/kustomization.yaml", "resources: [quota.yaml]")
+    (cluster,) = api.explain(totals=True)["totals"]
+    assert figures(cluster["quotas"]) == {"budget": "2Gi"}
+    assert cluster["quotas"][0]["location"]["path"] == "policies/quota.yaml"
+
+
+def test_the_jobs_row_says_whether_the_jobs_themselves_have_limits():
+    rows = [" ".join(line.split()) for line in explain(*SHOP, pod(name="bare")).out.splitlines()]
+    assert "of which Jobs 1 0 3Gi 0+ 3Gi" in rows
 
 
 def test_targets_are_never_added_up():

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 from qoslint.check.catalogue import Rule
 from qoslint.compare.findings import EarlierFindings, apply_renames, remember_findings
-from qoslint.compare.headroom import changed_headroom
 from qoslint.compare.totals import sum_by_namespace
 from qoslint.compare.workloads import pair_workloads, select_visible_changes
-from qoslint.model.change import Comparison
+from qoslint.model.change import Change, Comparison
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result, RunError
 from qoslint.model.scope_id import ScopeId
@@ -24,6 +23,7 @@ from qoslint.pipeline.since.base import Base, BaseSide
 from qoslint.pipeline.since.earlier_plan import path_in_repository
 from qoslint.pipeline.since.edits import Edits
 from qoslint.pipeline.since.gaps import GapComparison
+from qoslint.pipeline.since.headroom import changed_headroom, headroom_remarks
 from qoslint.system.files import is_within
 
 
@@ -61,19 +61,27 @@ def compare_with_base(run: Run, base: Base, rules: Mapping[str, Rule], *, locate
     result, edits = summarize(run, head, located=located), Edits(run.workspace, base, plans, side.renames)
     gaps = GapComparison(run.workspace, side, head, changes, edits)
     certain = gaps.certain_changes()
+    uncertain = _uncertain_scopes(changes, certain) | {unit.scope for plan in plans for unit in plan.skipped}
+    headroom = changed_headroom([it.scope for it in side.resolved], [it.scope for it in head], changes, uncertain)
     result = result._replace(
         unchecked=(*map(gaps.weigh, result.unchecked), *side.gaps),
-        remarks=(*result.remarks, *side.remarks, *gaps.remarks()),
+        remarks=(*result.remarks, *side.remarks, *gaps.remarks(), *headroom_remarks(headroom)),
         comparison=Comparison(
             since=base.since,
             base=base.commit,
             changes=select_visible_changes(certain),
             totals=sum_by_namespace(certain),
             not_compared=(*gaps.not_compared(result.unparsed), *side.gaps),
-            headroom=changed_headroom([each.scope for each in side.resolved], [each.scope for each in head], changes),
+            headroom=headroom,
         ),
     )
     return Sides(head=head, verdict=verdict, earlier=earlier, result=result)
+
+
+def _uncertain_scopes(changes: Sequence[Change], certain: Sequence[Change]) -> set[ScopeId]:
+    """Returns the scopes with a workload that looks added or removed only because one side could not be read."""
+    compared = {id(each.latest) for each in certain}
+    return {each.latest.scope for each in changes if id(each.latest) not in compared}
 
 
 def _require_history(paths: Sequence[str], run: Run, top: str) -> None:
