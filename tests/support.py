@@ -64,10 +64,9 @@ def resolve(*paths, pending=None, scheduling=False, **options):
     """Resolves these paths without running any rule. `pending` holds contents to read in place of the files'."""
     from qoslint.config import settings_for
     from qoslint.config.settings import Options
-    from qoslint.pipeline.plan import plan_run
-    from qoslint.pipeline.resolving import resolve_plans
+    from qoslint.pipeline.resolving import resolve_run
     from qoslint.pipeline.run import start_run
 
     with start_run(settings_for(Options(paths, **options)), scheduling=scheduling) as run:
         run = run._replace(workspace=run.workspace.overlaid(pending or {}))
-        return resolve_plans(run, plan_run(run))
+        return resolve_run(run)

@@ -22,6 +22,7 @@ class GapKind(Enum):
     TEMPLATE = auto()  # a file that something else must render first
     PODS_ELSEWHERE = auto()  # the object was read, and an operator or a release makes its pods
     NO_OBJECT = auto()  # a chart renders nothing with these values
+    EMPTY_FOLDER = auto()  # a folder that should hold objects has none, as a submodule that is not checked out
     NO_PROGRAM = auto()  # helm or kustomize is not installed
     DEPENDENCY = auto()  # a chart was rendered without one of its dependencies
 
@@ -74,7 +75,7 @@ class Contents:
         self.output_path = ""  # that the spans of the output have
         self.files = 0
         self.objects = 0
-        self.named_in_vain: list[str] = []  # files that the user named, and that hold no object
+        self.without_objects: list[str] = []  # the files that hold no Kubernetes object
         self.foreign_files = 0  # YAML or JSON that is not Kubernetes
 
     def extend(self, other: "Contents") -> None:
@@ -87,7 +88,7 @@ class Contents:
         self.comments += other.comments
         self.files += other.files
         self.objects += other.objects
-        self.named_in_vain += other.named_in_vain
+        self.without_objects += other.without_objects
         self.foreign_files += other.foreign_files
 
     @classmethod

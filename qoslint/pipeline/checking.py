@@ -8,8 +8,7 @@ from qoslint.config.settings import Settings
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap
 from qoslint.pipeline.findings import apply_rules
-from qoslint.pipeline.plan import plan_run
-from qoslint.pipeline.resolving import ResolvedPart, resolve_plans
+from qoslint.pipeline.resolving import ResolvedPart, resolve_run
 from qoslint.pipeline.results import summarize
 from qoslint.pipeline.run import Run, start_run
 
@@ -28,7 +27,7 @@ def check_run(run: Run, *, located: bool = False) -> Result:
 
         result = check_for_new_findings(run, rules, located=located)
     else:
-        resolved = resolve_plans(run, plan_run(run))
+        resolved = resolve_run(run)
         verdict = apply_rules(run, resolved, rules)
         result = summarize(run, resolved, located=located)
         result = result._replace(findings=merged(verdict.findings), suppressed=verdict.suppressed)
@@ -40,7 +39,7 @@ def check_run(run: Run, *, located: bool = False) -> Result:
 
 def explain(settings: Settings, *, totals: bool = False) -> Result:
     with start_run(settings) as run:
-        resolved = resolve_plans(run, plan_run(run))
+        resolved = resolve_run(run)
         result = list_refusals_as_gaps(summarize(run, resolved, located=True), resolved)
         if totals:
             from qoslint.pipeline.totals import add_totals

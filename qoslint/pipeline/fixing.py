@@ -14,9 +14,8 @@ from qoslint.model.mending import Applied, Dropped, Mending, Unwritten
 from qoslint.model.result import Result
 from qoslint.pipeline.checking import check_run
 from qoslint.pipeline.findings import apply_rules
-from qoslint.pipeline.plan import plan_run
 from qoslint.pipeline.rendering import RenderMemo
-from qoslint.pipeline.resolving import resolve_plans
+from qoslint.pipeline.resolving import resolve_run
 from qoslint.pipeline.results import summarize
 from qoslint.pipeline.run import Run, start_run
 from qoslint.report.patch import patch
@@ -65,7 +64,7 @@ def survey(run: Run, drafts: Drafts) -> CheckedRun:
     )
     rules = selected_rules(run.settings)
     if run.base is None:
-        resolved = resolve_plans(run, plan_run(run))
+        resolved = resolve_run(run)
         verdict = apply_rules(run, resolved, rules)
     else:
         from qoslint.pipeline.since import compare_with_base

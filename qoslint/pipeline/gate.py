@@ -10,8 +10,7 @@ from qoslint.model.change import BaselineUse, Known
 from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import counted
 from qoslint.pipeline.findings import apply_rules
-from qoslint.pipeline.plan import plan_run
-from qoslint.pipeline.resolving import resolve_plans
+from qoslint.pipeline.resolving import resolve_run
 from qoslint.pipeline.results import summarize
 from qoslint.pipeline.run import Run
 
@@ -24,7 +23,7 @@ def check_for_new_findings(run: Run, rules: Mapping[str, Rule], *, located: bool
     baseline = None if path is None else _read(path)
     replaces = {rule.id: rule.replaces for rule in all_rules().values()}
     if run.base is None:
-        resolved = resolve_plans(run, plan_run(run))
+        resolved = resolve_run(run)
         verdict, result, splits = apply_rules(run, resolved, rules), summarize(run, resolved, located=located), []
     else:
         from qoslint.pipeline.since import compare_with_base

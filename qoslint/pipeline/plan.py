@@ -1,16 +1,15 @@
 """Decides what to render for each target."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Container
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from qoslint.config.settings import Target
-from qoslint.model.scope import Gap
 from qoslint.model.scope_id import ScopeId
 from qoslint.pipeline.run import Run
-from qoslint.read.inputs import FoundFiles, excluded, find_inputs
+from qoslint.read.inputs import FoundFiles, excluded, find_inputs, input_name
 from qoslint.sources import find_gatherer, sources_for
-from qoslint.sources.protocol import Gatherer, Request, Unit
+from qoslint.sources.protocol import Gatherer, Request, Unit, affected_units
 from qoslint.system.files import is_within
 
 if TYPE_CHECKING:
@@ -20,7 +19,7 @@ if TYPE_CHECKING:
 class Plan(NamedTuple):
     target: Target
     units: list[Unit[Any]]  # the plain files are the last
-    gaps: list[Gap]  # what could not be listed
+    found: FoundFiles
     find_gatherer: Callable[[], Gatherer | None]  # reads every file, so its answer is kept
     skipped: tuple[Unit[Any], ...] = ()  # those that a hook has no need to render
     focus: "Focus | None" = None  # what a hook reports on
@@ -28,7 +27,15 @@ class Plan(NamedTuple):
     def without(self, scopes: Container[ScopeId]) -> "Plan":
         """Returns the plan with the units of these scopes skipped."""
         units = [unit for unit in self.units if unit.scope not in scopes]
-        return self._replace(units=units, skipped=tuple(unit for unit in self.units if unit.scope in scopes))
+        skipped = (unit for unit in self.units if unit.scope in scopes)
+        return self._replace(units=units, skipped=(*self.skipped, *skipped))
+
+    def has_own_edit(self, scope: ScopeId, changed: Collection[str]) -> bool:
+        """Whether a change is to a render's own files, and not only to a dependency or a base."""
+        values = set(map(input_name, self.target.values))
+        own = [path for path in changed if path in values or is_within(path, scope.path)]
+        units = (unit for unit in self.units if unit.scope == scope)
+        return any(unit.file in changed or (not unit.is_optional and affected_units([unit], own)) for unit in units)
 
 
 def plan_run(run: Run) -> list[Plan]:
@@ -65,4 +72,4 @@ def plan_target(run: Run, target: Target, found: FoundFiles, *, adds_units: bool
     for source in sources_for(files, request):
         own, files = source.discover(files)
         units += own
-    return Plan(target=target, units=units, gaps=found.unchecked, find_gatherer=gatherer)
+    return Plan(target=target, units=units, found=found, find_gatherer=gatherer)

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 from qoslint.cluster.surroundings import Surroundings
-from qoslint.model.scope import Part, Scope
+from qoslint.model.scope import Gap, GapKind, Part, Scope
 from qoslint.model.spelling import listed
-from qoslint.pipeline.plan import Plan
+from qoslint.pipeline.plan import Plan, plan_run
 from qoslint.pipeline.rendering import render_units
 from qoslint.pipeline.run import Run
 from qoslint.read.objects import ReadOptions
@@ -23,6 +23,17 @@ class ResolvedPart(NamedTuple):
     part: Part
     scope: Scope
     focus: "Focus | None" = None  # for a hook
+
+
+def resolve_run(run: Run) -> list[ResolvedPart]:
+    """Plans and resolves a run that has no base to compare with."""
+    plans = plan_run(run)
+    resolved = resolve_plans(run, plans)
+    if run.commit is None:
+        return resolved
+    from qoslint.pipeline.hook.old_failures import excuse_old_failures
+
+    return excuse_old_failures(run, run.commit, plans, resolved)
 
 
 def resolve_plans(run: Run, plans: Iterable[Plan]) -> list[ResolvedPart]:
@@ -67,12 +78,19 @@ def _complete_parts(run: Run, plan: Plan, parts: list[Part]) -> list[Part]:
     for part in parts:
         lend_templates(part.contents)
     contents, target, remarks = plain.contents, plan.target, []
-    contents.unchecked += plan.gaps
+    without_objects = set(contents.without_objects)
+    contents.unchecked += plan.found.unchecked
+    contents.unchecked += [
+        Gap(folder, "no Kubernetes object was found", kind=GapKind.EMPTY_FOLDER)
+        for folder, files in plan.found.folders.items()
+        if run.commit is None and without_objects.issuperset(files)
+    ]
+    named_in_vain = [path for path, is_named in plan.found.files if is_named and path in without_objects]
     takers = {unit.scope for unit in plan.units if unit.source.takes_values}
     has_charts = any(part.id in takers for part in rendered)
     if (target.values or target.sets) and not (has_charts or target.name or run.commit):
         remarks.append("--values and --set went unused, as there is no chart")
-    if contents.named_in_vain and (contents.objects or rendered):
+    if named_in_vain and (contents.objects or rendered):
         hint = "; a chart's values go after --values" if has_charts else ""
-        remarks.append(f"no Kubernetes object is in {listed(contents.named_in_vain, 'or')}{hint}")
+        remarks.append(f"no Kubernetes object is in {listed(named_in_vain, 'or')}{hint}")
     return [plain._replace(remarks=tuple(remarks)), *rendered]

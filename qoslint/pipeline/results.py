@@ -3,13 +3,14 @@
 from collections.abc import Iterator, Sequence
 
 from qoslint.model.result import Result
-from qoslint.model.scope import Gap
+from qoslint.model.scope import Gap, GapKind
 from qoslint.model.secrets import without_url_credentials
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
 from qoslint.pipeline.unused_settings import knows_policies, unmatched_expectations, unused_targets
+from qoslint.read.inputs import input_name
 
 
 def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> Result:
@@ -23,11 +24,11 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
     unchecked = [gap for resolved_part in resolved for gap in resolved_part.part.contents.unchecked]
     objects = sum(each.objects for each in contents)
     # A render that gave nothing is listed, but must not pass by itself.
-    is_explained = bool(unchecked) and not any(part.id.is_rendered and part.trace for part, _, _ in resolved)
+    has_reason = any(gap.kind is not GapKind.EMPTY_FOLDER for gap in unchecked)
+    is_explained = has_reason and not any(part.id.is_rendered and part.trace for part, _, _ in resolved)
     is_empty = not objects and not is_explained and not any(each.others for each in contents)
     if is_empty and run.commit is None:
-        paths = dict.fromkeys(path for target in settings.targets for path in target.paths)
-        unchecked.append(Gap(", ".join(paths) or "the cluster", "no Kubernetes object was found", fatal=True))
+        unchecked = _fail_for_finding_nothing(unchecked, [path for each in settings.targets for path in each.paths])
     unchecked += unmatched_expectations(run, resolved)
     remarks = [remark for resolved_part in resolved for remark in resolved_part.scope.remarks]
     # Reasons and remarks quote addresses from charts and kustomizations, and end up in pull requests.
@@ -53,6 +54,16 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
         policies_known=knows_policies(run, resolved),
         nodes_known=all(any("memory" in node.capacity for node in each.scope.nodes) for each in resolved),
     )
+
+
+def _fail_for_finding_nothing(gaps: list[Gap], paths: Sequence[str]) -> list[Gap]:
+    """Makes the empty folders fatal, and adds a gap for the paths that have none yet."""
+    empty = {gap.path for gap in gaps if gap.kind is GapKind.EMPTY_FOLDER}
+    gaps = [gap._replace(fatal=True) if gap.kind is GapKind.EMPTY_FOLDER else gap for gap in gaps]
+    others = [path for path in dict.fromkeys(paths) if input_name(path) not in empty]
+    if others or not paths:
+        gaps.append(Gap(", ".join(others) or "the cluster", "no Kubernetes object was found", fatal=True))
+    return gaps
 
 
 def trace_in_parallel(resolved: Sequence[ResolvedPart]) -> None:

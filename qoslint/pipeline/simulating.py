@@ -7,8 +7,7 @@ from qoslint.model.result import RunError
 from qoslint.model.scope import Gap
 from qoslint.model.simulation import Question, Simulation, Usage
 from qoslint.pipeline.checking import list_refusals_as_gaps
-from qoslint.pipeline.plan import plan_run
-from qoslint.pipeline.resolving import resolve_plans
+from qoslint.pipeline.resolving import resolve_run
 from qoslint.pipeline.results import summarize
 from qoslint.pipeline.run import start_run
 from qoslint.report.simulation.words import located
@@ -24,7 +23,7 @@ def simulation(settings: Settings, question: Question, usage_path: str | None = 
         raise RunError("standard input cannot hold both the manifests and the usage")
     usage = None if usage_path is None else read_usage(usage_path)
     with start_run(settings, scheduling=True) as run:
-        resolved = resolve_plans(run, plan_run(run))
+        resolved = resolve_run(run)
         unchecked = list(list_refusals_as_gaps(summarize(run, resolved, located=False), resolved).unchecked)
     world = join([resolved_part.scope for resolved_part in resolved], settings.targets[0].namespace or "default")
     if not world.nodes:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from qoslint.config.settings import Settings
-from qoslint.model.scope import Gap
+from qoslint.model.scope import Gap, GapKind
 from qoslint.system.files import STDIN, shown
 from qoslint.workspace import Workspace
 from qoslint.workspace.patterns import Patterns
@@ -13,6 +13,7 @@ from qoslint.workspace.walk import walk
 _SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 CHART_FILE = "Chart.yaml"
+_ABSENT_SUBMODULE = "this submodule is not checked out; run `git submodule update --init`, or exclude it"
 
 
 class InputFile(NamedTuple):
@@ -23,6 +24,7 @@ class InputFile(NamedTuple):
 class FoundFiles(NamedTuple):
     files: list[InputFile]
     unchecked: list[Gap]
+    folders: dict[str, list[str]]  # the files in each folder that was asked for, if it could be listed in full
 
 
 def is_manifest_name(name: str) -> bool:
@@ -43,16 +45,19 @@ def find_inputs(
 ) -> FoundFiles:
     """Lists the files at these paths. One that is named is read whatever its suffix, and whatever would exclude it."""
     files: dict[str, bool] = {}
-    unchecked = []
+    unchecked, folders = [], {}
     for path in paths:
         if path != "-" and workspace.is_folder(path):
             listing = walk(workspace, path, _is_input_name, excluded(settings, path))
             for found in listing.files:
                 files.setdefault(found, False)
             unchecked += [Gap(where, reason, fatal=True) for where, reason in listing.unreadable]
+            unchecked += [Gap(each, _ABSENT_SUBMODULE, kind=GapKind.EMPTY_FOLDER) for each in listing.absent_submodules]
+            if not (listing.unreadable or listing.absent_submodules):
+                folders[shown(path)] = listing.files
         else:
             files[input_name(path)] = are_named
-    return FoundFiles(files=[InputFile(*entry) for entry in files.items()], unchecked=unchecked)
+    return FoundFiles(files=[InputFile(*entry) for entry in files.items()], unchecked=unchecked, folders=folders)
 
 
 def _is_input_name(name: str) -> bool:

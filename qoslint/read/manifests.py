@@ -31,6 +31,7 @@ def read_bytes(data: bytes, path: str, options: ReadOptions, contents: Contents)
             )
         else:
             contents.foreign_files += 1
+            contents.without_objects.append(path)
         return ""
     read_text(text, path, options, contents)
     return text
@@ -46,7 +47,7 @@ def read_text(text: str, path: str, options: ReadOptions, contents: Contents) ->
             reader.read(document)
     if not reader.objects and not (reader.broken and (options.named or _looks_like_kubernetes(text))):
         contents.foreign_files += 1
-        contents.named_in_vain += [path] if options.named else []
+        contents.without_objects.append(path)
         return
     contents.objects += reader.objects
     contents.unchecked += reader.non_objects

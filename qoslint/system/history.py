@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from qoslint.system.git import GitError, detached_environment, fields, git
@@ -56,6 +57,23 @@ class Repository(NamedTuple):
         """Lists the mode, the object and the path of everything in a commit."""
         rows = (row.partition("\t") for row in fields(self.run("ls-tree", "-r", "-z", commit)))
         return [(facts.split()[0], facts.split()[2], path) for facts, _, path in rows]
+
+    def contents_at(self, revision: str, paths: Iterable[str]) -> dict[str, bytes]:
+        """Returns the files as they were. One that the revision lacks is left out."""
+        paths = [path for path in paths if "\n" not in path]
+        if not paths:
+            return {}
+        output = self.run("cat-file", "--batch", stdin=b"".join(os.fsencode(f"{revision}:{path}\n") for path in paths))
+        found, offset = {}, 0
+        for path in paths:
+            end = output.index(b"\n", offset)
+            *_, kind, size = output[offset:end].split(b" ")
+            offset = end + 1
+            if size.isdigit():  # otherwise the line ends in "missing"
+                if kind == b"blob":
+                    found[path] = output[offset : offset + int(size)]
+                offset += int(size) + 1
+        return found
 
     def tracked(self) -> set[str]:
         return set(fields(self.run("ls-files", "-z", "--recurse-submodules")))

@@ -6,7 +6,7 @@ not know which workspace it is in, and a finding has the same path in each.
 
 import os
 import stat
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from typing import Protocol
 
@@ -31,6 +31,7 @@ class Workspace:
     def __init__(self) -> None:
         self._streams: dict[str, bytes] = {}
         self._real_paths: dict[str, str] = {}
+        self._tracked: dict[str, Sequence[str]] = {}
         self._read_paths: set[str] = set()
 
     def disk_path(self, path: str) -> str:
@@ -112,6 +113,17 @@ class Workspace:
     def repository_top(self, path: str = ".") -> str | None:
         *_, last = self.folders_up_from(path)
         return last if self.is_repository(last) else None
+
+    def tracked(self, top: str) -> Sequence[str]:
+        """Lists in order what git tracks, by its path from the repository's top. Without git there is nothing."""
+        if top not in self._tracked:
+            from qoslint.system.git import GitError
+            from qoslint.system.history import Repository
+
+            self._tracked[top] = ()
+            with suppress(GitError):
+                self._tracked[top] = sorted(Repository(top=top, git_dir=os.path.join(top, ".git")).tracked())
+        return self._tracked[top]
 
     def overlaid(self, files: Mapping[str, bytes | None]) -> "Workspace":
         """Returns this workspace with other contents for some files. A file need not exist, and None deletes it."""

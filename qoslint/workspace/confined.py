@@ -1,7 +1,7 @@
 """A workspace that ends at the edge of a repository, for the paths that a pull request may choose."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from qoslint.system.files import MAX_FILE_BYTES, UnreadableError, is_within
 from qoslint.workspace import Entry, Workspace
@@ -44,6 +44,9 @@ class Confined(Workspace):
 
     def real(self, path: str) -> str:
         return self._lower.real(path)
+
+    def tracked(self, top: str) -> Sequence[str]:
+        return self._lower.tracked(top)
 
     def is_file(self, path: str) -> bool:
         return self._lower.is_file(path)

@@ -1,7 +1,7 @@
 """A workspace in which some files have contents that are not on disk."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from qoslint.system.files import MAX_FILE_BYTES, UnreadableError
@@ -68,6 +68,9 @@ class Overlay(Workspace):
 
     def real(self, path: str) -> str:
         return self._lower.real(path)
+
+    def tracked(self, top: str) -> Sequence[str]:
+        return self._lower.tracked(top)
 
     def is_file(self, path: str) -> bool:
         return self.real(path) in self._files or (self._lower.is_file(path) and self.real(path) not in self._deleted)

@@ -6,17 +6,17 @@ import posixpath
 import shutil
 import threading
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from qoslint.system.files import MAX_FILE_BYTES, is_within, relative_to, shown
-from qoslint.system.git import GitError
+from qoslint.system.git import SUBMODULE, GitError
 from qoslint.system.history import Repository
 from qoslint.workspace import Workspace
 from qoslint.workspace.copies import below
 
-_LINK, _SUBMODULE = "120000", "160000"
+_LINK = "120000"  # its mode in a tree
 
 
 class _Tree(NamedTuple):
@@ -56,6 +56,7 @@ class Revision(Workspace):
         self._list(self._repository, commit, "")
         paths = [path for tree in self._trees for path in tree.paths]
         self._waiting.update(paths)
+        self._tracked[self._top] = sorted(paths)
         inputs = (path for path in paths if is_input(posixpath.basename(path)))
         folders = {posixpath.dirname(path) for path in paths if posixpath.basename(path) in markers}
         self._copy({*inputs, *self._links, *_paths_below(folders, paths)})
@@ -84,11 +85,14 @@ class Revision(Workspace):
         real = super().real(path)
         return self._top + real.removeprefix(self._root) if is_within(real, self._root) else real
 
+    def tracked(self, top: str) -> Sequence[str]:
+        return self._tracked.get(top, ()) if is_within(top, self._top) else self._today.tracked(top)
+
     def _list(self, repository: Repository, commit: str, prefix: str) -> None:
         tree, absent = _Tree(repository=repository, commit=commit, prefix=prefix, paths=[]), repository.left_out()
         self._trees.append(tree)
         for mode, name, path in repository.entries(commit):
-            if mode == _SUBMODULE:
+            if mode == SUBMODULE:
                 self._list_submodule(repository, path, name, f"{prefix}{path}/")
             elif path not in absent:
                 tree.paths.append(prefix + path)

@@ -1,10 +1,11 @@
 """Lists the files below a folder."""
 
 import os
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from qoslint.system.files import describe, is_within, shown
+from qoslint.system.files import describe, is_within, relative_to, shown
 from qoslint.workspace import Entry, Workspace
 from qoslint.workspace.patterns import Patterns, excludes, ignore_file, ignores_above
 
@@ -14,27 +15,33 @@ _NEVER_WALKED = frozenset((".git", ".hg", ".svn", ".terraform", ".tox", "__pycac
 class Listing(NamedTuple):
     files: list[str]  # as reports show them, sorted
     unreadable: list[tuple[str, str]]  # path and reason
+    absent_submodules: list[str]  # those that are not checked out
 
 
 def walk(workspace: Workspace, root: str, wanted: Callable[[str], bool], excluded: Sequence[Patterns] = ()) -> Listing:
     """Lists the files with a wanted name, less what is excluded or what git ignores. Each comes once, links or not."""
-    walker = _Walker(workspace, wanted, excluded, [workspace.real(root)])
+    walker = _Walker(workspace, root, wanted, excluded)
     walker.pending.append((os.path.abspath(root), shown(root), ignores_above(workspace, root)))
     while walker.pending:
         walker.visit(*walker.pending.pop())
-    return Listing(files=sorted(walker.files + walker.linked_files()), unreadable=sorted(walker.unreadable))
+    return Listing(
+        files=sorted(walker.files + walker.linked_files()),
+        unreadable=sorted(walker.unreadable),
+        absent_submodules=sorted(walker.absent_submodules),
+    )
 
 
 class _Walker:
     def __init__(
-        self, workspace: Workspace, wanted: Callable[[str], bool], excluded: Sequence[Patterns], trees: list[str]
+        self, workspace: Workspace, root: str, wanted: Callable[[str], bool], excluded: Sequence[Patterns]
     ) -> None:
         self.workspace, self.wanted, self.excluded = workspace, wanted, excluded
-        self.trees = trees  # the real folders that are being walked
+        self.trees = [workspace.real(root)]  # the real folders that are being walked
         self.pending: list[tuple[str, str, list[Patterns]]] = []
         self.files: list[str] = []
         self.links: list[str] = []
         self.unreadable: list[tuple[str, str]] = []
+        self.absent_submodules: list[str] = []
 
     def visit(self, folder: str, as_shown: str, ignored: list[Patterns]) -> None:
         try:
@@ -44,6 +51,8 @@ class _Walker:
             return
         if "pyvenv.cfg" in entries:
             return
+        if not entries and self._is_tracked(folder):  # git tracks a folder only if it is a submodule
+            self.absent_submodules.append(as_shown)
         if ".gitignore" in entries:
             ignored = ignored + ignore_file(self.workspace, folder)
         prefix = "" if as_shown == "." else as_shown + "/"
@@ -58,8 +67,13 @@ class _Walker:
         is_folder = entry.is_dir()
         if entry.name in _NEVER_WALKED or not (is_folder or self.wanted(entry.name)):
             return
-        if excludes(self.excluded, path, is_folder) or excludes(ignored, path, is_folder):
+        if excludes(self.excluded, path, is_folder):
             return
+        if excludes(ignored, path, is_folder):
+            # git does not ignore what it tracks, and nothing else in an ignored folder can be taken back.
+            if not (self._is_tracked(path) or (is_folder and self._holds_tracked_files(path))):
+                return
+            ignored = [Patterns(path, ["*"])]
         if is_folder:
             if not entry.is_symlink() or self._leads_somewhere_new(path):
                 self.pending.append((path, as_shown, ignored))
@@ -68,6 +82,22 @@ class _Walker:
         else:
             entry.stat()  # raises for a broken link
             self.unreadable.append((as_shown, "not a regular file"))
+
+    def _is_tracked(self, path: str) -> bool:
+        name, following = self._find_in_index(path, "")
+        return name == following
+
+    def _holds_tracked_files(self, folder: str) -> bool:
+        prefix, following = self._find_in_index(folder, "/")
+        return following is not None and following.startswith(prefix)
+
+    def _find_in_index(self, path: str, suffix: str) -> tuple[str, str | None]:
+        """Returns the path as git names it, and the first tracked path that does not sort before it."""
+        if (top := self.workspace.repository_top(os.path.dirname(path))) is None:
+            return path, None
+        name, tracked = relative_to(top, path) + suffix, self.workspace.tracked(top)
+        index = bisect_left(tracked, name)
+        return name, tracked[index] if index < len(tracked) else None
 
     def _leads_somewhere_new(self, link: str) -> bool:
         target = self.workspace.real(link)

@@ -4,10 +4,8 @@ The targets keep their paths, so roots, siblings and policies are the same as in
 """
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from functools import cache, partial
-from itertools import groupby
-from typing import Any
 
 from qoslint.config import FILE_NAMES
 from qoslint.config.settings import Settings, Target
@@ -18,37 +16,40 @@ from qoslint.pipeline.plan import Plan, list_files, plan_target
 from qoslint.pipeline.run import Run
 from qoslint.read.inputs import InputFile, excluded, is_archive_name, is_manifest_name
 from qoslint.sources import MARKER_FILES
-from qoslint.sources.protocol import Unit
+from qoslint.sources.protocol import affected_units
 from qoslint.system.files import is_within, shown
 from qoslint.workspace.patterns import excludes
 
 
 def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
     """Returns None if the commit affects nothing in the target."""
+    if not run.settings.config.targets:
+        target = target._replace(paths=commit.widen(target.paths))
     coverage, found = _TargetPaths(run, commit, target), list_files(run, target)
     files = [file for file in found.files if file.path not in commit.untracked]
     missed = sorted(set(coverage.entry_points()) - {file.path for file in files} - commit.untracked)
     files += [InputFile(path=path, named=False) for path in missed]
     plan = plan_target(run, target._replace(paths=(*target.paths, *missed)), found._replace(files=files))
     *units, plain_unit = plan.units
-    reached = {unit.scope for unit in _affected(units, commit.paths)}
+    reached = {unit.scope for unit in affected_units(units, commit.paths)}
 
     listed, plain = {file.path for file in files}, {file.path for file in plain_unit.parameters}
     gone = (path for path in commit.paths - listed if is_manifest_name(os.path.basename(path)))
     changed = {path for path in commit.paths if path in plain or any(is_within(path, e) for e in target.cluster_files)}
-    changed.update(path for path in gone if coverage.includes(path) and not _affected(units, [path]))
+    changed.update(path for path in gone if coverage.includes(path) and not affected_units(units, [path]))
     edits = compare_plain_files(run, commit, changed, target.namespace)
 
     # A cluster may give the namespace for objects that name none, and it is not known yet.
     is_unplaced = bool(edits.policies) and run.settings.options.live and target.namespace is None
     everything = edits.is_unknown or is_unplaced or any(_is_config(path, run.settings) for path in commit.paths)
-    if not (everything or reached or edits.files or edits.policies or _may_reach_cluster(commit, plan)):
+    unlisted = {gap.path for gap in found.unchecked} & commit.paths  # such as a submodule that is not checked out
+    if not (everything or reached or edits.files or edits.policies or unlisted or _may_reach_cluster(commit, plan)):
         return None
     # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
     skipped = set() if everything or edits.policies else {unit.scope for unit in units} - reached
     focus = Focus(
         changed=commit.paths,
-        files=edits.files,
+        files=edits.files | unlisted,
         policies=edits.policies,
         reached=frozenset(reached),
         may_fail=frozenset(unit.scope for unit in units if unit.is_optional and unit.file not in commit.paths),
@@ -60,11 +61,6 @@ def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
 def _may_reach_cluster(commit: Commit, plan: Plan) -> bool:
     """A release may read a values file that no unit does."""
     return any(is_manifest_name(os.path.basename(path)) for path in commit.paths) and bool(plan.find_gatherer())
-
-
-def _affected(units: list[Unit[Any]], changed: Collection[str]) -> list[Unit[Any]]:
-    by_source = groupby(units, lambda unit: unit.source)
-    return [unit for source, own in by_source for unit in source.affected(list(own), changed)]
 
 
 def _is_config(path: str, settings: Settings) -> bool:

@@ -8,7 +8,8 @@ from functools import cached_property
 
 from qoslint.model.result import RunError
 from qoslint.system import git
-from qoslint.system.files import relative_to, shown
+from qoslint.system.files import is_within, relative_to, shown
+from qoslint.system.history import Repository
 from qoslint.workspace import Workspace
 from qoslint.workspace.walk import walk
 
@@ -17,13 +18,28 @@ class Commit:
     """The changed paths, as reports show them. Outside a repository the names are all there is."""
 
     def __init__(self, workspace: Workspace, names: Sequence[str]) -> None:
-        self._top = git.top_level()
-        self.named = frozenset(_expand_folders(workspace, names))
-        self._base, self._diff = self._compare() if self._top else ("", [])
-        # pre-commit names every file that still exists, less those that its own filters leave out.
+        self._workspace, self._repository = workspace, _find_repository()
+        self.base, self._diff = self._compare() if self._repository else ("", [])
+        self._submodules: dict[Repository, str] = {}  # those that moved, with the commit that each was at
+        # pre-commit names every file that still exists, less those that its own filters leave out. It names no folder.
         is_listed = bool(names) or _under_pre_commit()
-        from_git = (each.path for each in self._diff if each.status == "D" or not is_listed)
-        self.paths = self.named | frozenset(map(self._shown, from_git))
+        from_git: set[str] = set()
+        for each in self._diff:
+            if each.status != "D" and workspace.is_folder(path := self._shown(each.path)):
+                from_git.update(self._changed_below(path, each.old_commit))
+            elif each.status == "D" or not is_listed:
+                from_git.add(self._shown(each.path))
+        self.named = frozenset(_expand_folders(workspace, names))
+        self.paths = self.named | from_git
+
+    def widen(self, folders: Sequence[str]) -> tuple[str, ...]:
+        """Returns the whole repository in place of these folders, if the commit changes something outside them."""
+        top = self._repository.top if self._repository else None
+        outside = (path for path in self.paths if not any(is_within(path, folder) for folder in folders))
+        return (shown(top),) if top and any(is_within(path, top) for path in outside) else tuple(folders)
+
+    def has_history(self) -> bool:
+        return self._repository is not None and self._repository.commit(self.base) is not None
 
     def including(self, paths: Iterable[str]) -> "Commit":
         """Returns the commit as it will be once these files are edited too."""
@@ -33,20 +49,20 @@ class Commit:
 
     def before(self, paths: Iterable[str]) -> dict[str, bytes]:
         """Returns the contents that these files had, for those that git knows."""
-        top = self._top
-        if top is None:
-            return {}
-        inside = {relative_to(top, path): path for path in paths}
-        wanted = [path for path in inside if path != ".." and not path.startswith("../")]
+        paths, found = list(paths), {}
+        histories = {self._repository: self.base, **self._submodules} if self._repository else {}
         try:
-            return {inside[path]: data for path, data in git.contents_at(self._base, wanted).items()}
+            for repository, commit in histories.items():
+                inside = {relative_to(repository.top, path): path for path in paths if is_within(path, repository.top)}
+                found |= {inside[path]: data for path, data in repository.contents_at(commit, inside).items()}
         except git.GitError as error:
             raise RunError(f"git cannot give the files as they were: {error}") from None
+        return found
 
     @cached_property
     def untracked(self) -> frozenset[str]:
         """The files that are no part of the commit. There are none when no commit is being made."""
-        if self._top is None or not (self._diff or _under_pre_commit()):
+        if self._repository is None or not (self._diff or _under_pre_commit()):
             return frozenset()
         try:
             output = git.git("ls-files", "--others", "--exclude-standard", "--full-name", "-z", "--", ":/")
@@ -67,8 +83,27 @@ class Commit:
         except git.GitError as error:
             raise RunError(f"git cannot tell which files were deleted: {error}") from None
 
+    def _changed_below(self, folder: str, old_commit: str | None) -> Iterator[str]:
+        """Yields the files that a submodule's bump changes. If git cannot tell, or for a link, that is all of them."""
+        yield folder
+        if old_commit and self._workspace.is_repository(folder):
+            with suppress(git.GitError):
+                submodule = Repository.around(folder)
+                changed = [shown(os.path.join(folder, path)) for path in submodule.differing(old_commit)]
+                self._submodules[submodule] = old_commit
+                yield from _expand_folders(self._workspace, changed)
+                return
+        yield from _expand_folders(self._workspace, [folder])
+
     def _shown(self, path: str) -> str:
-        return shown(os.path.join(self._top or "", path))
+        return shown(os.path.join(self._repository.top if self._repository else "", path))
+
+
+def _find_repository() -> Repository | None:
+    try:
+        return Repository.around()
+    except git.GitError:
+        return None
 
 
 def _under_pre_commit() -> bool:

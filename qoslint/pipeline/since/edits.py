@@ -7,9 +7,8 @@ from qoslint.compare.renames import Renames
 from qoslint.model.scope_id import ScopeId
 from qoslint.pipeline.plan import Plan
 from qoslint.pipeline.since.base import Base
-from qoslint.read.inputs import input_name
 from qoslint.sources.protocol import affected_units
-from qoslint.system.files import is_within, shown
+from qoslint.system.files import shown
 from qoslint.workspace import Workspace
 
 
@@ -38,11 +37,4 @@ class Edits:
         return {unit.scope for plan in self._plans for unit in affected_units(plan.units, self.files)}
 
     def is_edited(self, scope: ScopeId) -> bool:
-        """Whether the change is to the render's own files, and not only to a dependency or a base."""
-        for plan in self._plans:
-            values = set(map(input_name, plan.target.values))
-            for unit in (unit for unit in plan.units if unit.scope == scope):
-                own = [path for path in self.files if path in values or is_within(path, scope.path)]
-                if unit.file in self.files or (not unit.is_optional and affected_units([unit], own)):
-                    return True
-        return False
+        return any(plan.has_own_edit(scope, self.files) for plan in self._plans)

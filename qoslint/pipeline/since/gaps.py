@@ -151,7 +151,7 @@ def _gaps(resolved: Sequence[ResolvedPart]) -> Iterator[tuple[FileOrScope, Gap]]
     """Yields each gap with its file or render. To switch a chart off, or hand pods to an operator, is no accident."""
     for part, scope, _ in resolved:
         for gap in part.contents.unchecked:
-            if gap.kind not in (GapKind.PODS_ELSEWHERE, GapKind.NO_OBJECT):
+            if gap.kind not in (GapKind.PODS_ELSEWHERE, GapKind.NO_OBJECT, GapKind.EMPTY_FOLDER):
                 yield scope.id if scope.id.is_rendered else gap.path, gap
 
 
