@@ -12,6 +12,7 @@ from qoslint.system.writing import descriptor_of
 from qoslint.workspace import Workspace
 
 _MANIFEST = r"""(?m)(?:^|[{,])[ -]*["']?apiVersion["']?\s*:"""
+_STARTS_AS_YAML = r"""\A(?:\s*+#.*+\n)*+\s*+(?:---|(?:- )?["']?[\w./-]++["']?:)(?!\S)"""
 # These look only at how a file starts or ends, since ours may be cut short or have a merge conflict.
 _BASELINE = r"""\A(?:<<<<<<<.*\n)?\s*\{\s*(?:"version":\s*\d+,\s*"baseline"|"baseline":\s*\[)|\A<<<<<<<.*\n\Z"""
 _REPORT = "|".join(
@@ -34,15 +35,15 @@ def refuse_to_overwrite(flag: str, path: str, is_input: Callable[[str], bool]) -
         data = Workspace().read(path)
     except UnreadableError as error:
         raise RunError(f"{flag}: {path} cannot be read, and was left alone: {error}") from None
-    text = data.decode("utf-8-sig", "replace").replace("\0", "")  # without zeros, UTF-16 reads as ASCII
+    text = data.decode("utf-8-sig", "replace").replace("\0", "").lstrip("\ufffd")  # so UTF-16 reads as ASCII too
     pattern, own = (_BASELINE, "a baseline") if flag == "--write-baseline" else (_REPORT, "a report of qoslint's")
     if re.search(pattern, text):
         return
-    if re.search(_MANIFEST, text.lstrip("\ufffd")):
+    if re.search(_MANIFEST, text):
         what = "a manifest"
     elif is_input(path):
         what = "an input of this run"
-    elif text.strip() and (is_manifest_name(os.path.basename(path)) or _is_json(text)):
+    elif _is_yaml_or_json(path, text):
         what = f"not {own}"
     else:
         return
@@ -60,9 +61,12 @@ def named_inputs(settings: Settings) -> Callable[[str], bool]:
     return lambda path: any(each and os.path.isfile(each) and os.path.samefile(path, each) for each in named)
 
 
-def _is_json(text: str) -> bool:
+def _is_yaml_or_json(path: str, text: str) -> bool:
+    """Judges by the name, and by the content for a file such as `.yamllint` or `values.yaml.gotmpl`."""
     import json
 
+    if text.strip() and (is_manifest_name(os.path.basename(path)) or re.match(_STARTS_AS_YAML, text)):
+        return True
     try:
         return isinstance(json.loads(text), dict | list)
     except (ValueError, RecursionError):

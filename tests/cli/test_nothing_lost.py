@@ -46,6 +46,8 @@ def chart():
         ("package.json", '{"version": 1}', "utf-8"),
         ("settings", '{"a": [1]}', "utf-8"),
         ("Kustomization", "resources: []\n", "utf-8"),
+        (".yamllint", "# ours\n\nextends: default\n", "utf-8"),
+        ("values.yaml.gotmpl", "---\nreplicas: {{ .Values.replicas }}\n", "utf-16"),
     ],
 )
 def test_other_yaml_and_json_is_left_alone(flag, name, text, codec):
