@@ -8,6 +8,7 @@ from qoslint.model.finding import Finding
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap
 from qoslint.report import changes, summary
+from qoslint.report.long_runs import COUNT_HEADS, count_rows, without_repeated_help
 from qoslint.report.platforms import RepositoryPaths, advice_lines, headline, truncate, worst_first
 from qoslint.report.terminal import Pen, Styled, printable
 from qoslint.report.text import shown_findings
@@ -55,7 +56,10 @@ def escape(text: str) -> str:
 def _sections(result: Result, *, verbose: bool) -> Iterator[_Section]:
     paths, findings = RepositoryPaths(), worst_first(shown_findings(result, verbose=verbose))
     title = "### New findings" if result.is_gated else "### Findings"
-    yield _Section([title, "", *_heads(("Rule", "Where", "What"))], [_finding_row(each, paths) for each in findings])
+    listed = [_finding_row(each, paths) for each in without_repeated_help(findings)]
+    yield _Section([title, "", *_heads(("Rule", "Where", "What"))], listed)
+    counts = [_row(list(map(_cell, row))) for row in count_rows(findings)]
+    yield _Section(["### By rule", "", *_heads(COUNT_HEADS)], counts)
     if comparison := result.comparison:
         yield _Section([], [] if comparison.changes else [f"{escape(changes.title(comparison))}."])
         for heading, heads, rows in changes.tables(comparison, "\u2192"):

@@ -30,14 +30,30 @@ def blocking_gaps(result: Result) -> list[Gap]:
 def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Iterator[str]:
     """Lists what was not checked. Only the entries that do not fail the run are ever cut short."""
     others = [entry for entry in result.unchecked if not (entry.fatal or result.strict)]
-    shown = others if verbose else others[:_MAX_UNCHECKED]
-    for entries, style in ((shown, "yellow"), (blocking_gaps(result), "bold red")):
-        for entry in entries:
-            first, *rest = entry.reason.split("\n")
-            yield f"{pen('not checked', style)}: {pen(place_of(entry))}: {pen(first)}"
-            yield from (f"  {pen(line)}" for line in rest)
-        if entries is shown and len(shown) < len(others):
-            yield f"{pen('not checked', style)}: {len(others) - len(shown):,} more, which -v lists"
+    is_whole = verbose or len(others) <= _MAX_UNCHECKED
+    groups = [[entry] for entry in others] if is_whole else _grouped_by_reason(others)[:_MAX_UNCHECKED]
+    for group in groups:
+        yield from _gap_lines(group, pen, "yellow")
+    if len(groups) < len(others):
+        rest = len(others) - sum(map(len, groups))
+        yield f"{pen('not checked', 'yellow')}: " + (f"{rest:,} more, which -v lists" if rest else "-v lists each one")
+    for entry in blocking_gaps(result):
+        yield from _gap_lines([entry], pen, "bold red")
+
+
+def _grouped_by_reason(gaps: list[Gap]) -> list[list[Gap]]:
+    groups: dict[str, list[Gap]] = {}
+    for gap in gaps:
+        groups.setdefault(gap.reason, []).append(gap)
+    return list(groups.values())
+
+
+def _gap_lines(alike: list[Gap], pen: Pen, style: str) -> Iterator[str]:
+    """Describes gaps that have the same reason, and names the place of the first."""
+    first, *rest = alike[0].reason.split("\n")
+    more = f" and {len(alike) - 1:,} more" if len(alike) > 1 else ""
+    yield f"{pen('not checked', style)}: {pen(place_of(alike[0]))}{more}: {pen(first)}"
+    yield from (f"  {pen(line)}" for line in rest)
 
 
 def assumptions(result: Result) -> list[str]:

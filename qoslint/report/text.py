@@ -1,28 +1,23 @@
 """The `text` and `concise` formats."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.result import Result
-from qoslint.model.span import Span
 from qoslint.report import summary
 from qoslint.report.diagnostics import draw_finding
 from qoslint.report.excerpts import SourceLines
 from qoslint.report.fixes import fix_lines, fix_totals
-from qoslint.report.terminal import SEVERITY_STYLES, Pen, Styled
-
-_LONG_RUN = 10  # more findings than this do not fit on a screen or two
+from qoslint.report.long_runs import COUNT_HEADS, count_rows, without_repeated_help
+from qoslint.report.terminal import SEVERITY_STYLES, Pen
 
 
 def text_report(result: Result, pen: Pen, *, verbose: bool) -> str:
     if _is_silent(result, verbose=verbose):
         return ""
     sources, findings = SourceLines(result.text_of), shown_findings(result, verbose=verbose)
-    lines = [
-        line for finding in _without_repeated_help(findings) for line in (*draw_finding(finding, sources, pen), "")
-    ]
+    lines = [line for finding in without_repeated_help(findings) for line in (*draw_finding(finding, sources, pen), "")]
     shows_scores = any(finding.qos for finding in findings) or bool(result.comparison and result.comparison.changes)
     assumed = [*summary.policy_assumption(result, findings), *(summary.assumptions(result) if shows_scores else ())]
     lines += _closing_lines(result, pen, assumed, verbose=verbose)
@@ -56,30 +51,6 @@ def shown_findings(result: Result, *, verbose: bool) -> list[Finding]:
     return [finding for finding in result.findings if with_notes or finding.severity is not Severity.NOTE]
 
 
-def _without_repeated_help(findings: list[Finding]) -> Iterator[Finding]:
-    """In a long run, replaces help that was given before with a pointer to it."""
-    first_at: dict[tuple[str, str], Span] = {}
-    for finding in findings:
-        key = finding.rule, finding.help
-        if key in first_at and len(findings) > _LONG_RUN:
-            yield finding._replace(help=f"as above, for {first_at[key]}")
-        else:
-            first_at[key] = finding.span
-            yield finding
-
-
-def _counts_by_rule(findings: list[Finding], pen: Pen) -> list[str]:
-    """Lays out a long run's findings by rule: the most severe first, and then the most frequent."""
-    if len(findings) <= _LONG_RUN:
-        return []
-    counts = Counter((finding.severity, finding.rule) for finding in findings)
-    rows = [
-        (f"{count:,}", Styled(severity, SEVERITY_STYLES[severity]), rule)
-        for (severity, rule), count in sorted(counts.items(), key=lambda each: (-each[0][0].rank, -each[1], each[0]))
-    ]
-    return [*pen.table(("COUNT", "SEVERITY", "RULE"), rows, "  "), ""]
-
-
 def _one_line(finding: Finding, pen: Pen) -> str:
     about = f"{finding.object}: " if finding.object else ""
     kind = pen(f"{finding.severity}[{finding.rule}]", SEVERITY_STYLES[finding.severity])
@@ -94,8 +65,8 @@ def _closing_lines(result: Result, pen: Pen, assumptions: list[str], *, verbose:
     yield from fix_lines(result.mending, pen) if result.mending else ()
     yield from summary.unchecked_lines(result, pen, verbose=verbose)
     yield from summary.remark_lines([*result.remarks, *summary.baseline_remarks(result), *assumptions], pen)
-    if counts := _counts_by_rule(shown_findings(result, verbose=verbose), pen):
-        yield from ("", *counts)
+    if counts := count_rows(shown_findings(result, verbose=verbose)):
+        yield from ("", *pen.table([head.upper() for head in COUNT_HEADS], counts, "  "), "")
     yield f"Checked {summary.describe_workloads(result, pen)}"
     yield summary.verdict(result, pen, verbose=verbose or result.fail_on is Severity.NOTE)
     yield from filter(None, [fix_totals(result)])

@@ -102,7 +102,32 @@ def test_a_long_run_gives_each_piece_of_help_once_and_ends_with_a_count_for_each
     save("b.yaml", pod(name="one-more"))
     long = qoslint("check").out
     assert long.count("request what it normally uses") == 1
-    assert long.count("help: as above, for a.yaml:") == 9
+    assert long.count("help: as above, for the first best-effort") == 9
     table = "  COUNT  SEVERITY  RULE\n      1  error     memory-unit\n     10  warning   best-effort\n\nChecked "
     assert table in long
     assert table in qoslint("check", "--format", "concise").out
+    comment = qoslint("check", "--format", "markdown").out
+    assert comment.count("request what it normally uses") == 1
+    assert "| 1 | **error** | memory-unit |\n| 10 | **warning** | best-effort |\n" in comment
+
+
+@pytest.mark.usefixtures("here")
+def test_a_rules_second_piece_of_help_is_found_by_its_place():
+    for number, size in enumerate(["400m"] * 9 + ["500m"] * 2):
+        save(f"{number:02}.yaml", pod(container(limits={"memory": size}), name=f"web-{number}"))
+    out = qoslint("check").out
+    assert out.count("help: as above, for the first memory-unit") == 8
+    assert out.count("help: as above, for 09.yaml:") == 1
+
+
+@pytest.mark.usefixtures("here")
+def test_a_long_list_of_what_was_not_checked_gives_each_reason_once():
+    for number in range(25):
+        save(f"{number:02}.yaml", {**pod(), "apiVersion": "extensions/v1beta1", "kind": "Deployment"})
+    save("last.yaml", {**pod(), "apiVersion": "extensions/v1beta1", "kind": "DaemonSet"})
+    lines = qoslint("check").out.splitlines()
+    assert lines[0].startswith("not checked: 00.yaml:3 and 24 more: Deployment is no longer served")
+    assert lines[1].startswith("not checked: last.yaml:3: DaemonSet is no longer served")
+    assert lines[2] == "not checked: -v lists each one"
+    for flag in ("--verbose", "--strict"):
+        assert qoslint("check", flag).out.count("not checked: ") == 26
