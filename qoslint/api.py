@@ -47,6 +47,7 @@ class _InputOptions(TypedDict, total=False):
     api_versions: _Texts
     ci_values: bool
     allow_network: bool
+    audit: bool | None
 
 
 class _CheckOptions(_InputOptions, total=False):

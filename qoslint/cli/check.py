@@ -9,6 +9,7 @@ from qoslint.cli.fixing import Fixing, emit_report, fix_options, naming_fixed_fi
 from qoslint.cli.gate import Outputs, gate_options
 from qoslint.cli.help import Section, SectionedCommand
 from qoslint.cli.options import (
+    audit_option,
     format_option,
     input_options,
     paths_argument,
@@ -28,6 +29,7 @@ from qoslint.report.formats import FORMATS
 @fix_options
 @rule_options
 @input_options
+@audit_option
 def command(output_format: str, verbose: bool, **arguments: Any) -> None:
     """Reports what is wrong with the pods that the manifests make.
 

@@ -6,12 +6,13 @@ from typing import Any
 import click
 
 from qoslint.cli.help import Section, SectionedCommand
-from qoslint.cli.options import format_option, input_options, paths_argument, take_settings
+from qoslint.cli.options import audit_option, format_option, input_options, paths_argument, take_settings
 from qoslint.cli.output import emit, terminal_pen
 from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import did_you_mean, excerpted
 from qoslint.model.workload import Workload
 from qoslint.pipeline.checking import explain
+from qoslint.report.audit_table import audit_report
 from qoslint.report.document import document, json_text
 from qoslint.report.explanation import table_report, workload_report
 from qoslint.report.totals import totals_report
@@ -28,31 +29,35 @@ from qoslint.report.totals import totals_report
 @Section.OUTPUT.option("--totals", is_flag=True, help="Show how full each namespace, quota and node pool is.")
 @format_option(["text", "json"])
 @input_options
+@audit_option
 def command(workload: str | None, totals: bool, output_format: str, **arguments: Any) -> None:
     """Shows what each pod will be: its class, priority, oom_score_adj and totals, in the kernel's kill order.
 
-    PATH is as for `qoslint check`.
+    PATH is as for `qoslint check`. With --audit it prints a Markdown table of every container that a chart can have.
     """
     if totals and workload is not None:
         raise RunError("give either --totals or --workload")
-    result = explain(take_settings(arguments), totals=totals)
+    settings = take_settings(arguments)
+    result = explain(settings, totals=totals)
     if workload is not None:
         result = _select_workload(result, workload)
     if output_format == "json":
         emit(json_text(document(result)))
     elif totals:
         emit(totals_report(result, terminal_pen()))
+    elif settings.options.audit and workload is None:
+        emit(audit_report(result, terminal_pen()))
     else:
         emit((table_report if workload is None else workload_report)(result, terminal_pen()))
     sys.exit(result.exit_code)
 
 
 def _select_workload(result: Result, name: str) -> Result:
-    workloads = tuple(workload for workload in result.workloads if name.lower() in _names(workload))
+    workloads = tuple(workload for workload in result.listed_workloads if name.lower() in _names(workload))
     if not workloads and result.trusted:
-        hint = did_you_mean(name, {workload.ref.name for workload in result.workloads})
+        hint = did_you_mean(name, {workload.ref.name for workload in result.listed_workloads})
         raise RunError(f"no workload is named {excerpted(name)}{hint}")
-    return result._replace(workloads=workloads)
+    return result._replace(workloads=workloads, audited=())
 
 
 def _names(workload: Workload) -> tuple[str, ...]:

@@ -104,6 +104,13 @@ input_options = together(
     connection_options,
 )
 
+audit_option = Section.CHARTS.option(
+    "--audit/--no-audit",
+    default=None,
+    help="Also render what a chart's flags can switch on, and fill its resources keys. "
+    "The hook and --since do this by default, for the charts that changed.",
+)
+
 rule_options = together(
     Section.RULES.option(
         "--select", multiple=True, metavar="RULES", help="Use only these rules, separated by commas, or `all`."

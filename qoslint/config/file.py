@@ -37,6 +37,7 @@ def read_config(workspace: Workspace, path: str) -> Config:
         ),
         fail_on=data.get("fail-on", "error"),
         strict=data.get("strict", False),
+        audit=data.get("audit"),
         inject=data.get("inject", True),
         injectors=read_injectors(document),
         kinds=read_kinds(document),

@@ -33,6 +33,7 @@ class Options(NamedTuple):
     api_versions: tuple[str, ...] = ()
     ci_values: bool = False
     allow_network: bool = False
+    audit: bool | None = None
     select: tuple[str, ...] = ()
     extend_select: tuple[str, ...] = ()
     ignore: tuple[str, ...] = ()
@@ -107,6 +108,7 @@ class Config(NamedTuple):
     fail_on: str = "error"
     strict: bool = False
     inject: bool = True
+    audit: bool | None = None
     injectors: tuple[Injector, ...] = ()  # the built-in ones, as changed, and the team's own
     kinds: tuple[CustomKind, ...] = ()  # likewise
     custom_rules: tuple[CustomRule, ...] = ()
@@ -127,6 +129,11 @@ class Settings(NamedTuple):
     def fail_on(self) -> Severity | None:
         level = self.options.fail_on or self.config.fail_on
         return None if level == "never" else Severity(level)
+
+    @property
+    def audit(self) -> bool | None:
+        """Whether to audit charts. With None, only the hook and --since do, for the charts that changed."""
+        return self.config.audit if self.options.audit is None else self.options.audit
 
     @property
     def strict(self) -> bool:

@@ -42,10 +42,17 @@ class Result(NamedTuple):
     baseline: BaselineUse | None = None
     totals: tuple["Totals", ...] | None = None  # under --totals, one for each cluster
     custom_rules: tuple[CustomRule, ...] = ()
+    audited: tuple[Workload, ...] = ()  # from the audit's renders, each with a container that no earlier one has
 
     @property
     def is_gated(self) -> bool:
         return self.comparison is not None or self.baseline is not None
+
+    @property
+    def listed_workloads(self) -> tuple[Workload, ...]:
+        """The workloads of the run, and then those that only the audit's changes to the values bring about."""
+        switched_on = (each for each in self.audited if each.manifest.audit and not each.manifest.audit.has_defaults)
+        return (*self.workloads, *switched_on)
 
     def total(self, severity: Severity) -> int:
         return sum(finding.severity is severity for finding in self.findings)

@@ -12,6 +12,7 @@ from qoslint.model.span import Span, Stated
 from qoslint.model.workload import Manifest, QoS, Scale, Workload
 
 if TYPE_CHECKING:
+    from qoslint.model.audit import AuditRender
     from qoslint.model.inventory import Coverage
 
 
@@ -24,6 +25,7 @@ class GapKind(Enum):
     NO_OBJECT = auto()  # a chart renders nothing with these values
     EMPTY_FOLDER = auto()  # a folder that should hold objects has none, as a submodule that is not checked out
     NO_PROGRAM = auto()  # helm or kustomize is not installed
+    UNREACHED = auto()  # the audit of a chart could not bring a container into its output
     DEPENDENCY = auto()  # a chart was rendered without one of its dependencies
 
 
@@ -116,6 +118,15 @@ class Trace(NamedTuple):
         return Trace(move=move, comments=self.comments + outer.comments)
 
 
+class ChartAudit(NamedTuple):
+    """The audit that a chart offers. It costs several renders, so the pipeline decides whether to run it."""
+
+    run: "Callable[[], tuple[Part, ...]]"  # keeps its result
+    own_files: int  # a hash of its templates and default values
+    idle_templates: tuple[str, ...] = ()  # those that can make a workload, and rendered nothing
+    is_wanted: bool = False
+
+
 class Part(NamedTuple):
     """A scope as it was read: the plain files of a run, a chart with one set of values, or a Kustomize root."""
 
@@ -127,6 +138,8 @@ class Part(NamedTuple):
     trace: Callable[[], Trace] | None = None
     ignored_values: tuple[Stated[str], ...] = ()  # dotted keys of resources that reach no container
     shadowed_values: tuple[Shadowed, ...] = ()  # in its values files
+    auditor: ChartAudit | None = None
+    audit: "AuditRender | None" = None  # set if it is one of the audit's renders
 
 
 class RunningPod(NamedTuple):
@@ -160,3 +173,4 @@ class Scope(NamedTuple):
     shadowed_values: tuple[Shadowed, ...] = ()
     kube_minor: int = 0  # the version that it was resolved as
     operated: tuple[Workload, ...] = ()  # the pods that operators make. They count only in totals
+    audit: "AuditRender | None" = None

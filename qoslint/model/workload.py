@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from enum import StrEnum
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from qoslint.model.objects import Block, Declaration, ObjectRef, Refusal
 from qoslint.model.placement import Placement, Portion, Selector
@@ -10,6 +10,9 @@ from qoslint.model.policy import Autoscaler, PriorityClass, Quota
 from qoslint.model.quantity import Amounts, Resolved, Values
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span, Stated
+
+if TYPE_CHECKING:
+    from qoslint.model.audit import AuditedPod
 
 
 class QoS(StrEnum):
@@ -118,6 +121,7 @@ class Manifest(NamedTuple):
     is_operated: bool = False  # an operator makes the pods and adds to them, so their size is a lower bound
     labels: Mapping[str, str] = {}  # of the object itself, for custom rules
     annotations: Mapping[str, str] = {}
+    audit: "AuditedPod | None" = None  # in a render of the audit
 
     @property
     def is_helm_test(self) -> bool:

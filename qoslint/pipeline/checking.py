@@ -7,6 +7,7 @@ from qoslint.check.causes import merged
 from qoslint.config.settings import Settings
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap
+from qoslint.pipeline.audits import choose_audits
 from qoslint.pipeline.findings import apply_rules
 from qoslint.pipeline.resolving import ResolvedPart, resolve_run
 from qoslint.pipeline.results import summarize
@@ -27,7 +28,7 @@ def check_run(run: Run, *, located: bool = False) -> Result:
 
         result = check_for_new_findings(run, rules, located=located)
     else:
-        resolved = resolve_run(run)
+        resolved = choose_audits(run, resolve_run(run))
         verdict = apply_rules(run, resolved, rules)
         result = summarize(run, resolved, located=located)
         result = result._replace(findings=merged(verdict.findings), suppressed=verdict.suppressed)
@@ -39,7 +40,7 @@ def check_run(run: Run, *, located: bool = False) -> Result:
 
 def explain(settings: Settings, *, totals: bool = False) -> Result:
     with start_run(settings) as run:
-        resolved = resolve_run(run)
+        resolved = choose_audits(run, resolve_run(run))
         result = list_refusals_as_gaps(summarize(run, resolved, located=True), resolved)
         if totals:
             from qoslint.pipeline.totals import add_totals

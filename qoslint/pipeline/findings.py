@@ -15,6 +15,7 @@ from qoslint.model.scope import Trace
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
+from qoslint.pipeline.audits import resolve_audits, run_rules_on_audits
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.results import trace_in_parallel
 from qoslint.pipeline.run import Run
@@ -59,6 +60,8 @@ def collect_findings(
     if pairs:
         for (_, scope, _), found in zip(resolved, raised, strict=True):
             found += run_change_rules(scope, pairs.get(scope.id, ()), by_target[scope.id.target])
+    audits = resolve_audits(run, resolved)
+    resolved, raised = [*resolved, *audits], [*raised, *run_rules_on_audits(audits, by_target, raised)]
     traces = _traces(resolved, raised)
     for resolved_part, trace in zip(resolved, traces, strict=True):
         own_rules = by_target[resolved_part.scope.id.target].values()
@@ -90,6 +93,8 @@ def _traces(resolved: Sequence[ResolvedPart], raised: Sequence[list[Raised]]) ->
 def _suppressions_in(resolved_part: ResolvedPart) -> Iterator[tuple[Suppression, Declaration | None, bool]]:
     """Yields each suppression, with its object, and whether all that it may cover was judged."""
     part, scope, _ = resolved_part
+    if part.audit is not None:
+        return  # the audit drops findings that follow from its own values, so it cannot call a suppression unused
     gaps = {gap.path for gap in part.contents.unchecked}
     subjects = [(workload.manifest.declaration, workload.admitted) for workload in scope.workloads]
     for declaration, is_whole in (*subjects, *((each, not each.refusals) for each in scope.declarations)):

@@ -56,7 +56,7 @@ def fix(
 def survey(run: Run, drafts: Drafts) -> CheckedRun:
     """Checks the drafts more widely than the run reports: --select says what to fix, and not what may break."""
     options = run.settings.options
-    options = options._replace(select=(), extend_select=options.select + options.extend_select)
+    options = options._replace(select=(), extend_select=options.select + options.extend_select, audit=False)
     run = run._replace(
         settings=run.settings._replace(options=options),
         workspace=run.workspace.overlaid(drafts),

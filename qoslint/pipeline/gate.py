@@ -6,15 +6,17 @@ from collections.abc import Mapping
 from qoslint.check.catalogue import Rule, all_rules, known_rules
 from qoslint.check.causes import merged, unmerged
 from qoslint.compare.findings import EarlierFindings, FindingSplit, drop_restatements, remember_findings, split_findings
+from qoslint.model.audit import AUDIT_VARIANT
 from qoslint.model.change import BaselineUse, Known
 from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import counted
+from qoslint.pipeline.audits import choose_audits
 from qoslint.pipeline.findings import apply_rules
 from qoslint.pipeline.resolving import resolve_run
 from qoslint.pipeline.results import summarize
 from qoslint.pipeline.run import Run
 
-_VARIANT = r" \([^()]*\.(?:ya?ml|json)\)$"  # as a baseline writes it after the path
+_VARIANT = rf" \(([^()]*\.(ya?ml|json)|{AUDIT_VARIANT})\)$"  # as a baseline writes it after the path
 _REGRESSION = "qos-regression"
 
 
@@ -23,7 +25,7 @@ def check_for_new_findings(run: Run, rules: Mapping[str, Rule], *, located: bool
     baseline = None if path is None else _read(path)
     replaces = {rule.id: rule.replaces for rule in all_rules().values()}
     if run.base is None:
-        resolved = resolve_run(run)
+        resolved = choose_audits(run, resolve_run(run))
         verdict, result, splits = apply_rules(run, resolved, rules), summarize(run, resolved, located=located), []
     else:
         from qoslint.pipeline.since import compare_with_base
@@ -83,5 +85,6 @@ def _as_earlier(baseline: list[Known], run: Run) -> EarlierFindings:
 def _count_stale(split: FindingSplit, result: Result, run: Run, rules: Mapping[str, Rule]) -> int | None:
     if run.commit or not result.trusted:
         return None
+    checked = (each for each in split.unmatched if run.settings.audit or not each.scope.endswith(f"({AUDIT_VARIANT})"))
     known = known_rules(result.custom_rules)
-    return sum(each.rule in rules or each.rule not in known for each in split.unmatched)
+    return sum(each.rule in rules or each.rule not in known for each in checked)

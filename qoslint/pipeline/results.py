@@ -7,6 +7,7 @@ from qoslint.model.scope import Gap, GapKind
 from qoslint.model.secrets import without_url_credentials
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
+from qoslint.pipeline.audits import resolve_audits
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
 from qoslint.pipeline.unused_settings import knows_policies, unmatched_expectations, unused_targets
@@ -15,7 +16,7 @@ from qoslint.read.inputs import input_name
 
 def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> Result:
     """Returns a result with no findings yet. `located` traces rendered workloads, which may cost a render."""
-    settings = run.settings
+    settings, audits = run.settings, resolve_audits(run, resolved)
     if run.commit is not None:
         from qoslint.pipeline.hook.focus import narrow
 
@@ -30,12 +31,15 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
     if is_empty and run.commit is None:
         unchecked = _fail_for_finding_nothing(unchecked, [path for each in settings.targets for path in each.paths])
     unchecked += unmatched_expectations(run, resolved)
+    unchecked += (gap for audit in audits for gap in audit.part.contents.unchecked)
     remarks = [remark for resolved_part in resolved for remark in resolved_part.scope.remarks]
+    remarks += (remark for audit in audits for remark in audit.part.remarks)
     # Reasons and remarks quote addresses from charts and kustomizations, and end up in pull requests.
     unchecked = [gap._replace(reason=without_url_credentials(gap.reason)) for gap in unchecked]
     remarks = list(map(without_url_credentials, remarks))
     if located:
-        trace_in_parallel(resolved)
+        trace_in_parallel([*resolved, *audits])
+    audited = (workload for audit in audits for workload in _workloads(audit, located=located))
     return Result(
         findings=(),
         workloads=tuple(workload for each in resolved for workload in _workloads(each, located=located)),
@@ -53,6 +57,7 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
         unparsed=tuple(dict.fromkeys(gap for resolved_part in resolved for gap in _unparsed(resolved_part))),
         policies_known=knows_policies(run, resolved),
         nodes_known=all(any("memory" in node.capacity for node in each.scope.nodes) for each in resolved),
+        audited=tuple(workload for workload in audited if workload.manifest.audit and workload.manifest.audit.is_new),
     )
 
 

@@ -154,7 +154,7 @@ class _FileReader:
             self._refuse(node, f"the {spelling} has no apiVersion", f"add `apiVersion: {SERVED[spelling][0]}`")
         elif "metadata" in tree and not kind and re.fullmatch(r"(\w+/)?v\d", api_version) and is_built_in(api_version):
             self._refuse(node, "the object has no kind", "add `kind`, in lower case, with the kind as its value")
-        else:
+        elif tree.keys() != {"Pulled", "Digest"}:  # which helm prints when it pulls a chart from a registry
             self.non_objects.append(Gap(self.path, "a document with no apiVersion or no kind", node.line))
 
     def _refuse(self, node: Node, reason: str, remedy: str) -> None:

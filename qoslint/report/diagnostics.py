@@ -30,7 +30,11 @@ def notes_of(finding: Finding) -> list[str]:
     others = list(dict.fromkeys(filter(None, (_difference(other, finding) for other in finding.also))))
     if len(others) > _MAX_NAMED:
         others[_MAX_NAMED - 1 :] = [f"{len(others) - _MAX_NAMED + 1:,} more"]
-    return [*notes, f"the same holds for {listed(others)}"] if others else notes
+    notes += [f"the same holds for {listed(others)}"] if others else []
+    # One line may stand in for several keys that are yet to be added below it.
+    keys = dict.fromkeys(each.span.values_key for each in (finding, *finding.also) if not each.span.is_exact)
+    keys.pop("", None)
+    return [*notes, f"each has its own values key: {listed(keys)}"] if len(keys) > 1 else notes
 
 
 def _difference(other: Finding, first: Finding) -> str:

@@ -8,6 +8,7 @@ from qoslint.model.quantity import Amounts, Values, show
 from qoslint.model.result import Result
 from qoslint.model.span import Span
 from qoslint.model.workload import Container, QoS, Workload
+from qoslint.report.audit_table import values_key
 from qoslint.report.changes import comparison_document
 from qoslint.report.fixes import fixes_document
 from qoslint.report.summary import assumptions
@@ -31,7 +32,7 @@ def document(result: Result) -> Json:
     return {
         "version": VERSION,
         "findings": [_finding(finding) for finding in result.findings],
-        "workloads": [_workload(workload) for workload in result.workloads],
+        "workloads": [_workload(workload) for workload in result.listed_workloads],
         "unchecked": [
             {
                 "path": entry.path,
@@ -103,6 +104,7 @@ def _workload(workload: Workload) -> Json:
         **reference(workload.ref),
         "scope": str(workload.scope),
         "location": location(workload.span),
+        "enabled_by": list(workload.manifest.audit.enabled_by) if workload.manifest.audit else [],
         "replicas": workload.replicas,
         "max_replicas": workload.max_replicas,
         "admitted": workload.admitted,
@@ -125,6 +127,7 @@ def _container(container: Container, workload: Workload) -> Json:
         "role": str(container.role),
         "injected_by": container.injection and container.injection.injector,
         "location": location(container.resources_span),
+        "values_key": values_key(container, workload) or None,
         "oom_score_adj": workload.scores.get(container.name),
         **_requests_and_limits(container.requests, container.limits),
     }

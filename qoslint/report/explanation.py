@@ -9,6 +9,7 @@ from qoslint.model.result import Result
 from qoslint.model.spelling import counted, listed
 from qoslint.model.workload import Container, QoS, Workload
 from qoslint.report import summary
+from qoslint.report.audit_table import values_key
 from qoslint.report.terminal import CLASS_STYLES, Pen, Styled
 from qoslint.report.text import as_text
 from qoslint.rule import shortfalls
@@ -24,9 +25,12 @@ def in_kill_order(workloads: Sequence[Workload]) -> list[Workload]:
 
 def table_report(result: Result, pen: Pen) -> str:
     workloads = in_kill_order(result.workloads)
-    has_scopes = any(workload.scope for workload in workloads)
-    rows = [(*_row(workload), str(workload.scope)) if has_scopes else _row(workload) for workload in workloads]
-    lines = [*pen.table((*_HEADS, "FROM") if has_scopes else _HEADS, rows), ""] if rows else []
+    columns = {"FROM": [str(each.scope) for each in workloads], "VALUES KEY": list(map(_values_keys, workloads))}
+    columns = {head: cells for head, cells in columns.items() if any(cells)}
+    rows = [
+        (*_row(workload), *(cells[index] for cells in columns.values())) for index, workload in enumerate(workloads)
+    ]
+    lines = [*pen.table((*_HEADS, *columns), rows), ""] if rows else []
     for workload in workloads:
         lines += _refusals(workload, pen, f"{workload.ref}: ")
     lines += _closing_lines(result, pen)
@@ -60,6 +64,10 @@ def _row(workload: Workload) -> tuple[str | Styled, ...]:
     )
 
 
+def _values_keys(workload: Workload) -> str:
+    return ", ".join(dict.fromkeys(filter(None, (values_key(each, workload) for each in workload.containers))))
+
+
 def _replicas(workload: Workload) -> str:
     if workload.replicas is None:
         return "1/node"
@@ -88,7 +96,8 @@ def _details(workload: Workload, pen: Pen) -> Iterator[str]:
     units: list[tuple[str, Container | Block]] = [("the pod itself", pod.resources)] if pod.resources else []
     for container in pod.containers:
         score = f", oom_score_adj {workload.scores[container.name]}" if workload.scores else ""
-        units.append((f"{container}{score}", container))
+        key = values_key(container, workload)
+        units.append((f"{container}{score}" + (f", sized by the values key {key}" if key else ""), container))
     for title, unit in units:
         rows = [*_value_rows("requests", unit.requests), *_value_rows("limits", unit.limits)]
         yield from ("", f"  {pen(title, 'bold')}")
@@ -106,6 +115,8 @@ def _facts(workload: Workload) -> Iterator[tuple[str, str]]:
     pod, autoscaler = workload.pod, workload.autoscaler
     yield "class", f"{pod.qos}: {_explain_class(workload)}"
     yield "oom_score_adj", f"{workload.oom_score_adj}, on a node with {show('memory', workload.node_memory)} of memory"
+    if workload.manifest.audit:
+        yield "switched on by", ", ".join(workload.manifest.audit.enabled_by)
     yield "priority", _explain_priority(workload)
     pods = "one on each node" if workload.replicas is None else counted(workload.replicas, "pod")
     yield "replicas", pods + (f", and up to {workload.max_replicas} by {autoscaler.ref}" if autoscaler else "")

@@ -116,6 +116,7 @@ def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
         part.shadowed_values,
         setup.kube_minor,
         operated=tuple(_operated(part, reach, sizes)),
+        audit=part.audit,
     )
 
 

@@ -7,6 +7,7 @@ from qoslint.kube.pools import ALL_NODES, NodeGroup, node_groups
 from qoslint.kube.qos import is_guaranteed_shaped
 from qoslint.kube.quota import charge, charged_resource
 from qoslint.kube.totals import ceiling
+from qoslint.model.audit import SizingFault, SizingFaultKind, helm_command
 from qoslint.model.booking import Booking
 from qoslint.model.finding import Edit, Fix, Problem, Severity
 from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef, Refusal, Shadowed

@@ -71,7 +71,7 @@ def test_output_that_differs_on_every_render_is_no_change():
     chart(resources=BARE, template=random, version="1.0.1")  # so that the base is rendered too
     assert_quiet(since("--fail-on", "note"), existing=1)
     write("charts/web/templates/sized.yaml", random.replace("{{- toYaml .Values.resources | nindent 12 }}", BURSTABLE))
-    assert since().rules == ["qos-regression"]
+    assert since("--no-audit").rules == ["qos-regression"]
 
 
 @pytest.mark.parametrize("paths", [(), ("deploy/site",)])

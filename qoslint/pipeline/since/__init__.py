@@ -9,11 +9,13 @@ from qoslint.check.catalogue import Rule
 from qoslint.compare.findings import EarlierFindings, apply_renames, remember_findings
 from qoslint.compare.totals import sum_by_namespace
 from qoslint.compare.workloads import pair_workloads, select_visible_changes
+from qoslint.model.audit import AUDIT_VARIANT
 from qoslint.model.change import Change, Comparison
 from qoslint.model.finding import Finding
 from qoslint.model.result import Result, RunError
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
+from qoslint.pipeline.audits import choose_audits, mark_audits
 from qoslint.pipeline.findings import Verdict, apply_rules, collect_findings
 from qoslint.pipeline.plan import plan_run
 from qoslint.pipeline.resolving import ResolvedPart, resolve_plans
@@ -42,6 +44,7 @@ def compare_with_base(run: Run, base: Base, rules: Mapping[str, Rule], *, locate
         _require_history(plan.target.paths, run, base.repository.top)
     head = resolve_plans(run, plans)
     side = base.resolve(run, plans, head)
+    head = choose_audits(run, head, side.resolved)
     before, after = _workloads(side.resolved), _workloads(head)
     source_files = partial(_source_files, side.resolved), partial(_source_files, head)
     changes = pair_workloads(before, after, side.renames, source_files)
@@ -104,6 +107,11 @@ def _earlier_findings(
         each._replace(part=each.part._replace(trace=None)) if each.part.trace in idle else each
         for each in side.resolved
     ]
+    # Likewise, a chart is audited at the base only to tell whether what its audit finds today is old.
+    audited = {each._replace(variant="") for each in needed if each.variant == AUDIT_VARIANT}
+    resolved = mark_audits(
+        resolved, lambda each, _: not audited.isdisjoint((each.part.id, side.renames.scope(each.part.id)))
+    )
     return collect_findings(run, resolved, rules, {}).findings
 
 

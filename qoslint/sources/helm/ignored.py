@@ -103,19 +103,21 @@ class _KeyUses:
     def __init__(self, rendering: Rendering) -> None:
         self._templates = [(each, each.references()) for each in rendering.templates.by_source.values()]
         self._rendered = {section.source for section in rendering.output.sections}
-        self._absent: list[Route] = []
+        self._unknown: list[Route] = []  # keys whose readers cannot be seen
         for route, member in rendering.package.members():
             dropped = [gap.dependency for gap in member.gaps if gap.stand_in is None]
             for dependency in member.chart.dependencies:
                 if dependency in dropped or not is_enabled(dependency, rendering.values.at(route)):
-                    self._absent.append((*route, dependency.key))
+                    self._unknown.append((*route, dependency.key))
                 if dependency in dropped:
-                    self._absent.append(("global",))
+                    self._unknown.append(("global",))
+            # What a chart offers for import is read, if at all, under another key.
+            self._unknown += [(*route, "exports"), *((*route, *child) for child, _ in member.imports())]
 
     def may_use(self, marker: Marker) -> bool:
         assert marker.block is not None
         route = marker.values.route
-        if any(route[: len(absent)] == absent for absent in self._absent):
+        if any(route[: len(unknown)] == unknown for unknown in self._unknown):
             return True
         if any(above.at(("enabled",)).truth is False for above in marker.block.lineage()):
             return True

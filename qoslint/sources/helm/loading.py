@@ -3,10 +3,11 @@
 import shutil
 import threading
 from collections import defaultdict
+from functools import cache
 
 from qoslint.config.settings import Options
 from qoslint.model.result import RunError
-from qoslint.model.scope import Contents, GapKind, Part
+from qoslint.model.scope import ChartAudit, Contents, GapKind, Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm import program
@@ -17,6 +18,7 @@ from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.packages import Assembler, Fetch, Package
 from qoslint.sources.helm.rendering import Renderer, RenderOptions, not_rendered
 from qoslint.sources.helm.source import Release
+from qoslint.sources.helm.values import VALUES_FILE
 from qoslint.sources.protocol import Rendered
 from qoslint.system.files import UnreadableError
 
@@ -51,7 +53,8 @@ class ChartLoader:
         if values_file:
             own_values = (self._values_file(values_file),)
             return renderer._replace(own_values=own_values, are_examples=values_file in examples).run()
-        return renderer.run(map(self._values_file, () if options.has_values else examples[:_MAX_FALLBACKS]))
+        rendered = renderer.run(map(self._values_file, () if options.has_values else examples[:_MAX_FALLBACKS]))
+        return _offer_audit(rendered, renderer)
 
     def _render_options(self, release: Release, read_options: ReadOptions) -> RenderOptions:
         version = program.kube_version(self._options, read_options.kube_minor)
@@ -84,6 +87,19 @@ class ChartLoader:
             return File(data=self._catalog.workspace.read(path, MAX_BYTES), path=path, packaged=True)
         except UnreadableError as error:
             raise ChartError(str(error)) from None
+
+
+def _offer_audit(rendered: Rendered, renderer: Renderer) -> Rendered:
+    def run() -> tuple[Part, ...]:
+        from qoslint.sources.helm.audit.parts import audit_chart  # most runs audit nothing
+
+        return audit_chart(renderer)
+
+    files = renderer.package.files
+    own = tuple((name, file.data) for name, file in files.items() if name.startswith(("templates/", VALUES_FILE)))
+    idle = rendered.details.idle_templates if rendered.details else ()
+    auditor = ChartAudit(run=cache(run), own_files=hash(own), idle_templates=idle)
+    return rendered._replace(part=rendered.part._replace(auditor=auditor))
 
 
 def _library(scope: ScopeId) -> Rendered:

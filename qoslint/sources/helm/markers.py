@@ -10,7 +10,7 @@ from qoslint.sources.helm.values import Values, assignments, is_index
 from qoslint.syntax.scalars import scalar, to_data
 
 # Six digits: Go prints a larger number with an exponent.
-_FIRST, _LAST = 730_000, 739_999
+FIRST_NUMBER, _LAST = 730_000, 739_999
 NUMBER = re.compile(r"(?<![0-9])73[0-9]{4}(?![0-9])")
 
 _SIDE = re.compile(r"(request|limit)s?", re.IGNORECASE)
@@ -61,7 +61,10 @@ def choose_markers(root: Values, rendered: Collection[str], named: Iterable[Rout
             assert values.parent is not None
             if values.parent.settings and isinstance(values.parent.node.value, dict):
                 found.append(Marker(MarkerRole.FILL, values, block=values))
-    return {number: marker._replace(number=number) for number, marker in zip(range(_FIRST, _LAST), found, strict=False)}
+    return {
+        number: marker._replace(number=number)
+        for number, marker in zip(range(FIRST_NUMBER, _LAST), found, strict=False)
+    }
 
 
 def _markers_below(values: Values, rendered: Collection[str]) -> Iterator[Marker]:

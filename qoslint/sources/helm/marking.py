@@ -17,6 +17,7 @@ from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole, choose_mark
 from qoslint.sources.helm.output import Output, cut
 from qoslint.sources.helm.packages import Package, Route, as_yaml
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter
+from qoslint.sources.helm.templates import Templates
 from qoslint.sources.helm.tracing import Rendering, Tracer
 from qoslint.sources.helm.values import Values
 
@@ -157,10 +158,14 @@ class Marking:
         return Tracer(self._rendering, self._markers, self._marked_outputs, malformed)
 
     def comments(self) -> Iterator[Suppression]:
-        texts = [(layer.file, layer.text) for _, layer in self._rendering.values.settings]
-        texts += [(each.file, each.text) for each in self._rendering.templates.by_source.values()]
-        for path, text in {file.path: text for file, text in texts if not file.packaged}.items():
-            yield from read_comments(text, path)
+        return suppression_comments(self._rendering.values, self._rendering.templates)
+
+
+def suppression_comments(values: Values, templates: Templates) -> Iterator[Suppression]:
+    texts = [(layer.file, layer.text) for _, layer in values.settings]
+    texts += [(each.file, each.text) for each in templates.by_source.values()]
+    for path, text in {file.path: text for file, text in texts if not file.packaged}.items():
+        yield from read_comments(text, path)
 
 
 def _without_schema(_: Package, name: str, data: bytes) -> bytes | None:

@@ -47,9 +47,26 @@ class Package(NamedTuple):
         """Yields this chart and then all its subcharts, each with the key that holds its values."""
         yield route, self
         for subchart in self.subcharts:
-            keys = [each.key for each in self.chart.dependencies if each.name == subchart.chart.name]
-            for key in keys or [subchart.chart.name]:
+            namesakes = [each for each in self.chart.dependencies if each.name == subchart.chart.name]
+            keys = [each.key for each in namesakes if self._subchart_for(each) is subchart]
+            for key in keys if namesakes else [subchart.chart.name]:
                 yield from subchart.members((*route, key))
+
+    def _subchart_for(self, dependency: Dependency) -> "Package":
+        """Aliases may ask for different versions of one chart."""
+        first, *others = (each for each in self.subcharts if each.chart.name == dependency.name)
+        fitting = (each for each in (first, *others) if satisfies(each.chart.version, dependency.version))
+        return next(fitting, first) if others else first
+
+    def imports(self) -> Iterator[tuple[Route, Route]]:
+        """Yields each key that `import-values` copies out of a subchart, and the key that it is copied to."""
+        for dependency in self.chart.dependencies:
+            entry = to_data(dependency.node)
+            listed = entry.get("import-values") if isinstance(entry, dict) else None
+            for each in listed if isinstance(listed, list) else ():
+                ends = (each.get("child"), each.get("parent")) if isinstance(each, dict) else (f"exports.{each}", "")
+                child, parent = (tuple(filter(None, str(end).split("."))) for end in ends)
+                yield (dependency.key, *child), parent
 
     def templates(self) -> dict[str, File]:
         return {name: file for name, file in self.files.items() if name.startswith("templates/")}
@@ -80,22 +97,24 @@ class Assembler:
         chart = parse_chart(head.data, _data(files, REQUIREMENTS_FILE))
         subcharts, gaps = list(self._take_vendored(files, lineage)), []
         locked = locked_versions(_data(files, "Chart.lock") or _data(files, "requirements.lock"))
-        added: dict[str, Package] = {}
+        added: dict[str, Package] = {}  # by the dependency's key
         for dependency in chart.dependencies:
             if not dependency.name or any(each.chart.name == dependency.name for each in subcharts):
                 continue
             try:
-                found = added.get(dependency.name) or self._find(dependency, lineage, locked, head.packaged)
+                known = (each for each in added.values() if _meets(each, dependency))
+                found = next(known, None) or self._find(dependency, lineage, locked, head.packaged)
             except _FetchError as error:
                 gaps.append(UnmetDependency(dependency, failure=str(error)))
                 continue
             if found is not None:
-                added[dependency.name] = found
+                added[dependency.key] = found
             if found is None or not satisfies(found.chart.version, dependency.version):
                 gaps.append(UnmetDependency(dependency, stand_in=found))
         if gaps or added:
             files[chart.listed_in] = _rewrite_dependencies(files[chart.listed_in], chart, added, gaps)
-        return _check_size(Package(chart, path, files, subcharts=(*subcharts, *added.values()), gaps=tuple(gaps)))
+        subcharts += {(each.chart.name, each.chart.version): each for each in added.values()}.values()
+        return _check_size(Package(chart, path, files, subcharts=tuple(subcharts), gaps=tuple(gaps)))
 
     def _take_vendored(self, files: dict[str, File], lineage: tuple[str, ...]) -> Iterator[Package]:
         """Takes the subcharts in charts/ out of `files`. Anything else there stays, for helm to judge."""
@@ -136,6 +155,10 @@ class _FetchError(Exception):
     pass
 
 
+def _meets(package: Package, dependency: Dependency) -> bool:
+    return package.chart.name == dependency.name and satisfies(package.chart.version, dependency.version)
+
+
 def _check_size(package: Package) -> Package:
     """Refuses a chart with too many subcharts. Aliases multiply them at each level."""
     if next(islice(package.members(), MAX_SUBCHARTS + 1, None), None):
@@ -153,8 +176,8 @@ def _rewrite_dependencies(file: File, chart: Chart, added: dict[str, Package], g
     listed = []
     for dependency in chart.dependencies:
         entry = to_data(dependency.node)
-        if isinstance(entry, dict) and dependency.name in added:
-            entry["version"] = added[dependency.name].chart.version
+        if isinstance(entry, dict) and dependency.key in added:
+            entry["version"] = added[dependency.key].chart.version
         if dependency not in dropped:
             listed.append(entry)
     root = root_of(file.data)

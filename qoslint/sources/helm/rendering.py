@@ -18,7 +18,7 @@ from qoslint.sources.helm.output import Output, cut
 from qoslint.sources.helm.packages import Package, Route, UnmetDependency
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter, Helm, needs_network
 from qoslint.sources.helm.source import ValuesUse
-from qoslint.sources.helm.templates import Templates
+from qoslint.sources.helm.templates import Templates, idle_workload_templates
 from qoslint.sources.helm.tracing import Rendering
 from qoslint.sources.helm.values import Values, is_enabled, merged_values, shadowed_in
 from qoslint.sources.protocol import Rendered
@@ -78,7 +78,7 @@ class Renderer(NamedTuple):
 
     def describe_failure(self, error: ChartError) -> str:
         reason, suffix = self._in_own_words(error), "".join(f" with {file.path}" for file in self.own_values)
-        unmet = [gap for _, gap in self._unmet(self._values())]
+        unmet = [gap for _, gap in self._unmet(self.merged_values())]
         missing = [gap.dependency for gap in unmet if gap.stand_in is None]
         for wanted, other in {gap.dependency.name: (gap.dependency, gap.stand_in) for gap in unmet}.values():
             if other is not None:
@@ -91,8 +91,13 @@ class Renderer(NamedTuple):
         return in_own_words(str(error), self.package, [*self.own_values, *self.options.values])
 
     def render(self) -> str:
-        files = [*self.own_values, *self.options.values]
-        return self.options.helm.template(self.package, files, self.options.sets, self._offline)
+        return self.template(self._offline)
+
+    def template(self, alter: Alter) -> str:
+        """Returns helm's output. Raises ChartError if it fails."""
+        return self.options.helm.template(
+            self.package, [*self.own_values, *self.options.values], self.options.sets, alter
+        )
 
     def _render_marked(self, markers: File, sets: Sequence[str], alter: Alter) -> str:
         return self.options.helm.template(self.package, [*self.own_values, *self.options.values, markers], sets, alter)
@@ -100,10 +105,11 @@ class Renderer(NamedTuple):
     def _offline(self, _: Package, name: str, data: bytes) -> bytes | None:
         return None if name == SCHEMA_FILE and not self.options.allow_network and needs_network(data) else data
 
-    def _values(self) -> Values:
+    def merged_values(self) -> Values:
         return merged_values(self.package, [*self.own_values, *self.options.values], self.options.sets)
 
-    def read(self, text: str) -> tuple[Rendered, Marking]:
+    def read_output(self, text: str) -> tuple[Part, Marking]:
+        """Reads helm's output. The marking can render it again, to trace it."""
         contents, path = Contents(), f"{self.scope._replace(target='')} (rendered)"
         manifests.read_text(text, path, self.options.read_options._replace(rendered=True, named=False), contents)
         templates, output = Templates(self.package), cut(text)
@@ -115,21 +121,28 @@ class Renderer(NamedTuple):
         remarks += tuple(member.remark for _, member in self.package.members() if member.remark)
         output = _drop_unread(output, contents)
         contents.comments = [comment for comment in contents.comments if output.section_at(comment.span.line)]
-        rendering = Rendering(path, self.package, templates, self._values(), self.options.sets, output)
+        rendering = Rendering(path, self.package, templates, self.merged_values(), self.options.sets, output)
         marking = Marking(rendering, contents, self._render_marked)
-        is_default = not self.options.has_values and (self.are_examples or not self.own_values)
-        ignored, used_keys = marking.judge_values() if contents.objects else ([], set())
         part = Part(
             id=self.scope,
             contents=contents,
-            chart_defaults=is_default,
+            chart_defaults=not self.options.has_values and (self.are_examples or not self.own_values),
             remarks=remarks,
             trace=marking.trace,
-            ignored_values=tuple(ignored),
             shadowed_values=shadowed_in(rendering.values),
         )
-        use = ValuesUse(used_keys=frozenset(used_keys), unused_files=self._unused_files())
-        return Rendered(part, details=use), marking
+        return part, marking
+
+    def read(self, text: str) -> tuple[Rendered, Marking]:
+        """Reads helm's output, and finds the values that had no effect on it."""
+        part, marking = self.read_output(text)
+        ignored, used_keys = marking.judge_values() if part.contents.objects else ([], set())
+        use = ValuesUse(
+            used_keys=frozenset(used_keys),
+            unused_files=self._unused_files(),
+            idle_templates=tuple(idle_workload_templates(self.package, text)),
+        )
+        return Rendered(part._replace(ignored_values=tuple(ignored)), details=use), marking
 
     def _unused_files(self) -> tuple[str, ...]:
         beside = (file.path for name, file in self.package.files.items() if "/" not in name and not file.packaged)
@@ -154,7 +167,7 @@ class Renderer(NamedTuple):
         if not any(member.gaps for _, member in self.package.members()):
             return ()
         remarks = []
-        for member, (dependency, stand_in, failure) in self._unmet(self._values()):
+        for member, (dependency, stand_in, failure) in self._unmet(self.merged_values()):
             wanted = f"dependency {excerpted(dependency.key)}"
             if stand_in is not None:
                 remarks.append(
@@ -172,7 +185,8 @@ class Renderer(NamedTuple):
 
     def _hash_of(self, parent: Package, dependency: Dependency) -> int:
         """Hashes what a missing dependency would have been rendered from: its entry, its values and the global ones."""
-        route, values = next(route for route, member in self.package.members() if member is parent), self._values()
+        route = next(route for route, member in self.package.members() if member is parent)
+        values = self.merged_values()
         settings = (*values.at((*route, dependency.key)).settings, *values.at(("global",)).settings)
         return hash(tuple(map(content_hash, (dependency.node, *(each.node for each in settings)))))
 

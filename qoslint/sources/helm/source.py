@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from qoslint.model.scope import Part
 from qoslint.model.scope_id import ScopeId
-from qoslint.model.spelling import listed
+from qoslint.model.spelling import counted, listed
 from qoslint.read.inputs import CHART_FILE, InputFile, input_name, is_archive_name
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm.archives import Allowance, ChartError
@@ -17,6 +17,7 @@ from qoslint.sources.helm.constraints import satisfies
 from qoslint.sources.helm.dependencies import RemoteDependencies
 from qoslint.sources.helm.discovery import ChartFinder, FoundChart
 from qoslint.sources.helm.folders import list_folder
+from qoslint.sources.helm.saved_output import is_saved_output
 from qoslint.sources.protocol import Download, Rendered, Request, Source, Unit
 from qoslint.system.files import shown
 
@@ -42,6 +43,7 @@ class ValuesUse(NamedTuple):
 
     used_keys: frozenset[str] = frozenset()  # of supplied resources, with the keys above them
     unused_files: tuple[str, ...] = ()  # such as values-prod.yaml, beside a chart that was rendered with its defaults
+    idle_templates: tuple[str, ...] = ()  # those that can make a workload, and made nothing with these values
 
 
 class HelmSource(Source[Release]):
@@ -54,6 +56,7 @@ class HelmSource(Source[Release]):
         self._catalog = Catalog(request.workspace, self._remote.configured_folder)
         self._finder = ChartFinder(self._catalog)
         self._values = tuple(map(input_name, request.target.values))
+        self._saved_output: set[str] = set()  # files that were skipped
 
     def discover(self, files: list[InputFile]) -> tuple[list[Unit[Release]], list[InputFile]]:
         paths = self.request.target.paths
@@ -64,7 +67,13 @@ class HelmSource(Source[Release]):
             for chart in charts
             for unit in self._units(chart, is_optional=chart.values_file not in given)
         }
-        return list(units.values()), [file for file in rest if not (units and file.path in self._values)]
+        names = {self._catalog.chart(chart.path).name for chart in charts if self._catalog.is_chart(chart.path)}
+        self._saved_output = {file.path for file in rest if names and self._is_saved_output(file, names)}
+        taken = {*self._saved_output, *self._values} if units else ()
+        return list(units.values()), [file for file in rest if file.path not in taken]
+
+    def _is_saved_output(self, file: InputFile, chart_names: Collection[str]) -> bool:
+        return not file.named and is_saved_output(file.path, self.workspace.read_if_there(file.path), chart_names)
 
     def _units(self, chart: FoundChart, *, is_optional: bool) -> Iterator[Unit[Release]]:
         target, is_folder = self.request.target, self._catalog.is_chart(chart.path)
@@ -153,6 +162,9 @@ class HelmSource(Source[Release]):
             if unused := [path for path in use.unused_files if path not in used_files]:
                 advice = "name a values file, pass it as --values, or give it a config target"
                 remarks += (f"{listed(unused)} went unused; {advice}",)
+            if self._saved_output and index == 0:
+                files = counted(len(self._saved_output), "file")
+                remarks += (f"skipped {files} of saved `helm template` output; name such a file to check it",)
             parts[index] = part._replace(ignored_values=ignored, remarks=remarks)
         return parts
 

@@ -12,6 +12,7 @@ from qoslint.sources.helm.values import text_of
 
 # `.Values.a.b`, `(.Values.a).b` and `index .Values "a" "b"`
 _REFERENCE = re.compile(r'\.Values\b((?:\)*+\.\w++)*+)((?: ++"[\w.-]++")*+)')
+_WORKLOAD = re.compile(rb"(?m)^kind: *[\"']?(Deployment|StatefulSet|DaemonSet|CronJob|Job|Pod)\b|^ +containers:")
 
 
 class Template(NamedTuple):
@@ -78,6 +79,20 @@ class Templates:
         helpers = [each for each in self.by_source.values() if each.is_helper and each.route == template.route]
         found = [hit for each in (template, *helpers) if value in each.text for hit in _matches(each, literal)]
         return found[0]._replace(has_value=True) if len(found) == 1 else line
+
+
+def is_test(name: str, text: str) -> bool:
+    """Whether a template makes test pods, which are left out of every render."""
+    return "templates/tests/" in name or bool(re.search(r"helm\.sh/hook[\"']?: *[\"']?test", text))
+
+
+def idle_workload_templates(package: Package, output: str) -> Iterator[str]:
+    """Yields the paths of the chart's own templates that look like workloads, and are missing from its output."""
+    for name, file in package.templates().items():
+        if "/_" in name or file.packaged or not _WORKLOAD.search(file.data) or is_test(name, text_of(file)):
+            continue
+        if f"# Source: {package.chart.name}/{name}\n" not in output:
+            yield file.path
 
 
 def _matches(template: Template, pattern: re.Pattern[str], after: int = 0) -> Iterator[Line]:

@@ -59,11 +59,11 @@ class Values(NamedTuple):
 
     @property
     def dotted(self) -> str:
-        return _dotted(self.route)
+        return dotted(self.route)
 
     def dotted_in(self, layer: Layer) -> str:
         """Returns the key as that file spells it: a subchart's own values lack the subchart's name."""
-        return _dotted(self.route[layer.depth :])
+        return dotted(self.route[layer.depth :])
 
     @property
     def node(self) -> Node:
@@ -126,7 +126,7 @@ def is_index(step: str) -> bool:
     return step.startswith("[") and step.endswith("]") and step[1:-1].isdecimal()
 
 
-def _dotted(route: Route) -> str:
+def dotted(route: Route) -> str:
     return "".join(step if is_index(step) else f".{step}" for step in route).removeprefix(".")
 
 
@@ -142,14 +142,22 @@ def _child(node: Node, step: str) -> Node | None:
 
 def merged_values(package: Package, supplied: Sequence[File], sets: Sequence[str]) -> Values:
     """Returns the root of the merged values. A file that cannot be parsed is left out, for helm to report."""
-    layers = [
-        layer._replace(root=_nest_under(route, layer.root), depth=len(route))
-        for route, member in reversed(list(package.members()))
-        if VALUES_FILE in member.files
-        for layer in _layers(member.files[VALUES_FILE])
-    ]
+    layers: list[Layer] = []
+    for route, member in reversed(list(package.members())):
+        own = _layers(member.files[VALUES_FILE]) if VALUES_FILE in member.files else ()
+        nested = [layer._replace(root=_nest_under(route, layer.root), depth=len(route)) for layer in own]
+        # A chart's own values win over those that it imports from its subcharts.
+        layers += [
+            layer._replace(root=_nest_under((*route, *parent), node), depth=len(route), duplicates=())
+            for child, parent in member.imports()
+            for node, layer in _root_of([*layers, *nested]).at((*route, *child)).settings
+        ] + nested
     layers += [layer._replace(supplied=True) for file in supplied for layer in _layers(file)]
     layers.append(Layer(File(b"", FLAG), "", _flag_tree(sets), supplied=True))
+    return _root_of(layers)
+
+
+def _root_of(layers: Iterable[Layer]) -> Values:
     return Values((), tuple(Setting(layer.root, layer) for layer in layers))
 
 

@@ -1,0 +1,78 @@
+"""What the audit of a chart finds out: which values key sizes each container, and which keys go wrong."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+from types import MappingProxyType
+from typing import NamedTuple
+
+from qoslint.model.objects import ObjectRef
+from qoslint.model.span import Span
+
+PLACEHOLDER = "placeholder"  # for text that the audit has to make up. It is valid as a name, a host and an image
+AUDIT_VARIANT = "audit"  # all the audit's renders share one scope, so a finding keeps its fingerprint between them
+
+# What helm must be told. Each is a value to set, as in `metrics.enabled=true`, or a flag, as in `--is-upgrade`.
+HelmArguments = tuple[str, ...]
+
+
+def helm_command(chart: str, arguments: HelmArguments) -> str:
+    """Returns the command that renders a chart with these arguments."""
+    import shlex  # only the audit needs it
+
+    words = (word for each in arguments for word in ((each,) if each.startswith("--") else ("--set", each)))
+    return shlex.join(["helm", "template", chart, *words])
+
+
+class Sizing(NamedTuple):
+    """How a chart's users can size one container."""
+
+    container: str
+    values_key: str  # empty if none was found
+    enabled_by: HelmArguments
+    is_new: bool  # no earlier render of the audit has this container
+    allows_guaranteed: bool  # it can have requests that equal its limits
+
+
+class AuditedPod(NamedTuple):
+    """What the audit knows about the pod of one workload, in one of its renders."""
+
+    sizings: tuple[Sizing, ...]
+    has_defaults: bool  # this render has the values that the user gave, and no others
+
+    @property
+    def is_new(self) -> bool:
+        return any(sizing.is_new for sizing in self.sizings)
+
+    def can_be_guaranteed(self, sizing: Sizing) -> bool:
+        """Whether the pod can be Guaranteed with this container, and those others that it cannot be had without."""
+        return all(each.allows_guaranteed for each in self.sizings if set(each.enabled_by) <= set(sizing.enabled_by))
+
+    @property
+    def enabled_by(self) -> HelmArguments:
+        return tuple(dict.fromkeys(argument for sizing in self.sizings for argument in sizing.enabled_by))
+
+
+class SizingFaultKind(Enum):
+    NO_KEY = auto()  # no values key sizes the container
+    FIXED = auto()  # the same, and the template gives it requests that equal its limits
+    BREAKS_RENDER = auto()  # the chart does not render when the key has a value
+    WRONG_PLACE = auto()  # the key's value lands outside the container's resources
+    TAKEN = auto()  # the key's value goes to another container
+
+
+class SizingFault(NamedTuple):
+    kind: SizingFaultKind
+    span: Span  # in the template
+    shown_by: HelmArguments
+    values_key: str = ""
+    detail: str = ""  # helm's error, the wrong place, or the name of the other container
+    workload: ObjectRef | None = None  # None if the chart did not render
+    container: str | None = None
+
+
+class AuditRender(NamedTuple):
+    """Marks a scope as one of the audit's renders. Nobody deploys it, so it counts in no total."""
+
+    arguments: HelmArguments = ()
+    faults: tuple[SizingFault, ...] = ()
+    autoscalers: Mapping[ObjectRef, HelmArguments] = MappingProxyType({})  # those that this render switched on

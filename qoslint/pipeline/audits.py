@@ -1,0 +1,120 @@
+"""Decides which charts are audited, and takes the audit's renders through admission and the rules.
+
+Nobody deploys these renders, so they are kept apart from the scopes of the run: no total, comparison or fix sees them.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from qoslint.check.catalogue import Rule
+from qoslint.check.runner import Raised, run_rules
+from qoslint.model.audit import PLACEHOLDER, HelmArguments, helm_command
+from qoslint.model.finding import Finding
+from qoslint.model.scope import ChartAudit, Cluster, Part, Scope
+from qoslint.model.spelling import counted
+from qoslint.pipeline.resolving import ResolvedPart
+from qoslint.pipeline.run import Run
+from qoslint.resolve.scopes import ResolveOptions, resolve_scopes
+from qoslint.system.files import is_within
+
+_AUDIT_RULES = ("unsizable-container", "misplaced-resources")
+# A flag often needs more values beside it, such as an image, or requests for an autoscaler to measure against.
+_RULES_FOR_REAL_VALUES = ("invalid-yaml", "hpa-missing-request")
+
+
+def choose_audits(
+    run: Run, resolved: Sequence[ResolvedPart], base: Sequence[ResolvedPart] | None = None
+) -> list[ResolvedPart]:
+    """Marks the charts to audit: all under --audit, or else those whose own files the commit or branch changes."""
+    choice = run.settings.audit
+    earlier = {(each.part.id, each.part.auditor.own_files) for each in base or () if each.part.auditor}
+
+    def is_wanted(resolved_part: ResolvedPart, auditor: ChartAudit) -> bool:
+        part, _, focus = resolved_part
+        if choice is not None:
+            return choice and (focus is None or focus.everything or part.id in focus.reached)
+        if focus and not (part.id in focus.reached and any(is_within(path, part.id.path) for path in focus.changed)):
+            return False
+        return focus is not None if base is None else (part.id, auditor.own_files) not in earlier
+
+    chosen = mark_audits(resolved, is_wanted)
+    return _mention_idle_templates(chosen) if choice is None and not (run.commit or run.base) else chosen
+
+
+def mark_audits(
+    resolved: Sequence[ResolvedPart], is_wanted: Callable[[ResolvedPart, ChartAudit], bool]
+) -> list[ResolvedPart]:
+    return [
+        each._replace(part=each.part._replace(auditor=auditor._replace(is_wanted=is_wanted(each, auditor))))
+        if (auditor := each.part.auditor)
+        else each
+        for each in resolved
+    ]
+
+
+def _mention_idle_templates(resolved: list[ResolvedPart]) -> list[ResolvedPart]:
+    idle = sorted({path for each in resolved if each.part.auditor for path in each.part.auditor.idle_templates})
+    if not idle:
+        return resolved
+    which = idle[0] if len(idle) == 1 else counted(len(idle), "workload template")
+    remark = f"{which} rendered nothing with these values; --audit checks what a chart's flags can switch on"
+    *others, last = resolved
+    return [*others, last._replace(scope=last.scope._replace(remarks=(*last.scope.remarks, remark)))]
+
+
+def resolve_audits(run: Run, resolved: Sequence[ResolvedPart]) -> list[ResolvedPart]:
+    """Audits the marked charts side by side. A chart keeps its result, so a second call renders nothing."""
+    wanted = [(each, auditor) for each in resolved if (auditor := each.part.auditor) and auditor.is_wanted]
+    if not wanted:
+        return []
+    from qoslint.system.process import in_parallel
+
+    audits = in_parallel(lambda each: each[1].run(), wanted, "Auditing charts")
+    pairs = zip(wanted, audits, strict=True)
+    return [_resolve(run, part, chart) for (chart, _), parts in pairs for part in parts]
+
+
+def _resolve(run: Run, part: Part, chart: ResolvedPart) -> ResolvedPart:
+    # The audit speaks for every user of the chart, so one cluster's policies, nodes and expectations are left out.
+    options = ResolveOptions(cluster=Cluster(), kube_minor=chart.scope.kube_minor, injectors=run.settings.injectors)
+    (scope,) = resolve_scopes([part], options)
+    focus = chart.focus and chart.focus._replace(reached=frozenset({part.id}))
+    return ResolvedPart(part=part, scope=scope, focus=focus)
+
+
+def run_rules_on_audits(
+    audits: Sequence[ResolvedPart], rules: Mapping[str, Mapping[str, Rule]], known: Sequence[Sequence[Raised]]
+) -> Iterator[list[Raised]]:
+    """Yields the findings of each render, less those in `known`. `rules` has the rules of each target."""
+    seen = {_identity(each.finding) for found in known for each in found}
+    for _, scope, _ in audits:
+        kept = []
+        for raised in run_rules(scope, rules[scope.id.target]):
+            if raised.finding.rule in _AUDIT_RULES:
+                kept.append(raised)
+            elif _identity(raised.finding) not in seen and (arguments := _shown_by(raised.finding, scope)):
+                seen.add(_identity(raised.finding))
+                note = f"the audit switched this on; see it with `{helm_command(scope.id.path, arguments)}`"
+                # A fix is made only if a second render proves it, and the audit is not run again for that.
+                finding = raised.finding._replace(notes=(*raised.finding.notes, note), fix=None)
+                kept.append(raised._replace(finding=finding))
+        yield kept
+
+
+def _identity(finding: Finding) -> object:
+    return finding.scope._replace(variant=""), finding.rule, finding.object, finding.container, finding.message
+
+
+def _shown_by(finding: Finding, scope: Scope) -> HelmArguments:
+    """Returns what switches on the subject of an ordinary rule's finding, or nothing if it is not to be reported."""
+    assert scope.audit is not None
+    if finding.rule in _RULES_FOR_REAL_VALUES or PLACEHOLDER in finding.message:
+        return ()
+    autoscalers = [scope.audit.autoscalers.get(ref, ()) for ref in (finding.about, finding.object) if ref]
+    if any(autoscalers):
+        return max(autoscalers, key=len)
+    pods = (each.manifest.audit for each in scope.workloads if each.ref == finding.object)
+    faulty = {fault.container for fault in scope.audit.faults if fault.workload == finding.object}
+    if (pod := next(pods, None)) is None or not faulty.isdisjoint((None, finding.container)):
+        return ()  # one of the audit's own rules has named the cause
+    sizings = [each for each in pod.sizings if each.is_new and finding.container in (None, each.container)]
+    return tuple(dict.fromkeys(argument for each in sizings for argument in each.enabled_by))

@@ -1,0 +1,166 @@
+"""Runs the steps of the audit on one chart."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from qoslint.model.audit import AuditedPod, HelmArguments, Sizing, SizingFault
+from qoslint.model.scope import Gap, GapKind
+from qoslint.sources.helm.audit.changes import API_VERSIONS, Changes, apply_changes, as_arguments
+from qoslint.sources.helm.audit.copies import MAX_RENDERS, ChartCopy, RenderedPod, RenderLimitError, RunHelm
+from qoslint.sources.helm.audit.faults import (
+    FaultFinder,
+    FaultInPod,
+    allows_guaranteed,
+    find_breaking_block,
+)
+from qoslint.sources.helm.audit.go_templates import TemplateError
+from qoslint.sources.helm.audit.interpreter import Interpreter
+from qoslint.sources.helm.audit.outline import Goal, Outline
+from qoslint.sources.helm.audit.search import Search
+from qoslint.sources.helm.audit.sizing import FilledVariant, Sizer
+from qoslint.sources.helm.audit.solver import Solver
+from qoslint.sources.helm.output import Section
+from qoslint.sources.helm.packages import Package
+from qoslint.sources.helm.templates import Templates
+from qoslint.sources.helm.values import Values, dotted, is_index
+from qoslint.syntax.scalars import scalar
+
+_LIMIT = f"the audit reached its limit of {MAX_RENDERS} renders"
+
+
+class AuditOptions(NamedTuple):
+    run_helm: RunHelm
+    makes_pods: Callable[[str], bool]  # whether objects of a kind are workloads
+    kube_minor: int
+    api_versions: tuple[str, ...]
+
+
+class AuditedVariant(NamedTuple):
+    """One render that brought something new, and what was found in it."""
+
+    changes: Changes
+    text: str
+    pods: list[tuple[RenderedPod, AuditedPod]]
+    autoscalers: list[tuple[Section, HelmArguments]]  # those that it switched on
+    faults: list[FaultInPod]
+
+
+class Auditor:
+    """After `run`, the attributes hold the result."""
+
+    def __init__(self, package: Package, values: Values, options: AuditOptions) -> None:
+        self._package, self._options = package, options
+        self._templates = Templates(package).by_source
+        available: Changes = {(API_VERSIONS, version): True for version in options.api_versions}
+        self.values = apply_changes(_to_data(values), available)
+        self.variants: list[AuditedVariant] = []
+        self.render_faults: list[SizingFault] = []  # those that leave no render to show them in
+        self.gaps: list[Gap] = []
+        self.containers: list[Goal] = []
+        self.renders = 0
+
+    def run(self) -> None:
+        try:
+            self._audit(self._outline())
+        except (TemplateError, RecursionError) as error:
+            reason = error if isinstance(error, TemplateError) else "its templates are nested too deeply"
+            self.gaps.append(Gap(self._package.path, f"the chart was not audited: {reason}", kind=GapKind.UNREACHED))
+
+    def _outline(self) -> Outline:
+        chart = self._package.chart.name
+        interpreter = Interpreter(self._templates.values(), self.values, chart, self._options.kube_minor)
+        outline = Outline(interpreter, self._options.makes_pods)
+        for source, template in self._templates.items():
+            if self._owns(source) and not template.is_helper and not source.endswith(".txt"):
+                outline.add(template)
+        return outline
+
+    def _owns(self, source: str) -> bool:
+        """Whether a template is the chart's own. A subchart's workloads are its own author's business."""
+        return source.startswith(f"{self._package.chart.name}/templates/")
+
+    def _audit(self, outline: Outline) -> None:
+        goals = list(outline.goals.values())
+        self.containers = [goal for goal in goals if not goal.autoscaler]
+        copy = ChartCopy(self._package, goals, self.values, self._options.run_helm)
+        search = Search(outline, Solver(self.values, outline.interpreter.compared_with), copy, self._templates)
+        sizer = Sizer(outline, search, copy, self.values, list(self._templates.values()))
+        is_cut_short = not search.run()
+        filled: list[FilledVariant] = []
+        broken: set[str] = set()
+        try:
+            for failure in search.failures.values():
+                if failure.source not in broken and (fault := find_breaking_block(failure, outline, copy)):
+                    self.render_faults.append(fault)
+                    broken.add(failure.source)
+            filled += map(sizer.fill, search.variants)  # what is done before the limit is kept
+        except RenderLimitError:
+            is_cut_short = True
+        finder, seen = FaultFinder(outline, search, sizer, filled), set[object]()
+        for each in filled:
+            changes, output = each.variant
+            variant = AuditedVariant(
+                changes=changes,
+                text=output.text,
+                pods=[
+                    (pod, _describe_pod(pod, each, search, seen))
+                    for pod in output.pods
+                    if self._owns(pod.section.source)
+                ],
+                autoscalers=[
+                    (section, _enabled_by(goal, changes, search))
+                    for section, goal in output.autoscalers
+                    if changes and goal not in seen
+                ],
+                faults=list(finder.find(each)),
+            )
+            self.variants.append(variant)
+            seen |= output.reached | {(pod.section.source, one.name) for pod in output.pods for one in pod.containers}
+        for goal in (goal for goal in self.containers if goal not in seen and goal.source not in broken):
+            self._add_gap(goal, f"the audit did not reach this container: {_why_missed(goal, search, is_cut_short)}")
+        for goal in dict.fromkeys(finder.undecided):
+            self._add_gap(goal, "the audit could not tell whether a values key sizes this container")
+        self.renders = copy.renders
+
+    def _add_gap(self, goal: Goal, reason: str) -> None:
+        span = goal.position.span
+        self.gaps.append(Gap(span.path, reason, span.line, kind=GapKind.UNREACHED))
+
+
+def _describe_pod(pod: RenderedPod, filled: FilledVariant, search: Search, seen: set[object]) -> AuditedPod:
+    """`seen` has the containers of earlier renders."""
+    sizings, changes = [], filled.variant.changes
+    for container in pod.containers:
+        found, goal = filled.find(pod, container), container.goal
+        is_new = (goal or (pod.section.source, container.name)) not in seen
+        sizing = Sizing(
+            container=container.name,
+            values_key=dotted(found.fills[0].key) if found and found.fills else "",
+            enabled_by=_enabled_by(goal, changes, search) if goal else (),
+            is_new=is_new and (goal is not None or not changes),  # what else a flag adds may be made up
+            # A container that no template spells out is written in the values, resources and all.
+            allows_guaranteed=goal is None or allows_guaranteed((found.container if found else container).resources),
+        )
+        sizings.append(sizing)
+    return AuditedPod(sizings=tuple(sizings), has_defaults=not changes)
+
+
+def _enabled_by(goal: Goal, changes: Changes, search: Search) -> HelmArguments:
+    """Returns those of a render's changes that the goal needs."""
+    needed = search.enabled_by[goal]
+    return as_arguments(needed if needed.items() <= changes.items() else changes)
+
+
+def _why_missed(goal: Goal, search: Search, is_cut_short: bool) -> str:
+    if (failure := search.failures.get(goal) or (None if search.variants else search.failures.get(None))) is not None:
+        return f"with {', '.join(as_arguments(failure.changes)) or 'its defaults'} the chart fails: {failure.error}"
+    return _LIMIT if is_cut_short else "no values were found that switch it on"
+
+
+def _to_data(values: Values) -> Any:
+    if values.text is not None:
+        return scalar(values.node)
+    children = values.children()
+    if isinstance(values.node.value, list) or (children and all(map(is_index, children))):
+        return [_to_data(child) for child in children.values()]
+    return {key: _to_data(child) for key, child in children.items()}

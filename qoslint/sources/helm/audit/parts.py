@@ -1,0 +1,99 @@
+"""Audits a chart, and reads each of the audit's renders into a part, so that the rules can check it."""
+
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+from qoslint.model.audit import AUDIT_VARIANT, AuditRender
+from qoslint.model.objects import ObjectRef
+from qoslint.model.scope import Contents, Part, Trace
+from qoslint.read.kinds import WORKLOADS
+from qoslint.sources.helm.audit.auditor import AuditedVariant, AuditOptions, Auditor
+from qoslint.sources.helm.audit.changes import as_arguments, as_values_file, helm_flags
+from qoslint.sources.helm.audit.copies import RenderedPod
+from qoslint.sources.helm.folders import File
+from qoslint.sources.helm.marking import suppression_comments
+from qoslint.sources.helm.packages import Package, as_yaml
+from qoslint.sources.helm.program import Alter
+from qoslint.sources.helm.rendering import Renderer
+from qoslint.sources.helm.templates import Templates
+
+
+def audit_chart(renderer: Renderer) -> tuple[Part, ...]:
+    """Returns a part for what belongs to no render, and then one for each render that showed something new."""
+    renderer = renderer._replace(scope=renderer.scope._replace(variant=AUDIT_VARIANT))
+    auditor = create_auditor(renderer)
+    auditor.run()
+    comments = tuple(suppression_comments(renderer.merged_values(), Templates(renderer.package)))
+    # The audit's own findings point at templates already, so they need no render with markers.
+    trace = Trace(move=lambda span: span, comments=comments)
+    contents = Contents()
+    contents.unchecked += auditor.gaps
+    audit = AuditRender(faults=tuple(auditor.render_faults))
+    parts = [
+        Part(id=renderer.scope, contents=contents, remarks=_remarks(renderer.package), trace=lambda: trace, audit=audit)
+    ]
+    for variant in auditor.variants:
+        part = _read_variant(renderer, auditor, variant)
+        parts.append(part._replace(trace=cache(part.trace) if part.trace and variant.changes else lambda: trace))
+    return tuple(parts)
+
+
+def _remarks(package: Package) -> tuple[str, ...]:
+    if all(subchart.chart.is_library for subchart in package.subcharts):
+        return ()
+    return ("the audit covers a chart's own templates; to audit a subchart, name its folder or archive",)
+
+
+def create_auditor(renderer: Renderer) -> Auditor:
+    read_options = renderer.options.read_options
+    kinds = {*WORKLOADS, *(kind for _, kind in read_options.kinds.custom)}
+
+    def run_helm(data: Any, flags: Sequence[str], alter: Alter) -> str:
+        return _with_values(renderer, data, flags).template(alter)
+
+    flags = (flag.partition("=") for flag in renderer.options.helm.flags)
+    options = AuditOptions(
+        run_helm=run_helm,
+        makes_pods=kinds.__contains__,
+        kube_minor=read_options.kube_minor,
+        api_versions=tuple(version for name, _, version in flags if name == "--api-versions"),
+    )
+    return Auditor(renderer.package, renderer.merged_values(), options)
+
+
+def _with_values(renderer: Renderer, data: Any, flags: Sequence[str]) -> Renderer:
+    options = renderer.options
+    # Like a packaged file, it has no line that the user could edit.
+    values = (*options.values, File(data=as_yaml(data), path="the audit's values", packaged=True))
+    helm = options.helm._replace(flags=(*options.helm.flags, *flags))
+    return renderer._replace(options=options._replace(values=values, helm=helm))
+
+
+def _read_variant(renderer: Renderer, auditor: Auditor, variant: AuditedVariant) -> Part:
+    data = as_values_file(auditor.values, variant.changes)
+    part, _ = _with_values(renderer, data, helm_flags(variant.changes)).read_output(variant.text)
+    contents = part.contents
+    contents.unchecked.clear()  # the chart's own render lists its dependencies
+    refs: dict[int, ObjectRef] = {}
+    for index, manifest in enumerate(contents.manifests):
+        names = {container.name for container in manifest.pod.containers}
+        for pod, audited in variant.pods:
+            if _has_line(pod, manifest.declaration.span.line):
+                sizings = tuple(sizing for sizing in audited.sizings if sizing.container in names)
+                contents.manifests[index] = manifest._replace(audit=audited._replace(sizings=sizings))
+                refs[id(pod)] = manifest.ref
+    faults = tuple(fault._replace(workload=refs.get(id(pod))) for fault, pod in variant.faults)
+    switches = {
+        defined.declaration.ref: arguments
+        for defined in contents.policies
+        if defined.declaration.ref
+        for section, arguments in variant.autoscalers
+        if section.line <= defined.declaration.span.line <= section.last_line
+    }
+    audit = AuditRender(arguments=as_arguments(variant.changes), faults=faults, autoscalers=switches)
+    return part._replace(chart_defaults=True, remarks=(), shadowed_values=(), audit=audit)
+
+
+def _has_line(pod: RenderedPod, line: int) -> bool:
+    return pod.section.line <= line <= pod.section.last_line

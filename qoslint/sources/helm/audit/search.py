@@ -1,0 +1,201 @@
+"""Searches for a few sets of values that, between them, bring every container and autoscaler into the output."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.audit.changes import Changes
+from qoslint.sources.helm.audit.copies import MAX_RENDERS, ChartCopy, TaggedOutput
+from qoslint.sources.helm.audit.outline import Goal, Outline
+from qoslint.sources.helm.audit.solver import UNCHANGED, Solution, Solver, made_up_value
+from qoslint.sources.helm.audit.terms import Condition, all_of
+from qoslint.sources.helm.templates import Template
+
+_MAX_ATTEMPTS = 3  # of one goal by itself
+_MISSING_KEY = re.compile(r"at <\$?\.Values\.([\w.]+)>: nil pointer")
+_SUBCHART = re.compile(r"(?:(?!/templates/).)*?([^\s(]+/charts/[^/]+/)")
+_REFUSED_BY = re.compile(r"execution error at \(([^:)]+)")
+
+
+class Variant(NamedTuple):
+    """A set of values that was kept, because it brought something new into the output."""
+
+    changes: Changes
+    output: TaggedOutput
+
+
+class Failure(NamedTuple):
+    changes: Changes
+    error: str  # helm's
+
+    @property
+    def source(self) -> str:
+        """The template whose output is not YAML, if that is the error."""
+        match = re.search(r"YAML parse error on ([^:]+):", self.error)
+        return match[1] if match else ""
+
+
+class _Attempt(NamedTuple):
+    goal: Goal
+    conditions: tuple[Condition, ...]
+    solution: Solution
+
+
+class Search:
+    def __init__(self, outline: Outline, solver: Solver, copy: ChartCopy, templates: Mapping[str, Template]) -> None:
+        self._outline, self._solver, self._copy, self._templates = outline, solver, copy, templates
+        self.variants: list[Variant] = []
+        self.enabled_by: dict[Goal, Changes] = {}  # for each goal that was reached
+        self.failures: dict[Goal | None, Failure] = {}  # the first of each goal by itself; None is the defaults
+        self._missing_keys: dict[Goal | None, Changes] = defaultdict(dict)  # those under None serve every render
+        self._accepted: list[Condition] = []  # these keep clear of each `fail` and `required` that helm has hit
+        self._refusals: dict[str, list[Condition]] = {}  # the same for all of a template's, hit or not
+        self._tried: dict[Goal, list[Changes]] = {goal: [] for goal in outline.goals.values()}
+
+    def run(self) -> bool:
+        """Renders the defaults, and then the missing goals, as many at a time as fit. Says whether it finished."""
+        self._render_defaults()
+        while attempts := list(filter(None, map(self._next_attempt, self._missing()))):
+            if self._is_out_of_renders:
+                return False
+            self._render_together(attempts)
+        return True
+
+    @property
+    def _is_out_of_renders(self) -> bool:
+        """The other renders are kept for filling the keys."""
+        return self._copy.renders >= MAX_RENDERS // 2
+
+    def solve(self, conditions: Sequence[Condition], changes: Changes | None = None) -> list[Solution]:
+        """Returns solutions that avoid what the chart is known to refuse. They keep the given changes."""
+        start = UNCHANGED.change({**self._missing_keys[None], **(changes or {})})
+        # If it cannot avoid a refusal, the solver may have misread it. Helm will tell.
+        solutions = self._solver.solve([*conditions, *self._accepted], start) or self._solver.solve(conditions, start)
+        return list(map(self._with_item_fields, solutions))
+
+    def _missing(self) -> list[Goal]:
+        missing = (goal for goal, tried in self._tried.items() if len(tried) < _MAX_ATTEMPTS)
+        return [goal for goal in missing if goal not in self.enabled_by]
+
+    def _render_defaults(self) -> None:
+        for solution in self.solve(())[:1]:
+            try:
+                self._keep(solution, self._copy.render(solution.changes), [])
+            except ChartError as error:
+                if self._learn(str(error), solution, [None]) and not self._is_out_of_renders:
+                    return self._render_defaults()
+                self.failures[None] = Failure(solution.changes, str(error))
+        return None
+
+    def _next_attempt(self, goal: Goal) -> _Attempt | None:
+        keys = self._missing_keys[goal]
+        attempts = [_Attempt(goal, path, solution) for path in goal.paths[:4] for solution in self.solve(path, keys)]
+        tried = (*self._tried[goal], *(variant.changes for variant in self.variants))
+        untried = [each for each in attempts if each.solution.changes not in tried]
+        if not untried:
+            self._tried[goal] += [{}] * _MAX_ATTEMPTS
+        return min(untried, key=lambda each: each.solution.cost, default=None)
+
+    def _render_together(self, attempts: list[_Attempt]) -> None:
+        """Renders the attempts that agree with the first. If helm fails, it renders each half of them."""
+        group, solution = self._combine(attempts)
+        try:
+            output = self._copy.render(solution.changes)
+        except ChartError as error:
+            is_alone = all(each.solution.changes == solution.changes for each in group)
+            if self._learn(str(error), solution, [each.goal for each in group if is_alone]):
+                return
+            if not is_alone:
+                for half in self._halves(group, str(error)):
+                    missing = [each for each in half if each.goal not in self.enabled_by]
+                    if missing and not self._is_out_of_renders:
+                        self._render_together(missing)
+                return
+            for each in group:
+                self.failures.setdefault(each.goal, Failure(solution.changes, str(error)))
+        else:
+            self._keep(solution, output, group)
+        for each in group:
+            self._tried[each.goal].append(each.solution.changes)
+
+    @staticmethod
+    def _halves(group: list[_Attempt], error: str) -> tuple[list[_Attempt], list[_Attempt]]:
+        """Splits a group that failed, setting apart the goals of the template that helm names if there are any."""
+        blamed = [each for each in group if each.goal.source in error]
+        if 0 < len(blamed) < len(group):
+            return [each for each in group if each.goal.source not in error], blamed
+        return group[: len(group) // 2], group[len(group) // 2 :]
+
+    def _combine(self, attempts: list[_Attempt]) -> tuple[list[_Attempt], Solution]:
+        first, *others = attempts
+        group, combined = [first], first.solution
+        for attempt in others:
+            changes, assumptions = attempt.solution
+            if any(combined.changes.get(route, value) != value for route, value in changes.items()):
+                continue
+            both = Solution({**combined.changes, **changes}, {**combined.assumptions, **assumptions})
+            conditions = [condition for each in (*group, attempt) for condition in each.conditions]
+            if self._solver.holds([*conditions, *self._accepted], both):
+                group, combined = [*group, attempt], both
+        return group, combined
+
+    def _keep(self, solution: Solution, output: TaggedOutput, group: list[_Attempt]) -> None:
+        new = output.reached.difference(self.enabled_by)
+        own = {each.goal: each.solution.changes for each in group if not each.solution.assumptions}
+        self.enabled_by |= {goal: own.get(goal, solution.changes) for goal in new}
+        if new or not self.variants:
+            self.variants.append(Variant(solution.changes, output))
+
+    def _learn(self, error: str, solution: Solution, goals: Sequence[Goal | None]) -> bool:
+        """Takes what it can from helm's error. Says whether these goals are worth another try."""
+        if self._learn_refusal(error, solution):
+            return True
+        if subchart := _SUBCHART.match(error):
+            # Its workloads are not audited anyway, and it may be a stand-in of another version.
+            return self._copy.leave_out(
+                each for each in self._templates.values() if each.source.startswith(subchart[1])
+            )
+        return self._learn_missing_key(error, goals)
+
+    def _learn_refusal(self, error: str, solution: Solution) -> bool:
+        """Finds the `fail` or `required` that stopped helm, so that later solutions avoid it. Says if it found one."""
+        match = _REFUSED_BY.search(error)
+        if match is None or match[1] not in self._templates:
+            return False
+        named = self._templates[match[1]]
+        # For a helper, helm does not say which template included it.
+        callers = [each for each in self._templates.values() if each.route == named.route and not each.is_helper]
+        refusals = (each for caller in (callers if named.is_helper else [named]) for each in self._refusals_of(caller))
+        unlearnt = [each for each in refusals if each not in self._accepted]
+        # One that surely applies is a better guess than one that may.
+        for truth in (True, None):
+            if hit := [each for each in unlearnt if self._solver.truth(each[0], solution) is truth]:
+                self._accepted += hit
+                return True
+        return False
+
+    def _refusals_of(self, template: Template) -> list[Condition]:
+        if template.source not in self._refusals:
+            self._refusals[template.source] = [(all_of(each), False) for each in self._outline.refusals(template)]
+        return self._refusals[template.source]
+
+    def _learn_missing_key(self, error: str, goals: Sequence[Goal | None]) -> bool:
+        """Supplies a key whose parent is missing, as when it belongs to a dependency that is not at hand."""
+        match = _MISSING_KEY.search(error)
+        if match is None:
+            return False
+        route = tuple(match[1].split("."))
+        value, lacking = made_up_value(route), [goal for goal in goals if route not in self._missing_keys[goal]]
+        for goal in lacking:
+            self._missing_keys[goal] = {**self._missing_keys[goal], route: False if value is True else value}
+        return bool(lacking)
+
+    def _with_item_fields(self, solution: Solution) -> Solution:
+        """Gives each made-up item of a list the fields that its loop prints."""
+        made_up = {route[:end] for route in solution.changes for end in range(len(route) + 1)}
+        fields = [field for item, fields in self._outline.item_fields.items() if item in made_up for field in fields]
+        inner = self._outline.interpreter.made_up_items - made_up
+        wanted = [field for field in fields if inner.isdisjoint(field[:end] for end in range(len(field) + 1))]
+        return solution.change({field: made_up_value(field) for field in wanted if field not in solution.changes})

@@ -1,0 +1,161 @@
+"""Renders a chart with its resources keys filled, to learn which key sizes each container."""
+
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.audit.changes import Changes, apply_changes
+from qoslint.sources.helm.audit.copies import ChartCopy, RenderedContainer, RenderedPod, TaggedOutput
+from qoslint.sources.helm.audit.filling import Fill, Fills, combine, resources_keys_in
+from qoslint.sources.helm.audit.outline import Goal, Outline
+from qoslint.sources.helm.audit.search import Search, Variant
+from qoslint.sources.helm.templates import Template
+
+_MAX_RETRIES = 3  # for one container that no key reached
+
+
+class FilledContainer(NamedTuple):
+    """A container as it is rendered with the keys filled."""
+
+    container: RenderedContainer
+    fills: list[Fill]  # those that landed in its resources
+
+
+class FilledVariant(NamedTuple):
+    variant: Variant
+    fills: Fills
+    output: TaggedOutput
+    breaking: list[tuple[Fill, str]]  # each with helm's error
+    retried: dict[Goal, FilledContainer]  # containers that a key reached only in a further render
+
+    def find(self, pod: RenderedPod, container: RenderedContainer) -> FilledContainer | None:
+        """Returns what became of a container of the unfilled render."""
+        if container.goal in self.retried:
+            return self.retried[container.goal]
+        return _find(self.output, self.fills, pod, container)
+
+
+class Sizer:
+    def __init__(
+        self, outline: Outline, search: Search, copy: ChartCopy, values: object, templates: Sequence[Template]
+    ) -> None:
+        self._outline, self._search, self._copy, self._values = outline, search, copy, values
+        self._templates = templates
+        self._retried: dict[Goal, FilledContainer | None] = {}
+        self._breaking: set[tuple[str, ...]] = set()  # keys that broke an earlier render
+
+    def fill(self, variant: Variant) -> FilledVariant:
+        fills = Fills(apply_changes(self._values, variant.changes))
+        sources = {pod.section.source for pod in variant.output.pods}
+        for block in self._outline.blocks:
+            for use in block.uses if block.source in sources else ():
+                fills.add(use, block)
+        usable = [fill for fill in fills.by_key.values() if fill.key not in self._breaking]
+        output, breaking = self._render_what_works(variant, usable)
+        filled = FilledVariant(variant=variant, fills=fills, output=output, breaking=breaking, retried={})
+        for pod in variant.output.pods:
+            for container in pod.containers:
+                found, goal = filled.find(pod, container), container.goal
+                if goal and found and not found.fills and found.container.resources == container.resources:
+                    if goal not in self._retried:
+                        self._retried[goal] = self._retry(filled, pod, container)
+                    if retried := self._retried[goal]:
+                        filled.retried[goal] = retried
+        return filled
+
+    def is_blocked(self, container: Goal) -> bool:
+        """Whether a key that may size this container could not be filled."""
+        blocks = (block for block in self._outline.blocks if block.container is container)
+        return any(block.prints(key) for block in blocks for key in self._breaking)
+
+    def _render_what_works(self, variant: Variant, fills: list[Fill]) -> tuple[TaggedOutput, list[tuple[Fill, str]]]:
+        """Renders with the fills, less those that make helm fail. Returns those too."""
+        if not fills:
+            return variant.output, []
+        breaking: list[tuple[Fill, str]] = []
+        emptied = self._idle_templates(variant)
+        while fills:
+            try:
+                return self._copy.render({**variant.changes, **combine(fills)}, emptied=emptied), breaking
+            except ChartError as error:
+                if emptied and "YAML parse error" not in str(error):
+                    emptied = []  # a workload may need one of them after all
+                    continue
+                culprit, reason = self._first_to_break(variant.changes, fills, str(error))
+            blocks = (each for each in self._outline.blocks if each.source in reason and each.prints(culprit.key))
+            breaking += [(culprit._replace(block=next(blocks, culprit.block)), reason)] if reason else []
+            # Other templates may print the same key well, so the one that is at fault goes if it can.
+            at_fault = [each for each in self._templates if f"YAML parse error on {each.source}:" in reason]
+            if not (culprit.is_certain and self._copy.leave_out(at_fault)):
+                self._breaking.add(culprit.key)
+                fills = [fill for fill in fills if fill is not culprit]
+        return variant.output, breaking
+
+    def _first_to_break(self, changes: Changes, fills: list[Fill], error: str) -> tuple[Fill, str]:
+        """Bisects fills that fail together. Also returns the error that the culprit gives by itself, if it does."""
+        suspects = [fill for fill in fills if fill.block and fill.block.source in error] or fills
+        while len(suspects) > 1:
+            first, second = suspects[: len(suspects) // 2], suspects[len(suspects) // 2 :]
+            suspects = first if self._copy.failure({**changes, **combine(first)}) else second
+        return suspects[0], error if len(fills) == 1 else self._copy.failure({**changes, **combine(suspects)})
+
+    def _idle_templates(self, variant: Variant) -> list[Template]:
+        """Returns the templates that need not be rendered again. Some are slow, as those that make certificates."""
+        sources = {pod.section.source for pod in variant.output.pods}
+        needed = {template.file.data for template in self._templates if template.source in sources}
+        return [
+            template
+            for template in self._templates
+            if not template.is_helper and template.file.data not in needed
+            if "define" not in template.text and "set " not in template.text
+        ]
+
+    def _retry(self, filled: FilledVariant, pod: RenderedPod, container: RenderedContainer) -> FilledContainer | None:
+        """Looks further for a key that sizes a container."""
+        for changes, fills in islice(self._other_fills(filled, pod, container), _MAX_RETRIES + 2):
+            try:
+                found = _find(self._copy.render(changes), fills, pod, container)
+            except ChartError:
+                continue
+            if found and found.fills:
+                return found
+        return None
+
+    def _other_fills(
+        self, filled: FilledVariant, pod: RenderedPod, container: RenderedContainer
+    ) -> Iterator[tuple[Changes, Fills]]:
+        """Yields keys that the template may reach indirectly, and then its own with the conditions above them met."""
+        changes, source = filled.variant.changes, pod.section.source
+        values = apply_changes(self._values, changes)
+        printed = {use.route for block in self._outline.blocks for use in block.uses}
+        for uses in (resources_keys_in(values), self._outline.spliced[source]):
+            fills = Fills(values)
+            for use in uses:
+                if use.route not in printed:
+                    fills.add(use, None)
+            if fills.by_key:
+                yield {**changes, **combine(fills.by_key.values())}, fills
+        landed = {fill.key for each in filled.output.pods for fill in filled.fills.found_in(each.section.text)}
+        for block in self._outline.blocks:
+            for use in block.uses if block.container is container.goal else ():
+                fills = Fills(values)
+                fills.add(use, block)
+                if fills.by_key and landed.isdisjoint(fills.by_key) and self._breaking.isdisjoint(fills.by_key):
+                    start = {**changes, **combine(fills.by_key.values())}
+                    yield from ((each.changes, fills) for each in self._search.solve(use.conditions, start)[:1])
+
+
+def _find(output: TaggedOutput, fills: Fills, pod: RenderedPod, container: RenderedContainer) -> FilledContainer | None:
+    """Finds a container in another render. Names are only a hint, since some are random."""
+    candidates = [
+        (other.section.text_at("metadata", "name") != pod.section.text_at("metadata", "name"), each)
+        for other in output.pods
+        if other.section.source == pod.section.source
+        for each in other.containers
+        if each.goal is container.goal and (each.goal or each.name == container.name)
+    ]
+    if not candidates:
+        return None
+    _, found = min(candidates, key=lambda each: (each[0], each[1].name != container.name))
+    return FilledContainer(found, fills.found_in(found.resources))

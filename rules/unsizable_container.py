@@ -1,0 +1,96 @@
+"""No values key can size a container of a chart.
+
+## Why it matters
+The chart's users cannot give this container requests or limits without forking the chart. Its pod can then never be
+Guaranteed, and a namespace whose ResourceQuota demands requests refuses the pod. One init container is enough.
+
+The rule needs [the audit](audit.md), which switches the chart's flags on and fills every resources key. It is a note
+in Helm's hook Jobs, and for a hard-coded size whose requests equal its limits.
+
+## Fails
+With `--audit`:
+
+```yaml
+# shop/Chart.yaml
+apiVersion: v2
+name: shop
+version: 1.0.0
+```
+
+```yaml
+# shop/values.yaml
+resources: {}
+metrics: {enabled: false, resources: {}}
+```
+
+```yaml
+# shop/templates/pod.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources: {{ toJson .Values.resources }}
+    {{- if .Values.metrics.enabled }}
+    - name: metrics
+      image: exporter
+    {{- end }}
+```
+
+## Passes
+```yaml
+# shop/templates/pod.yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources: {{ toJson .Values.resources }}
+    {{- if .Values.metrics.enabled }}
+    - name: metrics
+      image: exporter
+      resources: {{ toJson .Values.metrics.resources }}
+    {{- end }}
+```
+
+## When to ignore it
+The chart is for your own use only, and the size in the template is the right one everywhere.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import Problem, RuleContext, Scope, Severity, SizingFaultKind, helm_command
+
+SEVERITY = Severity.WARNING
+
+
+def applies(scope: Scope) -> bool:
+    return scope.audit is not None
+
+
+def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
+    workloads = {workload.ref: workload for workload in scope.workloads}
+    for fault in scope.audit.faults if scope.audit else ():
+        workload = workloads.get(fault.workload) if fault.workload else None
+        if workload is None or fault.kind not in (SizingFaultKind.NO_KEY, SizingFaultKind.FIXED):
+            continue
+        container = next((str(each) for each in workload.containers if each.name == fault.container), "this container")
+        is_fixed = fault.kind is SizingFaultKind.FIXED
+        effect = "its users cannot change its size" if is_fixed else "its users cannot make the pod Guaranteed"
+        if fault.kind is SizingFaultKind.NO_KEY and workload.pod.resources:
+            effect = "only the pod as a whole can be sized"
+        yield Problem(
+            message=f"no values key sizes {container}; {effect}",
+            at=fault.span.labelled(
+                "its resources are hard-coded" if is_fixed else "no values key reaches its resources"
+            ),
+            help="add a resources key to values.yaml, and print it in this container with `toYaml`",
+            container=fault.container,
+            notes=(f"see it with `{helm_command(scope.id.path, fault.shown_by)}`",),
+            severity=Severity.NOTE if is_fixed or workload.manifest.helm_hooks or workload.pod.resources else None,
+            workload=workload,
+        )
