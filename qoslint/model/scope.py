@@ -24,6 +24,7 @@ class GapKind(Enum):
     PODS_ELSEWHERE = auto()  # the object was read, and an operator or a release makes its pods
     NO_OBJECT = auto()  # a chart renders nothing with these values
     EMPTY_FOLDER = auto()  # a folder that should hold objects has none, as a submodule that is not checked out
+    REMOTE_BASE = auto()  # a kustomization needs something from the network
     NO_PROGRAM = auto()  # helm or kustomize is not installed
     UNREACHED = auto()  # the audit of a chart could not bring a container into its output
     DEPENDENCY = auto()  # a chart was rendered without one of its dependencies

@@ -134,6 +134,41 @@ def test_what_needs_the_network_is_listed_without_starting_kustomize(orders, mon
     assert not (tmp_path / "started").exists()
 
 
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "",
+        "namespace: shop\nnamePrefix: prod-\n",
+        "patches: [{path: controller.yaml}]\n",
+        "patches: [{patch: '{apiVersion: v1, kind: Service, metadata: {name: a, namespace: b}, $patch: delete}'}]\n",
+        "patches: [{target: {name: other}, patch: '[{op: remove, path: /spec}]'}]\n",
+        "configMapGenerator: [{name: settings, behavior: merge, literals: [a=b]}]\n",
+        "replicas: [{name: controller, count: 2}, {name: web, count: 2}]\n",
+    ],
+)
+def test_a_remote_base_does_not_hide_the_local_files(rest):
+    write("base/kustomization.yaml", "resources: ['https://files.invalid/install.yaml', web.yaml]\n")
+    write("base/web.yaml", MISTAKEN)
+    overlay(f"  - github.com/org/repo/base?ref=v1\n{rest}")
+    if "controller.yaml" in rest:
+        write("prod/controller.yaml", PATCH.replace("name: web", "name: controller"))
+    before = snapshot()
+    ran = check()
+    assert found(ran) == [("memory-unit", "base/web.yaml", "400m")]
+    assert len(ran.json["workloads"]) == 1
+    (reason,) = reasons(ran)
+    assert "'https://files.invalid/install.yaml' (and 1 more)" in reason
+    assert snapshot() == before
+
+
+def test_a_remote_component_leaves_the_root_unbuilt():
+    base(MISTAKEN)
+    overlay("components: ['https://git.invalid/org/repo//sizes']\n")
+    ran = check()
+    assert ran.rules == []
+    assert len(reasons(ran)) == 1
+
+
 def test_a_remote_base_is_fetched_when_allowed(tmp_path):
     remote = tmp_path / "remote"
     base(MISTAKEN, folder=remote)

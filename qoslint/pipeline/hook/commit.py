@@ -49,7 +49,8 @@ class Commit:
 
     def before(self, paths: Iterable[str]) -> dict[str, bytes]:
         """Returns the contents that these files had, for those that git knows."""
-        paths, found = list(paths), {}
+        paths = list(paths)
+        found: dict[str, bytes] = {}
         histories = {self._repository: self.base, **self._submodules} if self._repository else {}
         try:
             for repository, commit in histories.items():

@@ -99,11 +99,12 @@ def _absence(reference: Reference, graph: Graph) -> str:
 
 
 def _network(scope: ScopeId, closure: Closure) -> Gap | None:
-    for reference in closure.references:
-        if reference.is_remote:
-            what = "base" if reference.role is ReferenceKind.RESOURCE else "file"
-            address = excerpted(without_url_credentials(reference.written), 200)
-            return _gap(scope, reference.span, f"needs the remote {what} {address}; --allow-network fetches it")
+    if remote := [each for each in closure.references if each.is_remote]:
+        what = "base" if remote[0].role is ReferenceKind.RESOURCE else "file"
+        address = excerpted(without_url_credentials(remote[0].written), 200)
+        more = f" (and {len(remote) - 1} more)" if len(remote) > 1 else ""
+        gap = _gap(scope, remote[0].span, f"needs the remote {what} {address}{more}; --allow-network fetches it")
+        return gap._replace(kind=GapKind.REMOTE_BASE)
     for config in closure.configs:
         for chart, span in config.instructions.charts:
             return _gap(scope, span, f"needs helm to inflate the chart {excerpted(chart)}; --allow-network runs it")

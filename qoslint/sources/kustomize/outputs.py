@@ -15,6 +15,7 @@ from qoslint.sources.kustomize.building import BuildError, Kustomize, find_comma
 from qoslint.sources.kustomize.failures import NO_TOOL, find_obstacle, find_stand_ins, name_root
 from qoslint.sources.kustomize.graph import BuildFile, Graph
 from qoslint.sources.kustomize.kustomization import ReferenceKind, child, text_of
+from qoslint.sources.kustomize.local_part import without_remote_bases
 from qoslint.sources.kustomize.tracing import trace
 from qoslint.sources.protocol import Request
 from qoslint.syntax.documents import Skip, documents
@@ -40,13 +41,17 @@ class Build:
         restricted: bool,
     ) -> None:
         """`path` names the output in spans. `skip` picks the documents that need not be traced."""
+        allow_network = request.options.allow_network
+        self.gap = obstacle = find_obstacle(scope, graph.closure(root), graph, allow_network=allow_network)
+        if obstacle and obstacle.kind is GapKind.REMOTE_BASE:
+            root, graph = without_remote_bases(root, graph)
+            obstacle = find_obstacle(scope, graph.closure(root), graph, allow_network=False)
         self.path, self._root, self._graph, self._skip = path, root, graph, skip
-        self._closure, allow_network = graph.closure(root), request.options.allow_network
+        self._closure = graph.closure(root)
         self.text: str | None = None
-        self.gap = find_obstacle(scope, self._closure, graph, allow_network=allow_network)
-        self._stand_ins = find_stand_ins(self._closure, graph, allow_network=allow_network) if self.gap else {}
+        self._stand_ins = find_stand_ins(self._closure, graph, allow_network=allow_network) if obstacle else {}
         self.trace = cache(self._trace)
-        if self.gap and not self._stand_ins:
+        if obstacle and not self._stand_ins:
             return
         if (command := find_command()) is None:
             self.gap = Gap(shown(root.path), NO_TOOL, fatal=True, kind=GapKind.NO_PROGRAM)
