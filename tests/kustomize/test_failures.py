@@ -141,7 +141,7 @@ def test_what_needs_the_network_is_listed_without_starting_kustomize(orders, mon
         "namespace: shop\nnamePrefix: prod-\n",
         "patches: [{path: controller.yaml}]\n",
         "patches: [{patch: '{apiVersion: v1, kind: Service, metadata: {name: a, namespace: b}, $patch: delete}'}]\n",
-        "patches: [{target: {name: other}, patch: '[{op: remove, path: /spec}]'}]\n",
+        "patches: [{target: {name: other}, patch: '- {op: remove, path: /spec}'}]\n",
         "configMapGenerator: [{name: settings, behavior: merge, literals: [a=b]}]\n",
         "replicas: [{name: controller, count: 2}, {name: web, count: 2}]\n",
     ],
