@@ -5,7 +5,8 @@ kubectl refuses a misspelt or misplaced key. A lenient client drops it, and the 
 wrote.
 
 The rule also covers unknown resource names, extended resources and huge pages whose request differs from the limit,
-an overhead that no RuntimeClass gives, a pod-level block that contradicts its containers, and ephemeral containers.
+an overhead that no RuntimeClass gives, a pod-level block that contradicts its containers, ephemeral containers, and a
+`resizePolicy` that the server refuses.
 
 ## Fails
 ```yaml

@@ -1,8 +1,8 @@
-"""A container or a pod breaks a LimitRange's min, max or ratio.
+"""A container, a pod or a claim breaks a LimitRange's min, max or ratio.
 
 ## Why it matters
 LimitRanges judge pods, not templates. A Deployment that breaks one applies cleanly, even in a server-side dry run,
-and then its ReplicaSet fails to create pods.
+and then its ReplicaSet fails to create pods. So does a StatefulSet whose `volumeClaimTemplates` break one.
 
 ## Fails
 ```yaml

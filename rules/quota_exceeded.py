@@ -9,6 +9,9 @@ DaemonSet counts as one pod until the nodes are known. Pods that an operator mak
 states. `qoslint explain --totals` shows the same figures for every quota, and under `--since` or `--baseline` a quota
 that is exceeded further than before is a new finding.
 
+Storage counts too: PersistentVolumeClaims, and a StatefulSet's `volumeClaimTemplates` or an ephemeral volume once
+for each replica. Claims that are in the cluster already are left out, since they may be these very ones.
+
 ## Fails
 ```yaml
 apiVersion: v1
@@ -66,7 +69,10 @@ from typing import NamedTuple
 
 from qoslint.rule import (
     Booking,
+    Claim,
+    ClaimObject,
     Label,
+    ObjectRef,
     Problem,
     Quota,
     QuotaAccount,
@@ -74,14 +80,17 @@ from qoslint.rule import (
     RuleContext,
     Scope,
     Severity,
+    Span,
     Workload,
     booked_workloads,
     booking_notes,
     charge,
+    charge_claim,
     charged_resource,
     counted,
     quota_accounts,
     show,
+    storage_bounds,
     values_of,
 )
 
@@ -103,16 +112,32 @@ def applies(scope: Scope) -> bool:
 
 
 def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
-    for account in quota_accounts(booked_workloads([scope])):
-        bookings = account.bookings()
-        # Other pods may fill the quota by themselves, which is no fault of these workloads.
-        over = {key: each for key, each in bookings.items() if each.peak > max(each.available or 0, each.other_pods)}
-        full = {key: each for key, each in over.items() if each.is_over}
+    accounts = {(each.quota.ref, each.quota.span): each for each in quota_accounts(booked_workloads([scope]))}
+    claims: dict[tuple[ObjectRef, Span], dict[ObjectRef | None, ClaimObject]] = {}
+    for claim in scope.claims:
+        for quota in claim.quotas:
+            accounts.setdefault((quota.ref, quota.span), QuotaAccount(quota=quota, pods=[]))
+            claims.setdefault((quota.ref, quota.span), {})[claim.declaration.ref] = claim
+    for place, account in accounts.items():
+        objects = list(claims.get(place, {}).values())
+        problems = [
+            _check_pods(account),
+            *(_check_claims(account, key, objects) for key in storage_bounds(account.quota)),
+        ]
         # One finding for each quota: the worst.
-        if worst := full or over:
-            excess = ((key, (each.now if full else each.peak) - (each.available or 0)) for key, each in worst.items())
-            problem = _describe(account, *next(iter(worst.items())))
-            yield problem._replace(severity=None if full else Severity.WARNING, excess=tuple(excess))
+        yield from sorted(filter(None, problems), key=lambda problem: problem.severity is not None)[:1]
+
+
+def _check_pods(account: QuotaAccount) -> Problem | None:
+    bookings = account.bookings()
+    # Other pods may fill the quota by themselves, which is no fault of these workloads.
+    over = {key: each for key, each in bookings.items() if each.peak > max(each.available or 0, each.other_pods)}
+    full = {key: each for key, each in over.items() if each.is_over}
+    if not (worst := full or over):
+        return None
+    excess = ((key, (each.now if full else each.peak) - (each.available or 0)) for key, each in worst.items())
+    problem = _describe(account, *next(iter(worst.items())))
+    return problem._replace(severity=None if full else Severity.WARNING, excess=tuple(excess))
 
 
 def _describe(account: QuotaAccount, key: str, booking: Booking) -> Problem:
@@ -166,3 +191,40 @@ def _rollout(total: int, workload: Workload, situation: str, *, replicas: int, s
         situation=situation,
         consequence="the rollout can stall" if may_stall else "the rollout slows down",
     )
+
+
+def _check_claims(account: QuotaAccount, key: str, objects: list[ClaimObject]) -> Problem | None:
+    quota, hard, written = account.quota, account.quota.hard[key], {each.claim.name for each in objects}
+    for at_maximum in (False, True):
+        parts = [(each.claim, 1, each.declaration) for each in objects]
+        for pods in account.pods:
+            manifest, replicas = pods.workload.manifest, pods.most if at_maximum else pods.now
+            parts += [
+                (claim, _count_claims(pods.workload, claim, replicas, written), manifest.declaration)
+                for claim in manifest.pod.claims
+            ]
+        costs = [count * charge_claim(key, claim) for claim, count, _ in parts]
+        if (total := sum(costs)) <= hard.milli:
+            continue
+        claim, count, declaration = parts[costs.index(max(costs))]
+        situation = "at full scale the claims need" if at_maximum else "the claims need"
+        return Problem(
+            message=f"{situation} {show(key, total)} of {key}, but {quota.ref} allows {hard}; some are refused, and "
+            "their pods never start",
+            at=claim.storage.labelled(f"the largest part: {counted(count, 'claim')} of {claim.storage}"),
+            help=f"raise the quota to {show(key, total)} or more, or claim less",
+            related=(hard.span.labelled("the quota"),),
+            severity=Severity.WARNING if at_maximum else None,
+            rests_on=(hard, *(each.storage for each, _, _ in parts)),
+            declaration=declaration,
+            about=quota.ref,
+            excess=((key, total - hard.milli),),
+        )
+    return None
+
+
+def _count_claims(workload: Workload, template: Claim, pods: int, written: set[str]) -> int:
+    """Counts the claims made from a template. A StatefulSet adopts one that is written out under the right name."""
+    prefix = f"{template.name}-{workload.ref.name}-"
+    ordinals = (name.removeprefix(prefix) for name in written if name.startswith(prefix))
+    return pods - sum(each.isdecimal() and len(each) < 10 and int(each) < pods for each in ordinals)

@@ -5,6 +5,9 @@ A quota on cpu or memory makes that request or limit compulsory for every contai
 hook Jobs. A pod that is larger than what the quota has left is refused too. Either way its controller applies, and
 no pod starts.
 
+The rule also covers a claim that is larger than a storage quota. With `provider=gke` in `--node`, it covers a
+system-critical class outside kube-system, which GKE allows only under a quota that is scoped to that class.
+
 ## Fails
 ```yaml
 apiVersion: v1

@@ -51,7 +51,11 @@ def priority_class(name, value, **more):
 
 
 def autoscaler(*metrics, target="web", least=1, most=10):
-    spec = {"scaleTargetRef": {"kind": "Deployment", "name": target}, "minReplicas": least, "maxReplicas": most}
+    spec = {
+        "scaleTargetRef": {"apiVersion": "apps/v1", "kind": "Deployment", "name": target},
+        "minReplicas": least,
+        "maxReplicas": most,
+    }
     return thing("HorizontalPodAutoscaler", target, "autoscaling/v2", spec=spec | {"metrics": list(metrics)})
 
 

@@ -28,7 +28,7 @@ def run_rules(scope: Scope, rules: Mapping[str, Rule]) -> list[Raised]:
         raised += runner.check(declaration, declaration.refusals, None)
     for rule, hook, context in runner.hooks("scope"):
         for problem in hook(scope, context):
-            subject = problem.workload.manifest.declaration if problem.workload else None
+            subject = problem.workload.manifest.declaration if problem.workload else problem.declaration
             raised.append(raise_problem(rule, problem, scope.id, subject, problem.workload))
     return raised
 

@@ -51,6 +51,7 @@ def describe_node(fields: Mapping[str, Any], index: int, span: Span) -> Node:
             taints=tuple(map(_read_taint, fields.get("taints", ()))),
             sketched=True,
             copies=copies,
+            provider=fields.get("provider", ""),
         )
     except ValueError as error:
         raise RunError(f"{span}: {error}") from None

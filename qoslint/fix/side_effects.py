@@ -51,12 +51,15 @@ def find(before: str, after: str, findings: Sequence[Finding], scope: ScopeId) -
     for edit in dict.fromkeys(edit for finding in findings if finding.fix for edit in finding.fix.edits):
         edits.setdefault((edit.old, edit.new), []).append(edit)
     renames = [own[0] for own in edits.values() if own[0].is_key]
+    parts = [edit for own in edits.values() for edit in own if edit.is_part]
     matched: dict[tuple[str | None, str | None], list[Route]] = {}
     changes = list(compare_outputs(before, after))
     changed = [route for (_, route), _, _ in changes]
     for (number, route), old, new in changes:
         if (old, new) in edits:
             matched.setdefault((old, new), []).append(route)
+        elif old is not None and _edit_parts(old, parts) == new:
+            continue
         elif not _is_checksum(route, old, new) and not any(_follows_rename(route, each, changed) for each in renames):
             suspects = tuple(edit for own in edits.values() for edit in own if edit.old in (old or ""))
             reason = f"it would also change {uses.dotted(route)} in {scope}"
@@ -68,6 +71,12 @@ def find(before: str, after: str, findings: Sequence[Finding], scope: ScopeId) -
             wanted = max(wanted, 1)  # a misspelling that is hidden behind another mistake is wrong there too
         if objection := uses.objection(edit, routes, wanted):
             yield SideEffect(reason=f"in {scope} {objection}", edits=tuple(edits[texts]))
+
+
+def _edit_parts(text: str, edits: Sequence[Edit]) -> str:
+    """Returns a longer value as the edits of its words leave it."""
+    new = {edit.old: edit.new for edit in edits}
+    return re.sub(r"(?<![0-9.])[0-9][\w.]*", lambda size: new.get(size[0], size[0]), text)
 
 
 def _is_checksum(route: Route, *texts: str | None) -> bool:

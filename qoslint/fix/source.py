@@ -50,6 +50,10 @@ class FileText:
     def splice(self, edit: Edit) -> Splice:
         """Returns the text to replace for an edit. Quotes, an anchor and a tag are kept."""
         text, first = self.text, self.offset(edit.span.line, edit.span.column)
+        if edit.is_part:
+            if not text.startswith(edit.old, first):
+                raise UnfixableError(_ELSEWHERE)
+            return Splice(start=first, end=first + len(edit.old), text=edit.new)
         lead = _LEAD.match(text, first)
         if lead is None or not _NEEDS_NO_ESCAPE.fullmatch(edit.new):
             raise UnfixableError(_ELSEWHERE)

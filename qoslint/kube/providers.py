@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from qoslint.model.quantity import GI, MI, ONE
 
 PROVIDERS = ("eks", "aks", "gke")
+# How their names start. GKE keeps a quota for the system-critical classes in these.
+GKE_OWN_NAMESPACES = ("kube-system", "gke-", "gmp-")
 EVICTION_THRESHOLD = 100 * MI
 
 # The width of each tier, and the part of it that is reserved, in ten-thousandths.

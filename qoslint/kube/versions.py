@@ -8,10 +8,12 @@ SCHEDULER = 34  # the one that `simulate` mirrors
 
 POD_RESOURCES_FIELD = 32  # accepted, and dropped in silence
 SIDECAR_OOM_SCORE = 32
+RESIZE_POLICY = 33
 POD_RESOURCES = 34
 STATEFUL_SET_TEMPLATE_VALIDATED = 34
 RESTART_POLICY_DROPPED = 34  # in this version alone, any but a sidecar's is accepted and dropped
 CONTAINER_RESTART_RULES = 35
+INIT_RESIZE_POLICY = 35  # an init container that is no sidecar cannot ask for a restart
 DEVICE_CLASSES_SUPPLY_RESOURCES = 36
 POD_RESOURCES_DEFAULTED_LATE = 37  # and an empty block no longer decides the class
 RESIZE_COMPARES_TOTALS = 37

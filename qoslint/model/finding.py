@@ -4,7 +4,7 @@ import re
 from enum import StrEnum
 from typing import NamedTuple
 
-from qoslint.model.objects import ObjectRef
+from qoslint.model.objects import Declaration, ObjectRef
 from qoslint.model.quantity import Resolved
 from qoslint.model.scope_id import PLAIN_FILES, ScopeId
 from qoslint.model.span import Label, Span
@@ -32,6 +32,7 @@ class Edit(NamedTuple):
     new: str
     is_key: bool = False
     source: Span | None = None  # where the new text is copied from
+    is_part: bool = False  # the old text is one word of a longer value
 
 
 class Fix(NamedTuple):
@@ -59,6 +60,7 @@ class Problem(NamedTuple):
     about: ObjectRef | None = None
     # By how much each resource is over a quota or the nodes. If any of that grows, the gate counts it as new.
     excess: Excess = ()
+    declaration: Declaration | None = None  # the object that it is shown on, where that is no workload
 
 
 class Finding(NamedTuple):

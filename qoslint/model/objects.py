@@ -30,6 +30,7 @@ class Fault(StrEnum):
     QUOTA = "quota-violation"
     PRIORITY = "invalid-priority"
     POLICY = "invalid-policy"
+    REFERENCE = "invalid-resource-reference"
     UNKNOWN_CLASS = "unknown-class"
 
 

@@ -90,6 +90,7 @@ class Node(NamedTuple):
     copies: int | None = 1  # None when --node does not say how many there are
     unknown_resources: frozenset[str] = frozenset()  # extended resources that a DeviceClass may supply on it
     absent_labels: frozenset[str] = frozenset()  # of a described node: the keys that only other described nodes have
+    provider: str = ""  # as --node names it
 
 
 class Portion(NamedTuple):

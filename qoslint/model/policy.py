@@ -68,15 +68,47 @@ class Utilization(NamedTuple):
     implied: bool = False  # the default of an autoscaler that lists no metrics
 
 
+class TargetReference(NamedTuple):
+    """An autoscaler's target, as it is written."""
+
+    span: Span  # of the name
+    kind: Stated[str]
+    api_version: Stated[str]
+
+
 class Autoscaler(NamedTuple):
     ref: ObjectRef
     span: Span
     target: ObjectRef
+    reference: TargetReference
     minimum: int
     maximum: Stated[int]
     utilization: tuple[Utilization, ...] = ()
     metric_count: int = 0
     demanded: tuple[Utilization, ...] = ()  # KEDA's cpu and memory triggers, for which its webhook demands requests
+    own_hpa: str = ""  # the name of the HPA that a ScaledObject makes or takes over
+
+
+class ContainerPolicy(NamedTuple):
+    """What a VerticalPodAutoscaler does to a container."""
+
+    resources: tuple[str, ...]  # whose requests it moves
+    controls_limits: bool  # they keep their ratio to the requests
+    min_allowed: Values
+
+
+class VerticalAutoscaler(NamedTuple):
+    ref: ObjectRef
+    span: Span
+    target: ObjectRef
+    reference: TargetReference
+    is_active: bool  # or else it only recommends
+    policies: dict[str, ContainerPolicy]  # by container, or "*" for all the others
+
+    def policy_for(self, container: str) -> ContainerPolicy:
+        default = ContainerPolicy(resources=("cpu", "memory"), controls_limits=True, min_allowed={})
+        policy = self.policies.get(container) or self.policies.get("*") or default
+        return policy if self.is_active else policy._replace(resources=())
 
 
 class DisruptionBudget(NamedTuple):
@@ -112,6 +144,7 @@ Policy = (
     | Namespace
     | Autoscaler
     | DeviceClass
+    | VerticalAutoscaler
     | DisruptionBudget
     | Service
     | Node

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from qoslint.model.objects import Declaration, ObjectRef, Shadowed, Suppression
 from qoslint.model.placement import Node
-from qoslint.model.policy import Policy
+from qoslint.model.policy import Autoscaler, Policy, VerticalAutoscaler
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span, Stated
+from qoslint.model.volumes import ClaimObject, ConfigMaps, VolumeSource
 from qoslint.model.workload import Manifest, QoS, Scale, Workload
 
 if TYPE_CHECKING:
@@ -72,6 +73,7 @@ class Contents:
         self.borrowers: list[Borrower] = []
         self.policies: list[Defined] = []
         self.others: list[Declaration] = []  # broken documents, and objects with resources but no whole pod
+        self.volume_sources: list[VolumeSource] = []  # ConfigMaps and claims
         self.unchecked: list[Gap] = []
         self.comments: list[Suppression] = []
         self.output = ""  # of helm or kustomize, kept only to check fixes or to look for deploying objects
@@ -87,6 +89,7 @@ class Contents:
         self.borrowers += other.borrowers
         self.policies += other.policies
         self.others += other.others
+        self.volume_sources += other.volume_sources
         self.unchecked += other.unchecked
         self.comments += other.comments
         self.files += other.files
@@ -175,3 +178,7 @@ class Scope(NamedTuple):
     kube_minor: int = 0  # the version that it was resolved as
     operated: tuple[Workload, ...] = ()  # the pods that operators make. They count only in totals
     audit: "AuditRender | None" = None
+    autoscalers: tuple[tuple[Autoscaler | VerticalAutoscaler, Declaration], ...] = ()  # each definition of its own
+    claims: tuple[ClaimObject, ...] = ()  # read only where a policy limits storage
+    config_maps: ConfigMaps = ConfigMaps()
+    is_whole: bool = False  # it is deployed as one, and every workload in it was read

@@ -53,6 +53,7 @@ class Span(NamedTuple):
 class Label(NamedTuple):
     span: Span
     text: str
+    is_private: bool = False  # the rest of its line may hold a password, so an excerpt shows only the span
 
 
 class Stated(NamedTuple, Generic[T]):

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import TYPE_CHECKING, NamedTuple
 
+from qoslint.model.launch import Launch, ResourceReference
 from qoslint.model.objects import Block, Declaration, ObjectRef, Refusal
 from qoslint.model.placement import Placement, Portion, Selector
-from qoslint.model.policy import Autoscaler, PriorityClass, Quota
+from qoslint.model.policy import Autoscaler, PriorityClass, Quota, VerticalAutoscaler
 from qoslint.model.quantity import Amounts, Resolved, Values
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span, Stated
+from qoslint.model.volumes import Claim, EmptyDir
 
 if TYPE_CHECKING:
     from qoslint.model.audit import AuditedPod
@@ -69,6 +71,10 @@ class PodSpec(NamedTuple):
     has_deadline: bool = False
     on_windows: bool = False
     invalid: tuple[Refusal, ...] = ()  # why validation refuses it, whatever defaults it gets
+    launches: tuple[Launch, ...] = ()
+    references: tuple[ResourceReference, ...] = ()
+    empty_dirs: tuple[EmptyDir, ...] = ()
+    claims: tuple[Claim, ...] = ()  # that are made for each pod
 
 
 class Scale(NamedTuple):
@@ -174,6 +180,7 @@ class Workload(NamedTuple):
     expected_qos: Stated[QoS] | None = None
     # False when it is defined again later, or its controller is in the scope too. Totals leave it out.
     counted: bool = True
+    vertical_autoscaler: VerticalAutoscaler | None = None
 
     @property
     def span(self) -> Span:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from types import MappingProxyType
 
 from qoslint.kube.names import STANDARD_RESOURCES
+from qoslint.model.launch import NO_SOURCE, SourceText
 from qoslint.model.objects import Fault, Refusal
 from qoslint.model.placement import Portion
 from qoslint.model.quantity import Cause, QuantityError, Resolved, Values, parse
@@ -25,9 +26,9 @@ _new = tuple.__new__
 class Fields:
     """Reads the value under a key as one type. A null counts as absent, and so does a value that was refused."""
 
-    def __init__(self, path: str, *, skips_placeholders: bool = False) -> None:
+    def __init__(self, path: str, source: SourceText = NO_SOURCE, *, skips_placeholders: bool = False) -> None:
         """A placeholder raises UnrenderedError, unless it stands for a count or `skips_placeholders` is set."""
-        self.path, self.skips_placeholders = path, skips_placeholders
+        self.path, self.source, self.skips_placeholders = path, source, skips_placeholders
         self.unknown_counts: dict[int, str] = {}  # the keys of counts that are placeholders, by line
         self.refusals: list[Refusal] = []
         self.unusable: list[tuple[Span, str]] = []  # what Kubernetes accepts, and qoslint cannot act on

@@ -22,6 +22,7 @@ POLICIES = {
     "RuntimeClass": ("node.k8s.io/v1",),
     "HorizontalPodAutoscaler": ("autoscaling/v2", "autoscaling/v1"),
     "DeviceClass": ("resource.k8s.io/v1", "resource.k8s.io/v1beta2", "resource.k8s.io/v1beta1"),
+    "VerticalPodAutoscaler": ("autoscaling.k8s.io/v1", "autoscaling.k8s.io/v1beta2"),
     "ScaledObject": ("keda.sh/v1alpha1",),
 }
 # Only the scheduler has a use for these.

@@ -2,6 +2,7 @@
 
 import re
 
+from qoslint.model.launch import NO_SOURCE, SourceText
 from qoslint.model.objects import Declaration, Fault, Refusal
 from qoslint.model.scope import Contents, Gap, GapKind
 from qoslint.model.span import Span
@@ -10,6 +11,7 @@ from qoslint.read.fields import Tree
 from qoslint.read.kinds import SERVED, Category, is_built_in, served_spelling, type_of
 from qoslint.read.objects import TEMPLATE, ParsedObject, ReadOptions, read_object
 from qoslint.read.placeholders import breaks_on_placeholder
+from qoslint.read.volumes import keep_unparsed
 from qoslint.syntax.documents import documents
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.scalars import is_null
@@ -60,6 +62,7 @@ class _FileReader:
     def __init__(self, path: str, options: ReadOptions, contents: Contents) -> None:
         self.path, self.options, self.contents = path, options, contents
         self.objects = 0
+        self._document = NO_SOURCE  # the one being read
         # Both matter only if the file turns out to be Kubernetes.
         self.broken: list[Document] = []
         self.non_objects: list[Gap] = []
@@ -70,7 +73,9 @@ class _FileReader:
             self.broken.append(document)
         elif root is None or is_null(root):
             self.objects += document.ignored_line is None and "apiVersion" in document.text
+            self.contents.volume_sources += keep_unparsed(document, self.path, self.options.namespace)
         else:
+            self._document = SourceText(path=self.path, text=document.text, line=document.line)
             self._read_root(root, document)
         if document.ignored_line and (self.objects > before or _looks_like_kubernetes(document.text)):
             reason = "kubectl ignores the text from here to the next `---`"
@@ -149,7 +154,9 @@ class _FileReader:
         if api_version and kind:
             self.objects += 1
             start = Span(self.path, node.line, node.column)
-            read_object(ParsedObject(tree, api_version, kind, start, duplicates), self.options, self.contents)
+            read_object(
+                ParsedObject(tree, api_version, kind, start, duplicates, self._document), self.options, self.contents
+            )
         elif "metadata" in tree and (spelling := served_spelling(kind)):
             self._refuse(node, f"the {spelling} has no apiVersion", f"add `apiVersion: {SERVED[spelling][0]}`")
         elif "metadata" in tree and not kind and re.fullmatch(r"(\w+/)?v\d", api_version) and is_built_in(api_version):

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from qoslint.kube import versions
 from qoslint.model.extensions import CustomKind
+from qoslint.model.launch import NO_SOURCE, SourceText
 from qoslint.model.objects import Block, Declaration, Fault, Refusal, Shadowed
 from qoslint.model.scope import Contents, Defined, Gap, GapKind
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
-from qoslint.read import partial_pods
+from qoslint.read import partial_pods, volumes
 from qoslint.read.duplicates import find_shadowed
 from qoslint.read.fields import Fields, Tree
 from qoslint.read.kinds import DEPLOYING_KINDS, SERVED, Category, Kinds, served_spelling, type_of
@@ -44,10 +45,11 @@ class ParsedObject(NamedTuple):
     kind: str
     start: Span
     duplicates: list[Duplicate]
+    document: SourceText = NO_SOURCE
 
 
 def read_object(source: ParsedObject, options: ReadOptions, contents: Contents) -> None:
-    fields = Fields(source.start.path)
+    fields = Fields(source.start.path, source.document)
     try:
         _ObjectReader(source, options, contents, fields).read()
     except UnrenderedError as error:
@@ -70,7 +72,7 @@ def _read_around_placeholders(source: ParsedObject, options: ReadOptions) -> Ite
     """Reads the quantities of an object whose pods cannot be known, since a mistake in one stands by itself."""
     read = Contents()
     with suppress(UnrenderedError):  # its very kind is a placeholder
-        _ObjectReader(source, options, read, Fields(source.start.path, skips_placeholders=True)).read()
+        _ObjectReader(source, options, read, Fields(source.start.path, source.document, skips_placeholders=True)).read()
     whole = [each.declaration for each in read.manifests] + [each.declaration for each in read.policies]
     for declaration in whole + read.others:
         yield declaration._replace(refusals=tuple(filter(_is_surely_a_mistake, declaration.refusals)))
@@ -92,6 +94,10 @@ class _ObjectReader(NamedTuple):
     def read(self) -> None:
         tree, api_version, kind = self.source.tree, self.source.api_version, self.source.kind
         category = self.options.kinds.category_of(api_version, kind)
+        if kind in volumes.KINDS and api_version == "v1":
+            self.contents.volume_sources += volumes.read_volume_source(
+                self.source.document, tree, kind, self.options.namespace
+            )
         if category is Category.WORKLOAD:
             self._add_workload(read_builtin(self.fields, self._header(), tree, self.options.kube_minor))
         elif category is Category.CUSTOM_WORKLOAD:

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from qoslint.kube import versions
 from qoslint.kube.names import is_dns_label
+from qoslint.model.launch import Launch, ResourceReference
 from qoslint.model.objects import Block, BlockKind, Refusal
 from qoslint.model.placement import HostPort
 from qoslint.model.quantity import Values
@@ -12,9 +13,13 @@ from qoslint.model.spelling import OWN_LIMIT
 from qoslint.model.workload import Container, PodSpec, Role
 from qoslint.read import wrong_keys
 from qoslint.read.fields import Fields, Tree, is_set
+from qoslint.read.launches import read_launch
 from qoslint.read.metadata import refuse_name
 from qoslint.read.placement import read_host_ports, read_placement
 from qoslint.read.pod_faults import key_fault, restart_policy_faults, spec_faults
+from qoslint.read.references import reference_faults
+from qoslint.read.resize_policies import resize_policy_faults
+from qoslint.read.volumes import read_volumes
 from qoslint.syntax.tree import Node
 
 MAX_CONTAINERS = 1000
@@ -36,6 +41,8 @@ class PodReader:
         self.missing: list[MissingField] = []
         self._host_ports: list[HostPort] = []
         self._invalid: list[Refusal] = []
+        self._launches: list[Launch] = []
+        self._references: list[ResourceReference] = []
 
     def read(self, template: Tree, span: Span) -> PodSpec:
         """Reads a Pod or a pod template, which both hold `metadata` and `spec`."""
@@ -45,6 +52,9 @@ class PodReader:
             wrong_keys.check_keys(fields, spec, wrong_keys.POD, "a pod's spec")
         containers = self._containers(spec, span)
         self._invalid += spec_faults(fields, spec, self.kube_minor, exported="status" in template)
+        empty_dirs, claims = read_volumes(fields, spec, self._references) if "volumes" in spec else ((), ())
+        for reference in self._references:
+            self._invalid += reference_faults(reference)
         return PodSpec(
             span=span,
             containers=containers,
@@ -62,6 +72,10 @@ class PodReader:
             has_deadline=is_set(spec, "activeDeadlineSeconds"),
             on_windows="os" in spec and fields.text(fields.mapping(spec, "os"), "name") == "windows",
             invalid=tuple(self._invalid),
+            launches=tuple(self._launches),
+            references=tuple(self._references),
+            empty_dirs=empty_dirs,
+            claims=claims,
         )
 
     def _containers(self, spec: Tree, pod_span: Span) -> tuple[Container, ...]:
@@ -75,7 +89,7 @@ class PodReader:
                     refusal = key_fault(fields, spec, key, _TOO_MANY, "split the pod")
                     fields.refusals.append(refusal._replace(is_own_limit=True))
                     break
-                container = self._container(node, key == "initContainers", host_network, len(containers))
+                container = self._container(spec, node, key == "initContainers", host_network, len(containers))
                 if container.name in containers:
                     label = container.span.labelled("named a second time")
                     fields.refuse(f"two containers are named {container.name!r}", label, "rename one of them", "name")
@@ -86,7 +100,7 @@ class PodReader:
             self.missing.append(MissingField("the pod has no containers", pod_span))
         return tuple(containers.values())
 
-    def _container(self, node: Node, is_init: bool, host_network: bool, index: int) -> Container:
+    def _container(self, spec: Tree, node: Node, is_init: bool, host_network: bool, index: int) -> Container:
         fields = self.fields
         fields.container = None
         tree = node.value if isinstance(node.value, dict) else fields.mapping({"a container": node}, "a container")
@@ -104,6 +118,10 @@ class PodReader:
             role = Role.SIDECAR if policy and policy.value == "Always" else Role.INIT
         if role is not Role.INIT and "ports" in tree:
             self._host_ports += read_host_ports(fields, tree, host_network)
+        if "resizePolicy" in tree:
+            self._invalid += resize_policy_faults(fields, spec, tree, role, self.kube_minor)
+        if launch := read_launch(fields, spec, tree, self._references):
+            self._launches.append(launch)
         if "resources" not in tree:
             wrong_keys.check_nested(fields, tree)
             return Container(name, role, span, resources_span=span, requests={}, limits={}, has_ports="ports" in tree)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from qoslint.kube.fit import CORDON
 from qoslint.kube.quota import charged_resource
-from qoslint.model.objects import Block, BlockKind, Fault, ObjectRef
+from qoslint.model.objects import Block, BlockKind, Fault
 from qoslint.model.placement import Node, Requirement, Taint
 from qoslint.model.policy import (
     Autoscaler,
@@ -22,6 +22,7 @@ from qoslint.model.policy import (
 )
 from qoslint.model.quantity import Amounts
 from qoslint.model.span import Stated
+from qoslint.read.autoscalers import read_own_hpa, read_target, read_vertical_autoscaler
 from qoslint.read.fields import Fields, Tree, is_set
 from qoslint.read.metadata import Header
 from qoslint.read.placement import read_pairs, read_selector, read_tolerations
@@ -108,8 +109,17 @@ def _autoscaler(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
         utilization = (Utilization("cpu", container=None, span=span, implied=not percentage),)
     minimum = fields.count_or(spec, "minReplicas", 1)
     maximum = fields.count(spec, "maxReplicas") or Stated(minimum, header.span)
-    target = _target(fields, header, spec)
-    return Autoscaler(header.ref, header.span, target, minimum, maximum, utilization, metric_count=len(metrics) or 1)
+    target, reference = read_target(fields, header, spec, "scaleTargetRef")
+    return Autoscaler(
+        ref=header.ref,
+        span=header.span,
+        target=target,
+        reference=reference,
+        minimum=minimum,
+        maximum=maximum,
+        utilization=utilization,
+        metric_count=len(metrics) or 1,
+    )
 
 
 def _utilization(fields: Fields, metric: Tree) -> Iterator[Utilization]:
@@ -135,22 +145,19 @@ def _scaled_object(fields: Fields, header: Header, tree: Tree) -> Autoscaler:
             if (fields.text(trigger, "metricType") or fields.text(metadata, "type")) == "Utilization":
                 utilization.append(demanded[-1])
     stated = fields.count(spec, "maxReplicaCount")
+    target, reference = read_target(fields, header, spec, "scaleTargetRef")
     return Autoscaler(
         ref=header.ref,
         span=header.span,
-        target=_target(fields, header, spec),
+        target=target,
+        reference=reference,
         minimum=fields.count_or(spec, "minReplicaCount", 0),
         maximum=stated or Stated(fields.count_or(spec, "maxReplicaCount", 100), header.span),
         utilization=tuple(utilization),
         metric_count=len(triggers),
         demanded=tuple(demanded),
+        own_hpa=read_own_hpa(header, spec),
     )
-
-
-def _target(fields: Fields, header: Header, spec: Tree) -> ObjectRef:
-    target = fields.mapping(spec, "scaleTargetRef")
-    name = fields.name(target, "name")
-    return ObjectRef(fields.text(target, "kind") or "Deployment", header.ref.namespace, name.value if name else "")
 
 
 def _budget(fields: Fields, header: Header, tree: Tree) -> DisruptionBudget:
@@ -192,6 +199,7 @@ READERS: dict[str, Callable[[Fields, Header, Tree], Policy]] = {
     "Namespace": _namespace,
     "Node": _node,
     "HorizontalPodAutoscaler": _autoscaler,
+    "VerticalPodAutoscaler": read_vertical_autoscaler,
     "ScaledObject": _scaled_object,
     "PodDisruptionBudget": _budget,
     "Service": _service,

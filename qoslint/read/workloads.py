@@ -8,7 +8,7 @@ from qoslint.model.objects import Block, Declaration, ObjectRef
 from qoslint.model.placement import Selector
 from qoslint.model.span import Span
 from qoslint.model.workload import Manifest, PodSpec, Scale
-from qoslint.read import wrong_keys
+from qoslint.read import lenient, wrong_keys
 from qoslint.read.fields import Fields, Tree, dig, is_set
 from qoslint.read.metadata import Header, read_expected_qos, read_owner, read_suppressions
 from qoslint.read.placement import read_pairs, read_selector
@@ -16,6 +16,7 @@ from qoslint.read.pod_status import read_status
 from qoslint.read.pods import MissingField, PodReader, overhead_block
 from qoslint.read.ray import CLUSTER_SPECS, apply_ray_settings
 from qoslint.read.scale import builtin_scale, custom_scale
+from qoslint.read.volumes import read_claim
 from qoslint.syntax.tree import Node
 
 _DEADLINE = "activeDeadlineSeconds"
@@ -52,6 +53,9 @@ def read_builtin(fields: Fields, header: Header, tree: Tree, kube_minor: int) ->
     if pod.has_deadline and kind not in ("Job", "CronJob"):
         at = fields.key_span(fields.mapping(template, "spec")[_DEADLINE], _DEADLINE).labelled("refused")
         fields.refuse(f"a {kind}'s pods cannot have {_DEADLINE}", at, "remove it, or use a Job", _DEADLINE)
+    if "volumeClaimTemplates" in spec:
+        claims = (read_claim(fields.path, each) for each in lenient.mappings(spec, "volumeClaimTemplates"))
+        pod = pod._replace(claims=(*filter(None, claims), *pod.claims))
     scale = builtin_scale(fields, kind, spec, header.span)
     manifest = _manifest(fields, header, header.ref, pod, scale._replace(replicas=0) if suspended else scale, selector)
     return ParsedWorkload(manifest, reader.missing)

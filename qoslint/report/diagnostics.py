@@ -75,7 +75,7 @@ def _draw_excerpts(labels: list[Label], finding: Finding, sources: SourceLines, 
     for label in labels:
         line = label.span.line
         mark, style = ("^", SEVERITY_STYLES[finding.severity]) if label == finding.at else ("-", _FRAME)
-        excerpt = sources.excerpt(label.span, is_parsed=finding.object is not None)
+        excerpt = sources.excerpt(label.span, is_parsed=finding.object is not None, is_private=label.is_private)
         if excerpt is None:
             yield f"{bar} {pen(f'line {line}: {label.text}' if line else label.text, style)}"
             continue

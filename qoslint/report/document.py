@@ -82,7 +82,7 @@ def _finding(finding: Finding) -> Json:
         "help": finding.help,
         "notes": [*finding.notes, *finding.span.notes],
         "location": location(finding.span),
-        "related": [{**location(span), "message": text} for span, text in finding.related],
+        "related": [{**location(label.span), "message": label.text} for label in finding.related],
         **_subject(finding),
         "fix": finding.fix and ("safe" if finding.fix.safe else "unsafe"),
         "also": [_subject(other) for other in finding.also],

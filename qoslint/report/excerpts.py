@@ -28,7 +28,7 @@ class SourceLines:
         self._lines: dict[str, list[str]] = {}
         self._secret_lines: dict[str, set[int]] = {}
 
-    def excerpt(self, span: Span, *, is_parsed: bool = True) -> Excerpt | None:
+    def excerpt(self, span: Span, *, is_parsed: bool = True, is_private: bool = False) -> Excerpt | None:
         """Returns the span's line, or None if there is no such line or if it may hold a secret."""
         lines = self._read(span.path) if span.line else []
         if not 0 < span.line <= len(lines):
@@ -44,6 +44,8 @@ class SourceLines:
                 return None
             marked = printable(line[start:end][:_MAX_CHARACTERS])
             return Excerpt(text=f"...{marked}...", start=len("..."), length=max(width(marked), 1))
+        if is_private:
+            return _excerpt_alone(line, start, end)
         first = start - _LEAD if len(line) > _MAX_CHARACTERS and start > _LEAD else 0
         last = first + _MAX_CHARACTERS
         before = printable(f"...{line[first:start]}" if first else line[:start])
@@ -89,3 +91,15 @@ def _line_and_its_parents(lines: list[str], index: int) -> Iterator[str]:
         if line.strip() and len(line) - len(line.lstrip()) < indent:
             indent = len(line) - len(line.lstrip())
             yield line
+
+
+def _excerpt_alone(line: str, start: int, end: int) -> Excerpt:
+    """Shows one word with its indent and its key, and dots in the place of anything else on the line."""
+    key = re.match(r"""[\s-]*(?:["']?[\w.-]+["']?(?::\s+| *= *| +))?["']?""", line[:start])
+    word = re.match(r"(?:\{\{.*?\}\}|[^\s,;])*", line[start:end])
+    assert key is not None
+    assert word is not None
+    before = printable(key[0] if key.end() == start else re.sub(r"[^\s:-]+\s*$", "", key[0]) + "...")
+    marked, rest = printable(word[0][:_MAX_CHARACTERS]), line[start + word.end() :]
+    after = rest if re.fullmatch(r"""["',]*""", rest) else "..."
+    return Excerpt(text=before + marked + after, start=width(before), length=max(width(marked), 1))

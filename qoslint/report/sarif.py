@@ -77,8 +77,8 @@ def _rule(rule: Rule) -> Json:
 
 def _result(finding: Finding, rule_index: int, paths: RepositoryPaths) -> Json:
     related = [
-        {"id": number, **_location(span, paths), "message": _message(printable(text))}
-        for number, (span, text) in enumerate(finding.related[:_MAX_RELATED], 1)
+        {"id": number, **_location(label.span, paths), "message": _message(printable(label.text))}
+        for number, label in enumerate(finding.related[:_MAX_RELATED], 1)
     ]
     return {
         "ruleId": finding.rule,

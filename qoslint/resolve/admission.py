@@ -10,11 +10,12 @@ from qoslint.kube.totals import pod_totals
 from qoslint.model.objects import Block, Refusal
 from qoslint.model.workload import Admission, Container, Manifest, QoS
 from qoslint.resolve import limit_ranges
+from qoslint.resolve.claims import claim_refusals
 from qoslint.resolve.classes import Classes, apply_classes
 from qoslint.resolve.defaults import copy_limits_to_requests, default_pod_level
 from qoslint.resolve.environment import Environment
 from qoslint.resolve.injection import Injectors
-from qoslint.resolve.quotas import quota_refusals
+from qoslint.resolve.quotas import quota_refusals, system_class_refusals
 from qoslint.resolve.validation import as_block, validate, value_faults
 
 
@@ -38,6 +39,10 @@ def admit(manifest: Manifest, environment: Environment, injectors: Injectors, ku
     pod = steps.admit_in_any_order(containers)
     if _template_is_validated(manifest, kube_minor) and (as_written := validate(spec, spec.containers, pod_level)):
         return pod._replace(refusals=tuple(as_written))
+    if spec.claims and manifest.scale.replicas:
+        # A StatefulSet makes a pod's claims first, and the pod only if they are all admitted.
+        refused = claim_refusals([each for each in spec.claims if not each.is_ephemeral], environment)
+        pod = pod._replace(refusals=tuple(refused) or pod.refusals)
     if mistakes or pod.refusals:
         # The injectors run first, so the server's own checks are reached only if they refuse nothing.
         refusals = tuple(each for each in mistakes if not each.consequence) or _blame_pods(manifest, pod.refusals)
@@ -155,6 +160,7 @@ class _AdmissionSteps:
                 *classes.late_refusals,
             ]
             or (pod.quotas and quota_refusals(pod, spec.span))
+            or (environment.limits_system_classes and system_class_refusals(spec, environment.quotas))
         )
         if refusals:
             return pod._replace(refusals=tuple(refusals))

@@ -25,6 +25,7 @@ class Environment(NamedTuple):
     runtime_classes: Mapping[str, RuntimeClass]
     known_in_full: frozenset[str]  # kinds
     refused: frozenset[ObjectRef]  # policies with a finding of their own
+    limits_system_classes: bool = False  # a pod needs a quota that is scoped to its system-critical class
 
     @property
     def default_priority(self) -> int:

@@ -1,20 +1,35 @@
 """The ResourceQuota admission plugin, for a workload's first pod."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from qoslint.kube.names import QOS_RESOURCES
 from qoslint.kube.quota import charge, charged_resource
+from qoslint.kube.selectors import holds
 from qoslint.model.objects import Fault, Refusal
 from qoslint.model.policy import Quota
 from qoslint.model.quantity import Resolved, show
 from qoslint.model.span import Span
 from qoslint.model.spelling import listed
-from qoslint.model.workload import Admission, Container
+from qoslint.model.workload import Admission, Container, PodSpec
+from qoslint.resolve.environment import SYSTEM_CLASSES
 
 
 def quota_refusals(pod: Admission, pod_span: Span) -> list[Refusal]:
     excesses = (_refuse_excess(quota, pod, pod_span) for quota in pod.quotas)
     return list(_refuse_unset_values(pod)) or list(filter(None, excesses))
+
+
+def system_class_refusals(spec: PodSpec, quotas: Sequence[Quota]) -> list[Refusal]:
+    """Mirrors the plugin's `limitedResources`, which GKE sets for the two system-critical classes."""
+    named = spec.priority_class
+    if named is None or named.value not in SYSTEM_CLASSES:
+        return []
+    scopes = (scope.value for quota in quotas for scope in quota.scopes + quota.selector)
+    if any(scope.key == "PriorityClass" and holds(scope, {scope.key: named.value}) for scope in scopes):
+        return []
+    reason = f"GKE allows {named.value} outside kube-system only under a quota that is scoped to that class"
+    remedy = "add a ResourceQuota with a PriorityClass scopeSelector to the namespace, or use a class of your own"
+    return [Refusal(Fault.QUOTA, reason, named.span.labelled("no quota covers it"), remedy, field="priorityClassName")]
 
 
 def _refuse_unset_values(pod: Admission) -> Iterator[Refusal]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from typing import NamedTuple, TypeVar
 
+from qoslint.kube.providers import GKE_OWN_NAMESPACES
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
 from qoslint.model.policy import LimitRange, Namespace, Policy, PriorityClass, Quota, RuntimeClass
@@ -63,9 +64,9 @@ def enclosing(folder: Folder, inhabited: set[Folder]) -> Folder:
 
 class Reach:
     def __init__(
-        self, policies: Iterable[Placed], known_in_full: frozenset[str], refused: frozenset[ObjectRef]
+        self, policies: Iterable[Placed], known_in_full: frozenset[str], refused: frozenset[ObjectRef], *, on_gke: bool
     ) -> None:
-        self._known_in_full, self._refused = known_in_full, refused
+        self._known_in_full, self._refused, self._on_gke = known_in_full, refused, on_gke
         self._by_namespace: dict[str, list[Placed]] = defaultdict(list)
         for placed in policies:
             if isinstance(placed.policy, Namespace):
@@ -104,6 +105,7 @@ class Reach:
             runtime_classes={each.ref.name: each for each in _of_kind(RuntimeClass, in_force)},
             known_in_full=self._known_in_full,
             refused=self._refused,
+            limits_system_classes=self._on_gke and not namespace.startswith(GKE_OWN_NAMESPACES),
         )
 
 

@@ -10,13 +10,17 @@ from qoslint.kube.oom import oom_scores
 from qoslint.model.extensions import Injector
 from qoslint.model.objects import Block, BlockKind, Declaration
 from qoslint.model.placement import Node
+from qoslint.model.policy import Autoscaler, VerticalAutoscaler
 from qoslint.model.quantity import Cause
 from qoslint.model.scope import Cluster, Part, Scope
 from qoslint.model.span import Stated
+from qoslint.model.volumes import ClaimObject, ConfigMaps
 from qoslint.model.workload import Admission, Manifest, QoS, Role, Workload
 from qoslint.resolve import workloads
 from qoslint.resolve.admission import admit
+from qoslint.resolve.claims import admit_claim_objects, limits_storage
 from qoslint.resolve.devices import apply_device_classes
+from qoslint.resolve.environment import Environment
 from qoslint.resolve.injection import Injectors
 from qoslint.resolve.namespace_hints import namespace_hints
 from qoslint.resolve.operators import resolve_operated
@@ -51,33 +55,44 @@ def resolve_scopes(parts: Sequence[Part], setup: ResolveOptions) -> Iterator[Sco
     has_local = not setup.one_destination and any(is_local(each.policy) for each in defined)
     inhabited = _inhabited(parts, setup.unread) if has_local else None
     plain = store(defined, existing(setup.cluster.policies), Tier.PLAIN, inhabited)
+    config_maps = ConfigMaps(
+        [each for part in parts if not part.id.is_rendered for each in part.contents.volume_sources]
+    )
     for part in parts:
-        yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED) if part.id.is_rendered else plain, setup)
+        if part.id.is_rendered:
+            own = ConfigMaps(part.contents.volume_sources, outer=config_maps)
+            yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED), own, setup)
+        else:
+            yield _scope(part, plain, config_maps, setup)
 
 
-def _home(part: Part, manifest: Manifest) -> Folder:
-    return folder_of(f"{part.id.path}/" if part.id.is_rendered else manifest.declaration.span.path)
+def _home(part: Part, declaration: Declaration) -> Folder:
+    return folder_of(f"{part.id.path}/" if part.id.is_rendered else declaration.span.path)
 
 
 def _inhabited(parts: Sequence[Part], unread: frozenset[str]) -> set[Folder]:
-    homes = {_home(part, manifest) for part in parts for manifest in part.contents.manifests + part.contents.operated}
+    manifests = ((part, each) for part in parts for each in part.contents.manifests + part.contents.operated)
+    homes = {_home(part, manifest.declaration) for part, manifest in manifests}
     homes |= {folder_of(f"{name}/") for name in unread}
     return {home[:depth] for home in homes for depth in range(len(home) + 1)}
 
 
-def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
+def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, setup: ResolveOptions) -> Scope:
     manifests = part.contents.manifests
     stored = stored._replace(policies=with_use(stored.policies, setup.cluster, manifests, setup.kube_minor))
     policies = tuple({placed.ref: placed.policy for placed in stored.policies}.values())
     # A Node with no capacity is a manifest that labels one, and says nothing of its size.
     nodes = (*(each for each in policies if isinstance(each, Node) and each.capacity), *compare_labels(setup.nodes))
     nodes, device_remarks = apply_device_classes(nodes, policies, manifests, setup.cluster, setup.kube_minor)
-    reach, sizes = Reach(stored.policies, setup.cluster.known_in_full, stored.refused), workloads.Nodes(nodes)
+    on_gke = any(node.provider == "gke" for node in setup.nodes)
+    reach = Reach(stored.policies, setup.cluster.known_in_full, stored.refused, on_gke=on_gke)
+    sizes = workloads.Nodes(nodes)
     injectors = Injectors(setup.injectors, setup.kube_minor)
-    autoscalers = workloads.autoscalers(manifests, stored.policies)
+    autoscalers = workloads.autoscalers(Autoscaler, manifests, stored.policies)
+    vertical = workloads.autoscalers(VerticalAutoscaler, manifests, stored.policies)
     resolved = []
     for index, (manifest, counted) in enumerate(zip(manifests, workloads.counted(manifests), strict=True)):
-        environment = reach.environment(manifest.ref.namespace, _home(part, manifest))
+        environment = reach.environment(manifest.ref.namespace, _home(part, manifest.declaration))
         pod = admit(manifest, environment, injectors, setup.kube_minor)
         memory, autoscaler = sizes.memory_for(pod), autoscalers.get(index)
         scores = oom_scores(pod, memory, setup.kube_minor) if pod.qos else {}
@@ -95,15 +110,21 @@ def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
                 autoscaler,
                 manifest.expected_qos or _expected(manifest, setup.expectations),
                 counted,
+                vertical_autoscaler=vertical.get(index),
             )
         )
+    claims = _admit_claims(part, reach) if any(limits_storage(each.policy) for each in stored.policies) else ()
     remarks = [*part.remarks, *(remark for workload in resolved for remark in workload.pod.remarks), *_left_out(reach)]
     remarks += (*_redefined(resolved, has_nodes=bool(nodes)), *device_remarks)
     if not (part.id.is_rendered or setup.one_destination):
         remarks += namespace_hints(part.contents, injectors)
     if setup.version_is_assumed and any(workload.pod.resources for workload in resolved):
         remarks.append(_POD_LEVEL)
-    declarations = (*stored.declarations, *map(_with_value_faults, part.contents.others))
+    declarations = (
+        *stored.declarations,
+        *map(_with_value_faults, part.contents.others),
+        *(each.declaration for each in claims),
+    )
     return Scope(
         part.id,
         tuple(resolved),
@@ -117,13 +138,33 @@ def _scope(part: Part, stored: Stored, setup: ResolveOptions) -> Scope:
         setup.kube_minor,
         operated=tuple(_operated(part, reach, sizes)),
         audit=part.audit,
+        autoscalers=tuple(_own_autoscalers(part)),
+        claims=claims,
+        config_maps=config_maps,
+        is_whole=part.id.is_rendered
+        and not part.contents.unchecked
+        and not any(each.refusals for each in part.contents.others),
     )
+
+
+def _admit_claims(part: Part, reach: Reach) -> tuple[ClaimObject, ...]:
+    def environment_of(declaration: Declaration) -> Environment:
+        return reach.environment(declaration.ref.namespace if declaration.ref else "", _home(part, declaration))
+
+    return tuple(admit_claim_objects(part.contents.volume_sources, environment_of))
+
+
+def _own_autoscalers(part: Part) -> Iterator[tuple[Autoscaler | VerticalAutoscaler, Declaration]]:
+    for policy, declaration in part.contents.policies:
+        # One with no target is a patch.
+        if isinstance(policy, Autoscaler | VerticalAutoscaler) and policy.target.name and not declaration.refusals:
+            yield policy, declaration
 
 
 def _operated(part: Part, reach: Reach, nodes: workloads.Nodes) -> Iterator[Workload]:
     manifests = part.contents.operated
     for manifest, counted in zip(manifests, workloads.counted(manifests), strict=True):
-        environment = reach.environment(manifest.ref.namespace, _home(part, manifest))
+        environment = reach.environment(manifest.ref.namespace, _home(part, manifest.declaration))
         yield resolve_operated(manifest, part.id, environment, nodes)._replace(counted=counted)
 
 

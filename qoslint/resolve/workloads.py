@@ -2,14 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import TypeVar
 
 from qoslint.kube.fit import fits, may_use
 from qoslint.kube.oom import assumed_node_memory
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
-from qoslint.model.policy import Autoscaler
+from qoslint.model.policy import Autoscaler, VerticalAutoscaler
 from qoslint.model.workload import Admission, Manifest
 from qoslint.resolve.reach import Placed, Tier, folder_of, nearness
+
+Kind = TypeVar("Kind", Autoscaler, VerticalAutoscaler)
 
 
 class Nodes:
@@ -49,17 +52,17 @@ def replica_range(
     return min(max(replicas, autoscaler.minimum), autoscaler.maximum.value), autoscaler.maximum.value
 
 
-def autoscalers(manifests: Sequence[Manifest], policies: Iterable[Placed]) -> dict[int, Autoscaler]:
+def autoscalers(kind: type[Kind], manifests: Sequence[Manifest], policies: Iterable[Placed]) -> dict[int, Kind]:
     """Finds each manifest's autoscaler, by index. Of a target that is defined twice, the nearer one gets it."""
-    wanted: dict[ObjectRef, list[tuple[Autoscaler, Placed]]] = defaultdict(list)
+    wanted: dict[ObjectRef, list[tuple[Kind, Placed]]] = defaultdict(list)
     for placed in policies:
-        if isinstance(placed.policy, Autoscaler):
+        if isinstance(placed.policy, kind):
             wanted[placed.policy.target].append((placed.policy, placed))
     definitions: dict[ObjectRef, list[int]] = defaultdict(list)
     for index, manifest in enumerate(manifests if wanted else ()):
         if manifest.ref in wanted:
             definitions[manifest.ref].append(index)
-    chosen: dict[int, tuple[tuple[int, ...], Autoscaler]] = {}
+    chosen: dict[int, tuple[tuple[int, ...], Kind]] = {}
     for ref, indexes in definitions.items():
         for autoscaler, placed in wanted[ref]:
             near = {index: _nearness(placed, manifests[index]) for index in indexes}

@@ -6,17 +6,21 @@ from qoslint.kube.oom import LEAST_MEMORY_LIMIT, NODE_CRITICAL
 from qoslint.kube.pools import ALL_NODES, NodeGroup, node_groups
 from qoslint.kube.qos import is_guaranteed_shaped
 from qoslint.kube.quota import charge, charged_resource
+from qoslint.kube.scaling import GROUPS, SCALABLE, meant_kind
+from qoslint.kube.selectors import matches
+from qoslint.kube.storage import charge_claim, storage_bounds
 from qoslint.kube.totals import ceiling
 from qoslint.model.audit import SizingFault, SizingFaultKind, helm_command
 from qoslint.model.booking import Booking
 from qoslint.model.finding import Edit, Fix, Problem, Severity
 from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef, Refusal, Shadowed
 from qoslint.model.placement import Node
-from qoslint.model.policy import LimitRange, PriorityClass, Quota, Utilization
+from qoslint.model.policy import Autoscaler, LimitRange, PriorityClass, Quota, Utilization, VerticalAutoscaler
 from qoslint.model.quantity import BINARY, GI, MI, ONE, Cause, Resolved, in_bytes, show, split
 from qoslint.model.scope import Scope
 from qoslint.model.span import Label, Span
 from qoslint.model.spelling import article, counted, did_you_mean, excerpted, listed
+from qoslint.model.volumes import Claim, ClaimObject, EmptyDir
 from qoslint.model.workload import Container, QoS, Role, Workload
 from qoslint.rule.context import RuleContext, UnusedSuppression
 from qoslint.rule.guaranteed import how_to_guarantee, raise_requests_fix, shortfalls
@@ -35,3 +39,4 @@ from qoslint.rule.problems import (
     running_containers,
     values_of,
 )
+from qoslint.rule.runtimes import find_runtimes, label_limit, memory_limit

@@ -14,7 +14,7 @@ _BAD_SEPARATOR = "only a comment may follow --- on its line"
 _SECOND_DOCUMENT = "expected one document, but a second starts here"
 
 
-def documents(text: str, skip: Skip | None = None) -> Iterator[Document]:
+def documents(text: str, skip: Skip | None = None, *, first_line: int = 1) -> Iterator[Document]:
     """Yields each document of the text that is not empty. One that cannot be read has an `error`; nothing is raised.
 
     A very long List comes as several documents, each with the List's own fields and some of its items.
@@ -23,7 +23,7 @@ def documents(text: str, skip: Skip | None = None) -> Iterator[Document]:
         return iter([Document("", 1, error=Malformed(limits.TOO_LONG, 1, 1))])
     if text.lstrip().startswith("{"):
         return _read_json(text, skip)
-    return _read_yaml(text, 1, skip)
+    return _read_yaml(text, first_line, skip)
 
 
 def single(text: str) -> Document:

@@ -1,0 +1,106 @@
+"""What pods mount: emptyDirs, claims and ConfigMaps. The last two are parsed only when something needs them."""
+
+import re
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from qoslint.model.launch import Scalar, SourceText
+from qoslint.model.objects import Declaration, ObjectRef
+from qoslint.model.policy import Quota
+from qoslint.model.quantity import Resolved
+
+
+class EmptyDir(NamedTuple):
+    """One that has a `sizeLimit`."""
+
+    name: str
+    size: Resolved
+    in_memory: bool
+    containers: tuple[str, ...]  # those that mount it
+
+
+class Claim(NamedTuple):
+    """A PersistentVolumeClaim, or a template from which each pod gets one."""
+
+    name: str
+    storage: Resolved
+    storage_class: str  # empty when the cluster's default decides
+    is_ephemeral: bool = False  # it is made after its pod; a StatefulSet's is made before
+
+
+class ClaimObject(NamedTuple):
+    """A PersistentVolumeClaim that is written as an object of its own."""
+
+    claim: Claim
+    declaration: Declaration
+    quotas: tuple[Quota, ...] = ()  # those that it is charged to, once it is admitted
+
+
+class ConfigMap(NamedTuple):
+    ref: ObjectRef
+    source: SourceText
+    data: dict[str, Scalar]
+
+
+class Unparsed(NamedTuple):
+    """A document that may hold ConfigMaps or claims."""
+
+    text: str
+    parse: "Callable[[], Sequence[ConfigMap | ClaimObject]]"
+
+
+VolumeSource = ConfigMap | ClaimObject | Unparsed
+
+
+class ConfigMaps:
+    """Looks up the ConfigMaps of one scope, and parses only those that are asked for."""
+
+    def __init__(self, sources: Sequence[VolumeSource] = (), outer: "ConfigMaps | None" = None) -> None:
+        self._sources, self._outer = sources, outer
+        self._parsed: dict[int, dict[str, list[ConfigMap]]] = {}
+        self._answers: dict[tuple[str, object], bool] = {}
+
+    def may_hold(self, name: str, has_hint: Callable[[str], bool]) -> bool:
+        """Whether the text of some ConfigMap with this name has a hint. Nothing is parsed for it."""
+        if (name, has_hint) not in self._answers:
+            texts = (_text_of(self._sources[index]) for index in self._indexes.get(name, ()))
+            self._answers[name, has_hint] = any(map(has_hint, texts))
+        return self._answers[name, has_hint] or (self._outer is not None and self._outer.may_hold(name, has_hint))
+
+    def find(self, namespace: str, name: str, path: str) -> ConfigMap | None:
+        """Returns the definition in this file, else in its folder, else anywhere. None if there is not just one."""
+        named = (each for index in self._indexes.get(name, ()) for each in self._parse(index).get(name, ()))
+        found = [each for each in named if each.ref.namespace == namespace]
+        if not found:
+            return self._outer.find(namespace, name, path) if self._outer else None
+        folder = path.rpartition("/")[0]
+        in_file = [each for each in found if each.source.path == path]
+        nearest = in_file or [each for each in found if each.source.path.rpartition("/")[0] == folder] or found
+        return nearest[0] if len(nearest) == 1 else None
+
+    @cached_property
+    def _indexes(self) -> dict[str, list[int]]:
+        """By name, the sources that may define it."""
+        indexes: dict[str, list[int]] = {}
+        for index, source in enumerate(self._sources):
+            names = [source.ref.name] if isinstance(source, ConfigMap) else []
+            if isinstance(source, Unparsed):
+                names = re.findall(r"""name:\s+["']?([a-z0-9.-]+)""", source.text)
+            for name in set(names):
+                indexes.setdefault(name, []).append(index)
+        return indexes
+
+    def _parse(self, index: int) -> dict[str, list[ConfigMap]]:
+        if index not in self._parsed:
+            source, self._parsed[index] = self._sources[index], {}
+            for each in source.parse() if isinstance(source, Unparsed) else (source,):
+                if isinstance(each, ConfigMap):
+                    self._parsed[index].setdefault(each.ref.name, []).append(each)
+        return self._parsed[index]
+
+
+def _text_of(source: VolumeSource) -> str:
+    if isinstance(source, ConfigMap):
+        return "\n".join(f"{key} {value.text}" for key, value in source.data.items())
+    return source.text if isinstance(source, Unparsed) else ""

@@ -1,0 +1,1 @@
+"""Finds the heap or cache size that a container's runtime will use. `table` lists the runtimes. Internal."""

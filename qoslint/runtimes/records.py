@@ -1,0 +1,59 @@
+"""The records in which `table` describes a runtime. Every pattern is a regular expression, compiled on first use."""
+
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import Literal, NamedTuple
+
+
+class Grammar(NamedTuple):
+    """How a runtime reads one size."""
+
+    expected: str  # completes the sentence "write ..."
+    units: Mapping[str, int]  # bytes by suffix; "" is a bare number. Of two equal ones, a fix writes the first
+    number: str = "[0-9]+"
+    is_case_sensitive: bool = False
+    is_hexadecimal: bool = False
+    ignores_rest: bool = False  # whatever follows the number and its unit is dropped in silence
+    unlimited: str = "(?!)"  # what sets no size at all
+    least: int = 0
+    most: int = 2**63
+    ignores_excess: bool = False  # a value above `most` is dropped in silence, and not refused
+
+
+class Setting(NamedTuple):
+    """One thing that can be set, and the ways to write it."""
+
+    name: str
+    # "ceiling" beats "percentage" (of the limit), which beats "floor". Of an "other", only the spelling counts.
+    # "unknown" decides the ceiling in a way that is not followed. The last three are paths: of the config file, of a
+    # file that is read at that point, and of a file or folder that need not exist.
+    role: Literal["ceiling", "percentage", "floor", "other", "unknown", "config", "include", "optional"]
+    grammar: Grammar | None = None
+    joined: str = "(?!)"  # the start of an argument whose rest is the value
+    separate: str = "(?!)"  # an argument that the value follows
+    line: str = "(?!)"  # the start of a config file's line whose rest is the value
+    variables: tuple[str, ...] = ()  # that hold the bare value, and that the runtime itself reads
+    launcher_variables: tuple[str, ...] = ()  # likewise, but a launch script passes them on
+    misspelling: str = ""  # for a form that is always refused: what to write in its place
+
+
+class Runtime(NamedTuple):
+    name: str
+    memory: str  # what the size is for, as in "2Gi of heap"
+    hints: tuple[str, ...]  # in lower case; a container or a ConfigMap with none of them sets no size
+    settings: tuple[Setting, ...]
+    programs: str = "(?!)"
+    images: tuple[str, ...] = ()  # of a server, whose settings count only where its image or its program is known
+    is_soft: bool = False  # the size is a goal for the garbage collector, and may equal the limit
+    uses_huge_pages: bool = False  # which are outside the memory limit
+    # Where options end at the first other argument: the options that take the next argument as their value.
+    valued_options: str = ""
+    # Variables that hold options. The runtime reads these before and after its arguments, and the last one wins.
+    variables_before: tuple[str, ...] = ()
+    variables_after: tuple[str, ...] = ()
+    launcher_variables: tuple[str, ...] = ()  # a launch script passes them on
+    generic_variables: str = "(?!)"  # a launch script may pass them on, and many do not
+    overrides: Mapping[str, str] = MappingProxyType({})  # by a launcher's variable, the one that it beats
+    discarded: Mapping[str, tuple[str, ...]] = MappingProxyType({})  # by image, the variables that its script drops
+    usual_files: tuple[str, ...] = ()  # glob patterns of the config files that are read unasked, in their order
+    sections: str = ""  # of a config file that has them, those that the server reads

@@ -1,0 +1,175 @@
+"""An autoscaler's target does not exist, or cannot be scaled.
+
+## Why it matters
+Kubernetes accepts the autoscaler, and it does nothing. That shows only when the load comes. The rule covers the
+HorizontalPodAutoscaler, KEDA's ScaledObject and the VerticalPodAutoscaler.
+
+It is a warning when a chart, a kustomization or a cluster has workloads, all of it was read, and the target is not
+among them. Among plain files the target may come from anywhere, so there the rule fires only when the autoscaler's
+own file has that name under another kind.
+
+It is an error when the reference can never work: a DaemonSet or a Job has no replicas to scale, and `Statefulset` or a
+Deployment outside the group `apps` is no kind that the controller knows.
+
+## Fails
+```yaml
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: Deployment, name: web}
+  maxReplicas: 10
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - name: web
+          image: web
+          resources:
+            requests: {cpu: 100m, memory: 256Mi}
+```
+
+## Passes
+```yaml
+apiVersion: autoscaling/v2
+kind: HorizontalPodAutoscaler
+metadata: {name: web}
+spec:
+  scaleTargetRef: {apiVersion: apps/v1, kind: StatefulSet, name: web}
+  maxReplicas: 10
+---
+apiVersion: apps/v1
+kind: StatefulSet
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - name: web
+          image: web
+          resources:
+            requests: {cpu: 100m, memory: 256Mi}
+```
+
+## When to ignore it
+Another release or an operator creates the target.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    GROUPS,
+    SCALABLE,
+    Autoscaler,
+    Edit,
+    Fix,
+    Problem,
+    RuleContext,
+    Scope,
+    Severity,
+    VerticalAutoscaler,
+    Workload,
+    excerpted,
+    listed,
+    meant_kind,
+)
+
+SEVERITY = Severity.WARNING
+
+_BUILT_IN_GROUPS = ("", "apps", "batch", "extensions")
+_MOST_NAMED = 3
+
+
+def applies(scope: Scope) -> bool:
+    return bool(scope.autoscalers)
+
+
+def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
+    by_name: dict[str, list[Workload]] = {}
+    for workload in scope.workloads if scope.autoscalers else ():
+        by_name.setdefault(workload.ref.name, []).append(workload)
+    for autoscaler, declaration in scope.autoscalers:
+        reference = autoscaler.reference
+        kind, group = meant_kind(reference.kind.value), reference.api_version.value.rpartition("/")[0]
+        # A custom resource may share a built-in kind's name, and has rules of its own.
+        if kind is None or group not in _BUILT_IN_GROUPS or "$" in reference.api_version.value:
+            continue
+        namesakes = by_name.get(autoscaler.target.name, [])
+        if problem := _check_reference(autoscaler, kind, group) or _check_presence(scope, autoscaler, namesakes):
+            yield problem._replace(declaration=declaration)
+
+
+def _check_reference(autoscaler: Autoscaler | VerticalAutoscaler, kind: str, group: str) -> Problem | None:
+    written, version = autoscaler.reference.kind, autoscaler.reference.api_version
+    is_horizontal, fix = isinstance(autoscaler, Autoscaler), None
+    if is_horizontal and kind not in SCALABLE:
+        fault, at = f"a {kind}, which has no replicas to scale", written.span.labelled("cannot be scaled")
+        remedy = "delete the autoscaler, or make the target a Deployment"
+    elif autoscaler.target.kind != kind:
+        fault, at = f"the kind {excerpted(written.value)}, which does not exist", written.span.labelled("no such kind")
+        remedy, fix = f"write {kind}", Fix(edits=(Edit(span=written.span, old=written.value, new=kind),), safe=False)
+    elif is_horizontal and group != GROUPS[kind]:
+        where = f"in {excerpted(version.value)}, which has no such kind" if version.value else "with no apiVersion"
+        fault, at = (
+            f"a {kind} {where}",
+            version.span.labelled("not found in this group" if version.value else "of which group?"),
+        )
+        remedy = f"set the target's apiVersion to {GROUPS[kind]}/v1".replace(" /", " ")
+    else:
+        return None
+    return Problem(
+        message=f"{autoscaler.ref} targets {fault}; it never scales anything",
+        at=at,
+        help=remedy,
+        severity=Severity.ERROR,
+        fix=fix,
+    )
+
+
+def _check_presence(
+    scope: Scope, autoscaler: Autoscaler | VerticalAutoscaler, namesakes: list[Workload]
+) -> Problem | None:
+    target, reference = autoscaler.target, autoscaler.reference
+    # An object that names no namespace goes wherever the release does.
+    near = [
+        each
+        for each in namesakes
+        if each.ref.namespace == target.namespace or "default" in (each.ref.namespace, target.namespace)
+    ]
+    if any(each.ref.kind == target.kind for each in near):
+        return None
+    others = [
+        each
+        for each in near
+        if each.ref.kind not in ("Pod", "Job", "CronJob")
+        and (scope.id.is_rendered or each.span.path == autoscaler.span.path)
+    ]
+    if others:
+        other = others[0].ref
+        can_scale = other.kind != "DaemonSet" or isinstance(autoscaler, VerticalAutoscaler)
+        return Problem(
+            message=f"{autoscaler.ref} targets a {target.kind}, but {excerpted(target.name)} is a {other.kind}; "
+            "it never scales anything",
+            at=reference.kind.span.labelled(f"there is no such {target.kind}"),
+            help=f"set the target's kind to {other.kind}"
+            if can_scale
+            else "delete the autoscaler, since a DaemonSet has no replicas to scale",
+            related=(others[0].span.labelled(f"the {other.kind}"),),
+        )
+    if not scope.is_whole or not any(each.ref.kind not in ("Pod", "Job") for each in scope.workloads):
+        return None
+    names = [repr(each.ref.name) for each in scope.workloads if each.ref[:2] == target[:2]]
+    remedy = f"name {listed(names, 'or')}" if 0 < len(names) <= _MOST_NAMED else "correct the target's name"
+    return Problem(
+        message=f"{autoscaler.ref} targets {target}, which is not deployed with it; it never scales anything",
+        at=reference.span.labelled(f"there is no such {target.kind}"),
+        help=f"{remedy}, or leave the autoscaler out whenever its target is left out",
+    )

@@ -1,0 +1,122 @@
+"""A heap or a cache may grow to the container's memory limit, or past it.
+
+## Why it matters
+A runtime frees memory only as it nears the size that it was given. If that size leaves no room under the limit, the
+kernel kills the container first, often after days of running well. The limit is the admitted one, so it may be a
+LimitRange's default.
+
+The rule knows the JVM, Node, Go, .NET, Redis, Valkey, memcached, PostgreSQL, MySQL, MariaDB and MongoDB. It reads
+`command`, `args`, `sh -c` scripts, `env`, and the ConfigMaps of the run that reach the container through `envFrom`, a
+key or a mounted file. Where a size is set twice, the runtime's own order decides.
+
+It stays quiet when it cannot know the deciding value: a Secret or a missing ConfigMap may set it, a `$` is left in
+it, a launcher's variables disagree, or a mounted script sets it too. It is also quiet when a VerticalPodAutoscaler
+moves the limit, and for a database with huge pages. `GOMEMLIMIT` may equal the limit, and so may a heap in a
+variable such as `JAVA_OPTS` that the command never mentions. Of the containers of a pod that share a variable, the
+largest is judged.
+
+## Fails
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      env:
+        - name: JAVA_TOOL_OPTIONS
+          value: -Xmx2g
+      resources:
+        limits: {memory: 1Gi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      env:
+        - name: JAVA_TOOL_OPTIONS
+          value: -Xmx768m
+      resources:
+        limits: {memory: 1Gi}
+```
+
+## When to ignore it
+The image never reads the variable, or its launch script overrides the size.
+"""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from qoslint.rule import (
+    MI,
+    ONE,
+    Container,
+    Problem,
+    Resolved,
+    RuleContext,
+    Severity,
+    Workload,
+    find_runtimes,
+    label_limit,
+    memory_limit,
+    show,
+)
+
+if TYPE_CHECKING:
+    from qoslint.rule.runtimes import RuntimeUse, Size
+
+SEVERITY = Severity.WARNING
+
+
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
+    if not workload.manifest.pod.launches:
+        return
+    reported = set()
+    for container, use in find_runtimes(workload, context.scope):
+        size, limit, key = use.ceiling, memory_limit(workload, container), (container.name, use.runtime.name)
+        # A size that is refused or misread has a finding of its own.
+        if size is None or limit is None or use.mistakes or key in reported or _is_exempt(workload, container, use):
+            continue
+        amount = size.amount(limit.milli)
+        if amount > limit.milli or (amount == limit.milli and not use.runtime.is_soft and not size.may_be_ignored):
+            reported.add(key)
+            yield _problem(workload, container, use, size, limit)
+
+
+def _is_exempt(workload: Workload, container: Container, use: "RuntimeUse") -> bool:
+    if use.runtime.uses_huge_pages and any(name.startswith("hugepages-") for name in container.limits):
+        return True
+    # A limit that is handed on in mebibytes is rounded up, and so may come out a little above itself.
+    if use.runtime.is_soft and use.ceiling is not None and use.ceiling.reference is not None:
+        return True
+    policy = workload.vertical_autoscaler and workload.vertical_autoscaler.policy_for(container.name)
+    return policy is not None and "memory" in policy.resources and policy.controls_limits
+
+
+def _problem(workload: Workload, container: Container, use: "RuntimeUse", size: "Size", limit: Resolved) -> Problem:
+    runtime, amount = use.runtime, size.amount(limit.milli)
+    shown = show("memory", amount if amount % MI == 0 or amount < MI else amount // MI * MI)
+    relation = "above its" if amount > limit.milli else "all of its"
+    outcome = (
+        "it is OOM-killed before the collector works harder" if runtime.is_soft else "it is OOM-killed as that fills"
+    )
+    lower = show("memory", max(limit.milli * 3 // 4 // MI * MI, ONE))
+    is_relative = size.reference is not None or size.value.setting.role == "percentage"
+    higher = "" if is_relative else f", or raise the limit to about {show('memory', -(-amount * 4 // 3 // MI) * MI)}"
+    return Problem(
+        message=f"{container} gives {runtime.name} {shown} {runtime.memory}, {relation} memory limit of "
+        f"{limit}; {outcome}",
+        at=size.labelled(f"{size.written} allows {shown}"),
+        help=f"lower the size to about {lower}{higher}; the process needs memory besides",
+        container=container.name,
+        field=runtime.name,
+        related=(label_limit(workload, limit),),
+        rests_on=(limit,),
+    )
