@@ -46,7 +46,7 @@ class ConfigMap(NamedTuple):
 class Unparsed(NamedTuple):
     """A document that may hold ConfigMaps or claims."""
 
-    text: str
+    source: SourceText
     parse: "Callable[[], Sequence[ConfigMap | ClaimObject]]"
 
 
@@ -86,7 +86,7 @@ class ConfigMaps:
         for index, source in enumerate(self._sources):
             names = [source.ref.name] if isinstance(source, ConfigMap) else []
             if isinstance(source, Unparsed):
-                names = re.findall(r"""name:\s+["']?([a-z0-9.-]+)""", source.text)
+                names = re.findall(r"""name:\s+["']?([a-z0-9.-]+)""", source.source.text)
             for name in set(names):
                 indexes.setdefault(name, []).append(index)
         return indexes
@@ -103,4 +103,4 @@ class ConfigMaps:
 def _text_of(source: VolumeSource) -> str:
     if isinstance(source, ConfigMap):
         return "\n".join(f"{key} {value.text}" for key, value in source.data.items())
-    return source.text if isinstance(source, Unparsed) else ""
+    return source.source.text if isinstance(source, Unparsed) else ""

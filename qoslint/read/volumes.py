@@ -72,7 +72,7 @@ def keep_unparsed(document: Document, path: str, namespace: str) -> Iterator[Unp
     """Keeps a skipped document that may be a ConfigMap or a claim, in case a container or a policy asks for it."""
     if " ConfigMap" in document.text or " PersistentVolumeClaim" in document.text:
         source = SourceText(path=path, text=document.text, line=document.line)
-        yield Unparsed(text=document.text, parse=partial(_parse, source, namespace))
+        yield Unparsed(source=source, parse=partial(_parse, source, namespace))
 
 
 def _parse(source: SourceText, namespace: str) -> list[ConfigMap | ClaimObject]:

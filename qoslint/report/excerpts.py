@@ -44,7 +44,7 @@ class SourceLines:
                 return None
             marked = printable(line[start:end][:_MAX_CHARACTERS])
             return Excerpt(text=f"...{marked}...", start=len("..."), length=max(width(marked), 1))
-        if is_private:
+        if is_private and (span.length or "{{" not in line):  # a template's line has keys, and not their values
             return _excerpt_alone(line, start, end)
         first = start - _LEAD if len(line) > _MAX_CHARACTERS and start > _LEAD else 0
         last = first + _MAX_CHARACTERS
@@ -96,7 +96,7 @@ def _line_and_its_parents(lines: list[str], index: int) -> Iterator[str]:
 def _excerpt_alone(line: str, start: int, end: int) -> Excerpt:
     """Shows one word with its indent and its key, and dots in the place of anything else on the line."""
     key = re.match(r"""[\s-]*(?:["']?[\w.-]+["']?(?::\s+| *= *| +))?["']?""", line[:start])
-    word = re.match(r"(?:\{\{.*?\}\}|[^\s,;])*", line[start:end])
+    word = re.match(r"[^\s,;]*", line[start:end])
     assert key is not None
     assert word is not None
     before = printable(key[0] if key.end() == start else re.sub(r"[^\s:-]+\s*$", "", key[0]) + "...")

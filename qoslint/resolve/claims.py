@@ -23,7 +23,7 @@ def admit_claim_objects(
 ) -> Iterator[ClaimObject]:
     """Parses the claims among the sources, and gives each its refusals or the quotas that it is charged to."""
     for source in sources:
-        is_likely = isinstance(source, Unparsed) and _KIND in source.text
+        is_likely = isinstance(source, Unparsed) and _KIND in source.source.text
         for each in source.parse() if is_likely and isinstance(source, Unparsed) else (source,):
             if isinstance(each, ClaimObject):
                 environment = environment_of(each.declaration)

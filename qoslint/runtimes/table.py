@@ -106,7 +106,7 @@ NODE = Runtime(
         Setting(
             name="--max-old-space-size",
             role="ceiling",
-            grammar=_MEBIBYTES._replace(number=r"\+?[0-9]+", unlimited="0*"),
+            grammar=_MEBIBYTES._replace(number=r"\+?[0-9]+", unlimited="0*|-[0-9]+"),
             joined=f"{_OLD_SPACE}=",
         ),
         Setting(

@@ -35,10 +35,13 @@ class Marker(NamedTuple):
     block: Values | None = None  # the resources that it is in
     offset: int = 0  # in a block of text
     number: int = 0
+    text: str = ""  # the whole value, where the marker is only a part of it
 
     @property
     def value(self) -> str | int:
         """The marker as it is written. It keeps the original's type and unit, since templates compute with them."""
+        if self.text:
+            return self.text
         if self.role is not MarkerRole.VALUE:
             return f"{self.number}Ki"
         if isinstance(scalar(self.values.node), int | float):

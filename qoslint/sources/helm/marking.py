@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 
 from qoslint.model.objects import Declaration, Fault, Suppression
 from qoslint.model.scope import Contents, Trace
@@ -20,6 +21,7 @@ from qoslint.sources.helm.program import SCHEMA_FILE, Alter
 from qoslint.sources.helm.templates import Templates
 from qoslint.sources.helm.tracing import Rendering, Tracer
 from qoslint.sources.helm.values import Values
+from qoslint.sources.helm.word_tracing import WordTracer
 
 _MAX_ADVISED = 3
 
@@ -37,9 +39,10 @@ class Marking:
         self._rendering, self._contents, self._render = rendering, contents, render
         self._landed: set[int] = set()
         self._needs_every_document = False  # and not just those that were read
+        self._words = WordTracer(rendering, self._render_whole)
 
     def trace(self) -> Trace:
-        return Trace(self._tracer.move, tuple(self.comments()))
+        return Trace(cache(self.move), tuple(self.comments()))
 
     @property
     def output_path(self) -> str:
@@ -47,7 +50,7 @@ class Marking:
 
     def move(self, span: Span) -> Span:
         """Traces one span. Unlike `trace`, it renders nothing until a span is in this output."""
-        return self._tracer.move(span) if span.path == self.output_path else span
+        return (self._words.move(span) or self._tracer.move(span)) if span.path == self.output_path else span
 
     def supplied_amounts(self) -> Iterator[tuple[str, Span]]:
         """Yields the key and the place of each amount that is in the supplied values."""
@@ -134,6 +137,14 @@ class Marking:
             sources = self._sources_read
             return [Output([section for section in cut(text).sections if section.source in sources])]
         return []
+
+    def _render_whole(self, markers: list[Marker]) -> Output | None:
+        """Renders every template, since a size may be in a ConfigMap."""
+        data, flags = marker_overrides(markers, self._rendering.sets)
+        try:
+            return cut(self._render(File(as_yaml(data), "markers"), flags, _without_schema))
+        except ChartError:
+            return None
 
     @lazy
     def _sources_read(self) -> set[str]:

@@ -21,6 +21,7 @@ from qoslint.sources.helm.source import ValuesUse
 from qoslint.sources.helm.templates import Templates, idle_workload_templates
 from qoslint.sources.helm.tracing import Rendering
 from qoslint.sources.helm.values import Values, is_enabled, merged_values, shadowed_in
+from qoslint.sources.helm.word_tracing import lines_worth_keeping
 from qoslint.sources.protocol import Rendered
 from qoslint.syntax.tree import content_hash
 
@@ -199,6 +200,7 @@ def _remedy(missing: Dependency) -> str:
 
 def _drop_unread(output: Output, contents: Contents) -> Output:
     """Keeps only the documents that were read. Most of a render is CRDs and ConfigMaps."""
-    read = (output.section_at(declaration.span.line) for declaration in declarations_in(contents))
+    lines = [declaration.span.line for declaration in declarations_in(contents)]
+    read = map(output.section_at, (*lines, *lines_worth_keeping(contents)))
     sources = {section.source for section in read if section}
     return Output([section for section in output.sections if section.source in sources])

@@ -13,9 +13,11 @@ from qoslint.sources.kustomize.generators import find_generated_value
 from qoslint.sources.kustomize.graph import BuildFile, Graph
 from qoslint.sources.kustomize.kustomization import ReferenceKind, child, items, span_of, text_of
 from qoslint.sources.kustomize.markers import QUANTITY_HOLDERS, Markers, Origin
+from qoslint.sources.kustomize.word_tracing import find_word, locate_word
 from qoslint.syntax.documents import Skip, documents
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Node, Route, node_at
+from qoslint.syntax.words import holds_options
 from qoslint.system.files import shown
 
 FLUX_INPUT_KINDS = ("Kustomization", "ConfigMap")
@@ -30,14 +32,20 @@ class _Place(NamedTuple):
 def trace(
     root: BuildFile, builder: Kustomize, stand_ins: dict[str, bytes], output: str, output_path: str, skip: Skip
 ) -> Trace:
-    closure, skip = builder.graph.closure(root), _keeping_flux_inputs(skip, output)
+    closure, skip = builder.graph.closure(root), _keeping_claims(_keeping_flux_inputs(skip, output))
     markers = Markers(closure, builder.graph, skip)
     try:
         marked = builder.build(root, stand_ins | markers.files) if markers.files else ""
     except BuildError:
         marked = ""  # the findings stand, at the kustomization
     tracer = _Tracer(root, builder.graph, markers, _parse_objects(output, skip), _parse_objects(marked, skip))
-    move = cache(tracer.move)
+
+    @cache
+    def move(span: Span) -> Span:
+        word = find_word(output, span) if tracer.may_be_word(span) else None
+        found = word and locate_word(word, word.key and tracer.move(word.key), closure, builder.graph)
+        return found or tracer.move(span)
+
     return Trace(
         lambda span: _with_hops(span, move(span._replace(hops=()))) if span.path == output_path else span,
         tuple(markers.comments),
@@ -51,6 +59,11 @@ def _keeping_flux_inputs(skip: Skip, output: str) -> Skip:
     return lambda kind, text: kind not in FLUX_INPUT_KINDS and skip(kind, text)
 
 
+def _keeping_claims(skip: Skip) -> Skip:
+    """A claim is parsed late, and only for a quota or a LimitRange, but a finding may point at it then."""
+    return lambda kind, text: kind != "PersistentVolumeClaim" and skip(kind, text)
+
+
 class _Tracer:
     def __init__(self, root: BuildFile, graph: Graph, markers: Markers, real: list[Node], marked: list[Node]) -> None:
         self.root, self.graph, self.closure, self.markers, self.real = root, graph, graph.closure(root), markers, real
@@ -58,14 +71,26 @@ class _Tracer:
         self.twins = {_identity(node): node for node in marked}  # each object as the marked files build it
         self.places: dict[int, dict[tuple[int, int], _Place]] = {}
 
-    def move(self, span: Span) -> Span:
+    def may_be_word(self, span: Span) -> bool:
+        """Whether the span may be in an argument, a variable's value, or a ConfigMap that markers do not reach."""
+        whole, place = self._place_of(span)
+        kind = text_of(child(whole, "kind"))
+        return place is None or (kind != "ConfigMap" and holds_options(kind, place.route))
+
+    def _place_of(self, span: Span) -> tuple[Node | None, _Place | None]:
+        """Returns the last parsed object that starts before the span, and what of it starts right there."""
         index = bisect_right(self.starts, span.line) - 1
         if index < 0:
-            return self._fallback()
-        whole = self.real[index]
+            return None, None
         if index not in self.places:
-            self.places[index] = dict(_list_places(whole, ()))
-        place = self.places[index].get((span.line, span.column)) or _Place(("kind",), whole, is_value=False)
+            self.places[index] = dict(_list_places(self.real[index], ()))
+        return self.real[index], self.places[index].get((span.line, span.column))
+
+    def move(self, span: Span) -> Span:
+        whole, place = self._place_of(span)
+        if whole is None:
+            return self._fallback()
+        place = place or _Place(("kind",), whole, is_value=False)
         twin = self.twins.get(_identity(whole))
         if twin is None:
             return self._fallback()

@@ -1,0 +1,82 @@
+"""Leads from a size in a root's output, such as the `-Xmx2g` of a variable, to the file that has it.
+
+Markers cannot do it: a list of arguments has no keys to put them beside, and a generator's files are not YAML.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from qoslint.model.span import Span
+from qoslint.sources.kustomize.graph import Closure, Graph
+from qoslint.sources.kustomize.kustomization import child, text_of
+from qoslint.syntax.documents import documents
+from qoslint.syntax.splitting import split
+from qoslint.syntax.tree import Node, Route, descendants, node_at
+from qoslint.syntax.words import find_places, holds_options, whole_word
+from qoslint.system.files import shown
+
+
+class Word(NamedTuple):
+    text: str
+    before: str  # the flag that it ends, as `-Xmx` is for `2g`
+    clue: str  # what else its line or the one above has: the name of its variable, or of its option
+    key: Span | None  # the nearest key above it in the output, unless it is in a ConfigMap
+    is_whole: bool  # it is the whole value
+
+
+def find_word(output: str, span: Span) -> Word | None:
+    """Returns the word at a span, if that is in an argument, a variable's value or a ConfigMap."""
+    parts = [(text, line) for text, line, _ in split(output, 1) if line <= span.line]
+    text, first = parts[-1] if parts else ("", 1)
+    root = next((document.root for document in documents(text, first_line=first)), None)
+    if root is None or not span.length:
+        return None
+    scalars = [(route, node) for route, node in descendants(root) if isinstance(node.value, str)]
+    earlier = [each for each in scalars if (each[1].key_line, each[1].key_column) <= (span.line, span.column)]
+    kind = text_of(child(root, "kind"))
+    if not earlier or not holds_options(kind, earlier[-1][0]):
+        return None
+    route, node = earlier[-1]
+    if (span.line, span.column) < (node.line, node.column):  # it is on the key
+        return None
+    line = text.split("\n")[span.line - first]
+    word = line[span.column - 1 :][: span.length].strip("'\"")
+    before = re.search(r"[-\w:=]*$", line[: span.column - 1][-100:])
+    key = node_at(root, *route[:-1]) if isinstance(route[-1], int) else node
+    return Word(
+        text=word,
+        before=before[0] if before and word != node.value else "",
+        clue=_clue(root, route, line),
+        key=None if kind == "ConfigMap" or key is None else Span(span.path, key.key_line, key.key_column),
+        is_whole=word == node.value,
+    )
+
+
+def _clue(root: Node, route: Route, line: str) -> str:
+    if route[-1] == "value":
+        return text_of(node_at(root, *route[:-1], "name"))
+    first = re.search(r"[\w.]+", line)
+    return first[0] if first else ""
+
+
+def locate_word(word: Word, key: Span | None, closure: Closure, graph: Graph) -> Span | None:
+    """Finds the word below its key, which was traced to a file. Failing that, the last file that has it wins."""
+    texts = {shown(path): graph.text(path) for path in closure.files}
+    if key is not None and key.path in texts:
+        for span in _find_in(word, key.path, texts[key.path], key.line, key.column):
+            return span.via(exact=key.is_exact)
+    found = []
+    for path, text in texts.items():
+        lines = text.split("\n") if word.text in text else []
+        places = _find_in(word, path, text) if lines else ()
+        found += [each for each in places if word.clue in "".join(lines[max(each.line - 2, 0) : each.line])]
+    return found[-1].via(exact=len(found) == 1) if found else None
+
+
+def _find_in(word: Word, path: str, text: str, line: int = 1, column: int = 1) -> Iterator[Span]:
+    for number, start, written in find_places(whole_word(word.before + word.text), text, line, column):
+        if not written.lstrip().startswith("#"):
+            # The place of a whole value is that of its quotes.
+            quotes = int(word.is_whole and written[start - 2 : start - 1] in ("'", '"'))
+            yield Span(path, number, start + len(word.before) - quotes, len(word.text) + 2 * quotes)
