@@ -95,7 +95,9 @@ def _line_and_its_parents(lines: list[str], index: int) -> Iterator[str]:
 
 def _excerpt_alone(line: str, start: int, end: int) -> Excerpt:
     """Shows one word with its indent and its key, and dots in the place of anything else on the line."""
-    key = re.match(r"""[\s-]*(?:["']?[\w.-]+["']?(?::\s+| *= *| +))?["']?""", line[:start])
+    # A space ends a key only before a bare size, as in `maxmemory 2gb`. Before an option it may end a password.
+    separator = r":\s+| *= *| +" if line[start : start + 1].isdigit() else r":\s+| *= *"
+    key = re.match(rf"""[\s-]*(?:["']?[\w.-]+["']?(?:{separator}))?["']?""", line[:start])
     word = re.match(r"[^\s,;]*", line[start:end])
     assert key is not None
     assert word is not None

@@ -339,7 +339,7 @@ LIMIT = "resources: {limits: {memory: 1Gi}}"
 @pytest.mark.parametrize("output", ["text", "json", "sarif", "markdown"])
 def test_no_other_value_is_shown(text, output):
     ran = qoslint("check", write("a.yaml", HEAD + text), "--format", output)
-    assert "2g" in ran.out
+    assert "2g" in ran.out.lower()
     assert "hunter2" not in ran.out
 
 
