@@ -5,7 +5,8 @@ The pod is created and stays Pending. The scheduler compares the pod's requests,
 overhead, against a node's allocatable, which is less than its capacity.
 
 The rule needs nodes, from `--node`, `--cluster-file` or `--live`. It honours node selectors, required node affinity
-and taints. It is a warning for a DaemonSet that fits only some of its nodes.
+and taints. It is a warning for a DaemonSet that fits only some of its nodes. Pods that an operator makes are judged
+by the size and the placement that their resource states.
 
 ## Fails
 With `--node cpu=4,memory=16Gi`:
@@ -49,6 +50,7 @@ from qoslint.rule import (
     Severity,
     Workload,
     allocatable,
+    booked_workloads,
     counted,
     fits,
     has_pods,
@@ -84,6 +86,15 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
             at=workload.manifest.pod.span.labelled("matches no node"),
             help="check its nodeName, nodeSelector, affinity and tolerations against the nodes' labels and taints",
         )
+
+
+def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
+    """Checks the pods that operators make, which `check_workload` is not called for."""
+    for workload in booked_workloads([scope]) if scope.nodes and scope.operated else ():
+        if workload.is_operated:
+            yield from (
+                each._replace(workload=workload, field=workload.ref.part) for each in check_workload(workload, context)
+            )
 
 
 def _too_large(workload: Workload, small: list[Node], *, everywhere: bool) -> Problem:

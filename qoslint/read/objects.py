@@ -221,5 +221,9 @@ class _ObjectReader(NamedTuple):
         if category is Category.OPERATED:
             from qoslint.read.operators import read_operator_pods
 
-            self.contents.operated += read_operator_pods(self.fields.path, header, declaration, tree)
+            groups = list(read_operator_pods(self.fields.path, header, declaration, tree))
+            self.contents.operated += filter(None, groups)
+            if None in groups:
+                gap, rest = self.contents.unchecked[-1], "; pods whose number or size cannot be read are in no total"
+                self.contents.unchecked[-1] = gap._replace(reason=gap.reason + rest)
         return True

@@ -73,8 +73,8 @@ _SWITCHED_OFF = {
 }
 
 
-def read_operator_pods(path: str, header: Header, declaration: Declaration, tree: Tree) -> Iterator[Manifest]:
-    """Yields a manifest for each group of pods. A group that cannot be read is left out, as a lower bound allows."""
+def read_operator_pods(path: str, header: Header, declaration: Declaration, tree: Tree) -> Iterator[Manifest | None]:
+    """Yields a manifest for each group of pods, or None for a group whose number or size cannot be read."""
     for kind in _KINDS.get(header.ref.kind, ()):
         annotation, off = _SWITCHED_OFF.get(kind.main, ("", ""))
         if annotation in header.annotations and header.annotations[annotation].value == off:
@@ -87,9 +87,12 @@ def read_operator_pods(path: str, header: Header, declaration: Declaration, tree
                 scale = custom_scale(fields, header.ref.kind, counts, group, {}, header.span)
                 pod = _read_pod(fields, header, kind, group)
             except UnrenderedError:
+                yield None
                 continue
             values = (value for each in pod.containers for value in (*each.requests.values(), *each.limits.values()))
-            if mode != "sidecar" and not fields.refusals and all(value.milli >= 0 for value in values):
+            if fields.refusals or any(value.milli < 0 for value in values):
+                yield None
+            elif mode != "sidecar":
                 ref = header.ref._replace(part=kind.part or name)
                 yield Manifest(ref, declaration._replace(ref=ref), pod, scale, builtin=False, is_operated=True)
 

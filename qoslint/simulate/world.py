@@ -9,7 +9,7 @@ from qoslint.model.placement import Node
 from qoslint.model.policy import Policy
 from qoslint.model.result import RunError
 from qoslint.model.scope import Scope
-from qoslint.model.spelling import counted
+from qoslint.model.spelling import counted, listed_briefly
 from qoslint.model.workload import Workload
 
 
@@ -31,6 +31,10 @@ def join(scopes: Sequence[Scope], namespace: str) -> World:
     }
     policies = {policy.ref: policy for scope in scopes for policy in scope.policies if not isinstance(policy, Node)}
     remarks = (*(remark for scope in scopes for remark in scope.remarks), *_redefinition_remarks(everything, workloads))
+    if len(clusters := [str(scope.id) for scope in scopes if scope.id.is_cluster]) > 1:
+        remarks += (
+            f"{listed_briefly(clusters)} are separate clusters, but share the nodes here; name the path of one",
+        )
     kube_minor = min(scope.kube_minor for scope in scopes)
     return World(tuple(workloads.values()), tuple(policies.values()), _nodes(scopes), kube_minor, namespace, remarks)
 

@@ -12,7 +12,7 @@ from tests.conformance.control_plane import ControlPlane, wait_for
 from tests.conformance.samples import live
 from tests.support import qoslint, write
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 PLENTY = {"pods": "1k", "requests.cpu": "1k", "limits.cpu": "1k", "memory": "9Ti", "limits.memory": "9Ti"}
 EXTRAS = {"count/pods": "1k", "requests.ephemeral-storage": "9Ti", "requests.example.com/gpu": "1k"}
 HIGH = {"matchExpressions": [{"scopeName": "PriorityClass", "operator": "In", "values": ["high"]}]}

@@ -8,6 +8,7 @@ from tests.simulate.browser import chromium
 from tests.simulate.objects import controller, large_cluster, node, run
 from tests.support import ROOT, qoslint
 
+pytestmark = pytest.mark.slow
 EXAMPLE = ROOT / "examples" / "cluster"
 
 

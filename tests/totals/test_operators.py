@@ -80,6 +80,16 @@ def test_they_exceed_a_quota():
     assert "may need more" in finding["notes"][0]
 
 
+@pytest.mark.parametrize(("memory", "expected"), [("8Gi", ["error unschedulable"]), ("16Gi", [])])
+def test_they_may_be_too_large_for_every_node(memory, expected):
+    assert found(postgres(), flags=f"--node memory={memory},count=9") == expected
+
+
+def test_pods_that_cannot_be_counted_are_named():
+    assert "are in no total" in explain(postgres(instances="three")).out
+    assert "are in no total" not in explain(postgres()).out
+
+
 def test_their_class_is_still_not_checked():
     document = report(operated("Cluster", {"instances": 3}), quota({"pods": "3"}))
     assert document["findings"] == []

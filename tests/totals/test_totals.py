@@ -173,3 +173,21 @@ def test_totals_are_not_for_one_workload():
     ran = explain(app("web"), flags="--workload web")
     assert ran.code == 2
     assert "either --totals or --workload" in ran.err
+
+
+def test_flux_clusters_are_never_added_up():
+    tool("kustomize")
+    for cluster, name in (("eu", "web"), ("us", "api")):
+        save(f"apps/{cluster}/app.yaml", app(name) | {"metadata": {"name": name, "namespace": "shop"}})
+        for folder, ref, path in (
+            ("/flux-system", "flux-system", f"clusters/{cluster}"),
+            ("", "apps", f"apps/{cluster}"),
+        ):
+            spec = {"path": f"./{path}", "sourceRef": {"kind": "GitRepository", "name": "flux-system"}}
+            step = thing("Kustomization", ref, "kustomize.toolkit.fluxcd.io/v1", spec=spec)
+            save(
+                f"clusters/{cluster}{folder}/sync.yaml", step | {"metadata": {"name": ref, "namespace": "flux-system"}}
+            )
+    assert [each["scopes"] for each in api.explain(totals=True)["totals"]] == [["clusters/eu"], ["clusters/us"]]
+    assert "are separate clusters" in qoslint("simulate", "--node", "memory=8Gi").out
+    assert qoslint("simulate", "clusters/eu", "--node", "memory=8Gi").out.startswith("1 pod on 1 node")
