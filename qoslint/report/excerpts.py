@@ -9,7 +9,7 @@ from qoslint.model.secrets import has_credential, names_credential
 from qoslint.model.span import Span
 from qoslint.report.terminal import printable, width
 
-_MAX_CHARACTERS = 100
+MAX_EXCERPT_CHARACTERS = 100
 _LEAD = 40  # how many characters of a long line are shown before the span
 _CACHED_FILES = 32
 _MAX_LINES_UP = 200  # to look for the keys that a line is under
@@ -42,12 +42,12 @@ class SourceLines:
         if has_credential(line):
             if not span.length or has_credential(line[start:end]):
                 return None
-            marked = printable(line[start:end][:_MAX_CHARACTERS])
+            marked = printable(line[start:end][:MAX_EXCERPT_CHARACTERS])
             return Excerpt(text=f"...{marked}...", start=len("..."), length=max(width(marked), 1))
         if is_private and (span.length or "{{" not in line):  # a template's line has keys, and not their values
             return _excerpt_alone(line, start, end)
-        first = start - _LEAD if len(line) > _MAX_CHARACTERS and start > _LEAD else 0
-        last = first + _MAX_CHARACTERS
+        first = start - _LEAD if len(line) > MAX_EXCERPT_CHARACTERS and start > _LEAD else 0
+        last = first + MAX_EXCERPT_CHARACTERS
         before = printable(f"...{line[first:start]}" if first else line[:start])
         marked = printable(line[start : min(end, last)])
         after = printable(line[min(end, last) : last]) + ("..." if len(line) > last else "")
@@ -102,6 +102,6 @@ def _excerpt_alone(line: str, start: int, end: int) -> Excerpt:
     assert key is not None
     assert word is not None
     before = printable(key[0] if key.end() == start else re.sub(r"[^\s:-]+\s*$", "", key[0]) + "...")
-    marked, rest = printable(word[0][:_MAX_CHARACTERS]), line[start + word.end() :]
+    marked, rest = printable(word[0][:MAX_EXCERPT_CHARACTERS]), line[start + word.end() :]
     after = rest if re.fullmatch(r"""["',]*""", rest) else "..."
     return Excerpt(text=before + marked + after, start=width(before), length=max(width(marked), 1))

@@ -5,6 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 
 from qoslint.model.secrets import has_credential, names_credential
+from qoslint.report.excerpts import MAX_EXCERPT_CHARACTERS
 from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Node, descendants
 
@@ -36,7 +37,7 @@ class ContextLines:
     def around(self, number: int) -> range | None:
         """Returns the lines to show, or None if it cannot show the next line: git would take that for the end."""
         stop = min(number + 2, len(self._lines))
-        if not all(map(self._can_show, range(number, stop))):
+        if not all(self._can_show(each, is_changed=each == number) for each in range(number, stop)):
             return None
         start = number
         while start > max(number - _LINES, 0) and self._is_worth_showing(start - 1):
@@ -45,12 +46,13 @@ class ContextLines:
             stop += 1
         return range(start, stop)
 
-    def _can_show(self, number: int) -> bool:
+    def _can_show(self, number: int, *, is_changed: bool = False) -> bool:
         line = self._lines[number].removesuffix("\n").removesuffix("\r").removeprefix("" if number else "\ufeff")
         if number + 1 in self._secret or not re.sub(r"[\t\xa0]", " ", line).isprintable():
             return False
+        is_in_excerpt = is_changed and len(line) <= MAX_EXCERPT_CHARACTERS  # so the finding shows it anyway
         # `##[` would begin a workflow command in the log of a GitHub job.
-        return bool(_HARMLESS_LINE.fullmatch(line)) and not has_credential(line) and "##[" not in line
+        return bool(is_in_excerpt or _HARMLESS_LINE.fullmatch(line)) and not has_credential(line) and "##[" not in line
 
     def _is_worth_showing(self, number: int) -> bool:
         line = self._lines[number]

@@ -178,6 +178,32 @@ def test_the_lines_around_a_fix(neighbour, is_readable):
     assert "400Mi" in Path("c/values.yaml").read_text()
 
 
+@pytest.mark.parametrize(("options", "is_readable"), [("-Xmx4Gi -Dlog=debug", True), ("-Xmx4Gi -Dtoken=HUNTER", False)])
+def test_the_line_that_a_fix_changes(options, is_readable):
+    write("a.yaml", POD + f"      env:\n        - name: JAVA_TOOL_OPTIONS\n          value: {options}\n")
+    patch = qoslint("check", "a.yaml", "--diff").out
+    assert "HUNTER" not in patch + everything("a.yaml")
+    assert ("+          value: -Xmx4g" in patch) is is_readable
+    assert ("GIT binary patch" in patch) is not is_readable
+
+
+def test_a_flux_variable_from_a_secret():
+    tool("kustomize", "kubectl")
+    git("init")
+    write(
+        "cluster/apps.yaml",
+        SECRET.replace("name: s", "name: s\n  namespace: flux-system")
+        + "  SIZE: 400m\n---\n"
+        + "apiVersion: kustomize.toolkit.fluxcd.io/v1\nkind: Kustomization\n"
+        + "metadata: {name: apps, namespace: flux-system}\n"
+        + "spec:\n  path: ./apps\n  sourceRef: {kind: GitRepository, name: flux-system}\n"
+        + "  postBuild: {substituteFrom: [{kind: Secret, name: s}]}\n",
+    )
+    write("apps/web.yaml", POD + "      resources:\n        limits:\n          memory: ${SIZE}\n")
+    (finding,) = json.loads(qoslint("check", "--format=json").out)["findings"]
+    assert finding["notes"] == ["Flux fills this value in from a Secret"]
+
+
 def is_command(line):
     return line.lstrip().startswith("::") or "##[" in line
 

@@ -115,7 +115,10 @@ class Substitution:
             place = variable.place
             return place.locate(place.span._replace(hops=span.hops).via(f"from the variable {name}", exact=True))
         before = self._span_before(min(start + shift, inside[0].expression.start))
-        return locate(before._replace(hops=span.hops).via(f"Flux's variables make this value {excerpted(text)}"))
+        used = filter(None, (self._variables.values.get(each.expression.name) for each in inside))
+        note = f"Flux's variables make this value {excerpted(text)}"
+        note = "Flux fills this value in from a Secret" if any(each.is_secret for each in used) else note
+        return locate(before._replace(hops=span.hops).via(note))
 
     def _find_expressions(self) -> Iterator[Expression]:
         for document in _DOCUMENT.finditer(self._before) if "$" in self._before else ():
