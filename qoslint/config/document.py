@@ -32,6 +32,7 @@ class ConfigDocument:
     def __init__(self, workspace: Workspace, path: str) -> None:
         self.path = path
         self._root, self._text = _parse(workspace, path)
+        self._line_starts = [0, *(match.end() for match in re.finditer("\n", self._text))]
         self._values = 0
         self.data: dict[str, Any] = self._to_data(self._root, ())
         self._validate()
@@ -45,7 +46,8 @@ class ConfigDocument:
 
     def text_from(self, span: Span, length: int = 20_000) -> str:
         """Returns the file's own text from a place on."""
-        return self._text.split("\n", span.line - 1)[-1][span.column - 1 :][:length]
+        start = self._line_starts[min(span.line, len(self._line_starts)) - 1] + span.column - 1
+        return self._text[start : start + length]
 
     def _to_data(self, node: Node, route: tuple[str, ...]) -> Any:
         self._values += 1
@@ -57,11 +59,19 @@ class ConfigDocument:
             return {name: self._to_data(child, (*route, name)) for name, child in kept.items()}
         if isinstance(node.value, list):
             return [self._to_data(child, (*route, "")) for child in node.value]
+        if route[:1] == ("custom-rules",) and self._has_custom_tag(node):
+            # YAML drops the `!` of `! has(x)`, which would turn the rule into its opposite.
+            place = Span(self.path, node.line, node.column)
+            raise RunError(f"{place}: {'.'.join(route)}: YAML reads a leading ! as a tag; put the value in quotes")
         if _is_number(route) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,15})?", node.value):
             return float(node.value) if "." in node.value else int(node.value)
         if route and route[-1] in _BOOLEAN_KEYS:
             return _BOOLEANS.get(node.value.lower(), node.value)
         return None if is_null(node) else node.value
+
+    def _has_custom_tag(self, node: Node) -> bool:
+        written = self.text_from(Span(self.path, node.line, node.column), length=200)
+        return re.match(r"(?:&\S+\s+)?!(?!!str\s)", written) is not None
 
     def _validate(self) -> None:
         from jsonschema import Draft202012Validator, FormatChecker
@@ -93,6 +103,11 @@ class ConfigDocument:
             first = expected if isinstance(expected, str) else expected[0]
             name = f"each item of {name}" if route and isinstance(route[-1], int) else name
             text = f"{name} must be {_TYPE_NAMES.get(first, 'a number')}"
+        elif error.validator == "required" and isinstance(instance, dict):
+            name = f"this item of {name}" if isinstance(route[-1], int) else name
+            text = f"{name} needs {listed([f'`{key}`' for key in expected if key not in instance])}"
+        elif error.validator in ("minLength", "minItems") and not instance:
+            text = f"{name} cannot be empty"
         elif error.validator == "format":
             text = f"{name}: {excerpted(str(instance))} {error.cause}"
         elif error.validator == "const" and route == ["version"]:

@@ -90,7 +90,45 @@ def test_fields(true):
 def test_every_field_of_the_json_report_can_be_read():
     (workload,) = report(pod())["workloads"]
     assert workload.keys() - RECORDS["workload"].keys() == set()
-    assert workload["containers"][0].keys() - RECORDS["container"].keys() == set()
+    # A values key is found only after the rules have run.
+    assert workload["containers"][0].keys() - RECORDS["container"].keys() == {"values_key"}
+
+
+def test_a_rule_sees_the_workloads_that_the_audit_switches_on():
+    tool("helm")
+    configure("size(workload.enabled_by) == 0", each="workload")
+    write("shop/Chart.yaml", "apiVersion: v2\nname: shop\nversion: 1.0.0\n")
+    write("shop/values.yaml", "extra:\n  enabled: false\nresources: {}\n")
+    template = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: NAME\nspec:\n  containers:\n  - name: a\n    image: a\n"
+    template += "    resources: {{ toYaml .Values.resources | nindent 6 }}\n"
+    write("shop/templates/web.yaml", template.replace("NAME", "web"))
+    switched = "{{ if .Values.extra.enabled }}\n" + template.replace("NAME", "extra") + "{{ end }}\n"
+    write("shop/templates/extra.yaml", switched)
+    findings = json.loads(qoslint("check", "shop", "--audit", "--select=ours", "--format=json").out)["findings"]
+    assert [each["object"]["name"] for each in findings] == ["extra"]
+
+
+@pytest.mark.parametrize(
+    "written", ["!has(container.limits.cpu)", "! has(container.limits.cpu)", "!(workload.qos in [])", "&a ! true"]
+)
+def test_an_unquoted_negation_is_not_dropped(written):
+    write(".qoslint.yaml", f"custom-rules:\n  ours:\n    each: container\n    require: {written}\n    message: m\n")
+    ran = qoslint("check", save("app.yaml", pod()))
+    assert ran.code == 2
+    assert ran.err.startswith("error: .qoslint.yaml:4:14: custom-rules.ours.require: YAML reads a leading ! as a tag")
+
+
+@pytest.mark.parametrize(
+    ("rule", "words"),
+    [
+        ("{each: container}", "custom-rules.ours needs `require` and `message`"),
+        ("{require: '', message: m}", "custom-rules.ours.require cannot be empty"),
+        ("{require: object.spec.paused, message: m}", "unknown name 'object'; a rule can read workload"),
+    ],
+)
+def test_a_rule_that_is_not_complete(rule, words):
+    write(".qoslint.yaml", f"custom-rules:\n  ours: {rule}\n")
+    assert words in qoslint("check", save("app.yaml", pod())).err
 
 
 @pytest.mark.parametrize(

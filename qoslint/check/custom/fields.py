@@ -42,6 +42,10 @@ def _priority_class(workload: Workload) -> str:
     return found.ref.name if found else named.value if named else ""
 
 
+def _enabled_by(workload: Workload) -> list[str]:
+    return list(workload.manifest.audit.enabled_by) if workload.manifest.audit else []
+
+
 def _injector(container: PodContainer) -> str | None:
     return container.injection.injector if container.injection else None
 
@@ -62,6 +66,7 @@ RECORDS: dict[str, dict[str, Field]] = {
         "name": Field(STRING, lambda it, _: it.ref.name),
         "part": Field(STRING, lambda it, _: it.ref.part),
         "scope": Field(STRING, lambda it, _: str(it.scope)),
+        "enabled_by": Field(CelType("list", STRING), lambda it, _: _enabled_by(it)),
         "location": _location(lambda it: it.span),
         "labels": Field(_TEXTS, lambda it, _: _texts(it.manifest.labels, it.manifest.pod.labels)),
         "annotations": Field(_TEXTS, lambda it, _: _texts(it.manifest.annotations, it.manifest.pod.annotations)),

@@ -88,7 +88,8 @@ class TypeChecker:
             return _LITERALS[parts[0].type]
         if node.data == "ident":
             if parts[0] not in variables:
-                hint = "; it needs `each: container`" if parts[0] == "container" else did_you_mean(parts[0], variables)
+                hint = did_you_mean(parts[0], variables) or f"; a rule can read {listed(list(variables))}"
+                hint = "; it needs `each: container`" if parts[0] == "container" else hint
                 raise self._error(tree, f"unknown name {excerpted(str(parts[0]))}{hint}")
             return variables[parts[0]]
         if node.data == "ident_arg":
