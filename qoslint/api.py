@@ -58,6 +58,11 @@ class _CheckOptions(_InputOptions, total=False):
     strict: bool
     since: str | None
     baseline: _Path | None
+    usage: _Path | None
+    prometheus: str | None
+    window: str | None
+    prometheus_ca: _Path | None
+    prometheus_selector: str | None
 
 
 def check(paths: _Paths = (), **options: Unpack[_CheckOptions]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from qoslint.cli.options import (
     paths_argument,
     rule_options,
     take_settings,
+    usage_options,
 )
 from qoslint.cli.output import terminal_pen
 from qoslint.cli.overwriting import named_inputs
@@ -27,6 +28,7 @@ from qoslint.report.formats import FORMATS
 @Section.OUTPUT.option("-v", "--verbose", is_flag=True, help="Also print the findings that are only notes.")
 @gate_options
 @fix_options
+@usage_options
 @rule_options
 @input_options
 @audit_option

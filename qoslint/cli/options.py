@@ -111,6 +111,25 @@ audit_option = Section.CHARTS.option(
     "The hook and --since do this by default, for the charts that changed.",
 )
 
+usage_options = together(
+    Section.USAGE.option(
+        "--usage", type=PATH, metavar="FILE", help="Compare requests with the saved output of `kubectl top pods`."
+    ),
+    Section.USAGE.option(
+        "--prometheus",
+        metavar="URL",
+        help="Compare requests with the usage that this Prometheus has recorded. "
+        "A bearer token is read from QOSLINT_PROMETHEUS_TOKEN.",
+    ),
+    Section.USAGE.option("--window", metavar="TIME", help="Look this far back in Prometheus.  [default: 7d]"),
+    Section.USAGE.option(
+        "--prometheus-ca", type=PATH, metavar="FILE", help="Verify Prometheus's certificate with this CA."
+    ),
+    Section.USAGE.option(
+        "--prometheus-selector", metavar="LABELS", help="Use only the series with these labels, as in cluster=prod."
+    ),
+)
+
 rule_options = together(
     Section.RULES.option(
         "--select", multiple=True, metavar="RULES", help="Use only these rules, separated by commas, or `all`."

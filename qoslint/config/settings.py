@@ -41,6 +41,11 @@ class Options(NamedTuple):
     strict: bool = False
     since: str | None = None
     baseline: str | None = None
+    usage: str | None = None
+    prometheus: str | None = None
+    window: str | None = None
+    prometheus_ca: str | None = None
+    prometheus_selector: str | None = None
 
 
 class LocalCopy(NamedTuple):

@@ -110,6 +110,15 @@ def show(resource: str, milli: int) -> str:
     return str(milli // ONE) if milli % ONE == 0 and abs(milli) < 10**9 else canonical(milli)
 
 
+def approximate(resource: str, milli: int) -> str:
+    """Formats an amount for people, in millicores or MiB unless it is huge, so that amounts compare at a glance."""
+    if resource == "cpu":
+        return f"{(milli + ONE // 2) // ONE} cores" if milli >= 100 * ONE else f"{milli}m" if milli else "0"
+    if milli < MI:
+        return show(resource, milli)
+    return f"{milli / GI:.1f}Gi".replace(".0G", "G") if 100 * GI <= milli < GI**2 else f"{(milli + MI // 2) // MI}Mi"
+
+
 def whole_units(milli: int) -> int:
     """Rounds thousandths up to whole cores or bytes. Mirrors Quantity.Value."""
     return -(-milli // ONE)

@@ -1,9 +1,11 @@
 """Sets of objects: what a file holds, what a cluster has, and what is judged together."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from enum import Enum, auto
+from types import MappingProxyType
 from typing import TYPE_CHECKING, NamedTuple
 
+from qoslint.model.measurement import WorkloadUsage
 from qoslint.model.objects import Declaration, ObjectRef, Shadowed, Suppression
 from qoslint.model.placement import Node
 from qoslint.model.policy import Autoscaler, Policy, VerticalAutoscaler
@@ -182,3 +184,4 @@ class Scope(NamedTuple):
     claims: tuple[ClaimObject, ...] = ()  # read only where a policy limits storage
     config_maps: ConfigMaps = ConfigMaps()
     is_whole: bool = False  # it is deployed as one, and every workload in it was read
+    usage: Mapping[ObjectRef, WorkloadUsage] = MappingProxyType({})  # with --usage or --prometheus

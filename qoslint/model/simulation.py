@@ -6,22 +6,13 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
-from qoslint.model.quantity import GI, MI, ONE, Amounts, show
+from qoslint.model.quantity import Amounts
 from qoslint.model.scope import Gap
 from qoslint.model.span import Span
 from qoslint.model.workload import QoS
 
 MEASURED = ("cpu", "memory")
 MAX_FACTOR = 100  # of a load, or of a value in a sweep
-
-
-def approximate(resource: str, milli: int) -> str:
-    """Formats an amount for people, in millicores or MiB unless it is huge, so that amounts compare at a glance."""
-    if resource == "cpu":
-        return f"{(milli + ONE // 2) // ONE} cores" if milli >= 100 * ONE else f"{milli}m" if milli else "0"
-    if milli < MI:
-        return show(resource, milli)
-    return f"{milli / GI:.1f}Gi".replace(".0G", "G") if 100 * GI <= milli < GI**2 else f"{(milli + MI // 2) // MI}Mi"
 
 
 def decimal(value: Fraction) -> int | float:

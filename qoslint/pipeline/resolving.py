@@ -37,7 +37,11 @@ def resolve_run(run: Run) -> list[ResolvedPart]:
 
 
 def resolve_plans(run: Run, plans: Iterable[Plan]) -> list[ResolvedPart]:
-    return [each for plan in plans for each in _resolve_plan(run, plan)]
+    resolved = [each for plan in plans for each in _resolve_plan(run, plan)]
+    if run.usage is None:
+        return resolved
+    scopes = run.usage.attach([each.scope for each in resolved])
+    return [each._replace(scope=scope) for each, scope in zip(resolved, scopes, strict=True)]
 
 
 def _resolve_plan(run: Run, plan: Plan) -> Iterator[ResolvedPart]:

@@ -32,6 +32,8 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
         unchecked = _fail_for_finding_nothing(unchecked, [path for each in settings.targets for path in each.paths])
     unchecked += unmatched_expectations(run, resolved)
     unchecked += (gap for audit in audits for gap in audit.part.contents.unchecked)
+    if run.usage is not None:
+        unchecked += run.usage.list_gaps(each.scope for each in resolved)
     remarks = [remark for resolved_part in resolved for remark in resolved_part.scope.remarks]
     remarks += (remark for audit in audits for remark in audit.part.remarks)
     # Reasons and remarks quote addresses from charts and kustomizations, and end up in pull requests.

@@ -16,6 +16,9 @@ if TYPE_CHECKING:
     from qoslint.cluster.live.cluster import LiveCluster
     from qoslint.pipeline.hook.commit import Commit
     from qoslint.pipeline.since.base import Base
+    from qoslint.usage.scopes import UsageSource
+
+_USAGE_OPTIONS = ("usage", "prometheus", "window", "prometheus_ca", "prometheus_selector")
 
 
 class Run(NamedTuple):
@@ -28,6 +31,7 @@ class Run(NamedTuple):
     live_cluster: "Callable[[], LiveCluster | None]"  # connects when it is first called
     commit: "Commit | None" = None  # for a hook
     base: "Base | None" = None  # for --since
+    usage: "UsageSource | None" = None  # for --usage and --prometheus
 
 
 @contextmanager
@@ -40,6 +44,10 @@ def start_run(settings: Settings, changed: Sequence[str] | None = None, *, sched
         memo=RenderMemo(),
         live_cluster=cache(partial(connect_if_asked, settings.options)),
     )
+    if any(getattr(settings.options, name) is not None for name in _USAGE_OPTIONS):
+        from qoslint.usage.scopes import UsageSource
+
+        run = run._replace(usage=UsageSource(settings.options))
     with ExitStack() as cleanup:
         if changed is not None:
             from qoslint.pipeline.hook.commit import Commit

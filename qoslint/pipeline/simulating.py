@@ -19,9 +19,7 @@ from qoslint.usage import read_usage
 
 def simulation(settings: Settings, question: Question, usage_path: str | None = None) -> Simulation:
     options = settings.options
-    if usage_path == "-" and "-" in options.paths:
-        raise RunError("standard input cannot hold both the manifests and the usage")
-    usage = None if usage_path is None else read_usage(usage_path)
+    usage = None if usage_path is None else read_usage(usage_path, beside=options.paths)
     with start_run(settings, scheduling=True) as run:
         resolved = resolve_run(run)
         unchecked = list(list_refusals_as_gaps(summarize(run, resolved, located=False), resolved).unchecked)

@@ -13,6 +13,7 @@ from qoslint.kube.totals import ceiling
 from qoslint.model.audit import SizingFault, SizingFaultKind, helm_command
 from qoslint.model.booking import Booking
 from qoslint.model.finding import Edit, Fix, Problem, Severity
+from qoslint.model.measurement import Evidence
 from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef, Refusal, Shadowed
 from qoslint.model.placement import Node
 from qoslint.model.policy import Autoscaler, LimitRange, PriorityClass, Quota, Utilization, VerticalAutoscaler
@@ -40,3 +41,4 @@ from qoslint.rule.problems import (
     values_of,
 )
 from qoslint.rule.runtimes import find_runtimes, label_limit, memory_limit
+from qoslint.rule.sizing import SIZING_OPTIONS, UsageComparison, compare_usage, has_usage, resize_problem

@@ -7,7 +7,7 @@ from functools import cache
 
 from qoslint.kube.oom import ASSUMED_NODE_MEMORY, oom_scores
 from qoslint.model.placement import Node
-from qoslint.model.quantity import ONE
+from qoslint.model.quantity import ONE, approximate
 from qoslint.model.simulation import (
     MEASURED,
     LoadOutcome,
@@ -18,7 +18,6 @@ from qoslint.model.simulation import (
     PodOutcome,
     State,
     add_meters,
-    approximate,
 )
 from qoslint.simulate import pressure
 from qoslint.simulate.demand import Demand, Want, demand_of

@@ -4,7 +4,8 @@ from bisect import bisect_left
 from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
-from qoslint.model.simulation import MAX_FACTOR, approximate
+from qoslint.model.quantity import approximate
+from qoslint.model.simulation import MAX_FACTOR
 from qoslint.simulate.demand import Demand, running_containers
 from qoslint.simulate.scaling import Scaler, scaler
 from qoslint.simulate.templates import Pod, PodTemplate

@@ -1,6 +1,7 @@
-"""Reads what pods use: the output of `kubectl top pods`, a YAML file by workload, or the metrics API."""
+"""Reads what pods use: the output of `kubectl top pods`, a YAML file by workload, the metrics API, or Prometheus."""
 
 import re
+from collections.abc import Collection
 
 from qoslint.model.result import RunError
 from qoslint.model.simulation import Usage
@@ -17,7 +18,10 @@ _HEADER = r"(?m)^[^#\n]*CPU\(cores\)"
 _YAML = r"""(?m)\A\s*\{|^[ \t]*(?:["']?(?:version|workloads)["']?[ \t]*:|[\w./-]+:[ \t]*(?:\{|$))"""
 
 
-def read_usage(path: str) -> Usage:
+def read_usage(path: str, *, beside: Collection[str] = ()) -> Usage:
+    """`beside` are the paths of the manifests."""
+    if path == "-" and "-" in beside:
+        raise RunError("standard input cannot hold both the manifests and the usage")
     path = STDIN if path == "-" else shown(path)
     try:
         return parse_usage(Workspace().read(path, MAX_USAGE_BYTES), path)

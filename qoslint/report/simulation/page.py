@@ -7,17 +7,8 @@ from collections.abc import Iterator
 from importlib.resources import files
 from string import Template
 
-from qoslint.model.quantity import MI
-from qoslint.model.simulation import (
-    MEASURED,
-    LoadOutcome,
-    Meter,
-    NodeOutcome,
-    PodOutcome,
-    Simulation,
-    State,
-    approximate,
-)
+from qoslint.model.quantity import MI, approximate
+from qoslint.model.simulation import MEASURED, LoadOutcome, Meter, NodeOutcome, PodOutcome, Simulation, State
 from qoslint.report.document import Json
 from qoslint.report.simulation import words
 

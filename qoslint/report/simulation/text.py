@@ -3,8 +3,9 @@
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 
+from qoslint.model.quantity import approximate
 from qoslint.model.result import Result
-from qoslint.model.simulation import LoadOutcome, Meter, NodeOutcome, PodOutcome, Simulation, approximate
+from qoslint.model.simulation import LoadOutcome, Meter, NodeOutcome, PodOutcome, Simulation
 from qoslint.model.spelling import counted
 from qoslint.report import bars, summary, text
 from qoslint.report.simulation import words

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from fractions import Fraction
 from math import inf
 
+from qoslint.model.quantity import approximate
 from qoslint.model.scope import Gap
 from qoslint.model.simulation import (
     MAX_FACTOR,
@@ -14,7 +15,6 @@ from qoslint.model.simulation import (
     Simulation,
     State,
     add_meters,
-    approximate,
     decimal,
 )
 from qoslint.model.spelling import counted, listed

@@ -1,0 +1,83 @@
+"""Gives each scope the usage of its workloads, for `check --usage` and `--prometheus`, and says what lacks some."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+
+from qoslint.config.settings import Options
+from qoslint.kube.booking import has_pods
+from qoslint.model.measurement import WorkloadUsage
+from qoslint.model.objects import ObjectRef
+from qoslint.model.result import RunError
+from qoslint.model.scope import Gap, Scope
+from qoslint.model.spelling import listed
+from qoslint.model.workload import Workload
+from qoslint.rule.problems import running_containers
+from qoslint.usage import read_usage
+from qoslint.usage.measuring import Measured, measure_from_file, measure_from_prometheus
+
+
+class UsageSource:
+    def __init__(self, options: Options) -> None:
+        """Reads the usage file, or checks the options for Prometheus, before anything slow starts."""
+        self._measure: Callable[[Sequence[Workload]], Measured]
+        if options.usage is not None and options.prometheus is not None:
+            raise RunError("give either --usage or --prometheus")
+        if options.prometheus is not None:
+            from qoslint.usage.prometheus import Prometheus
+
+            prometheus = Prometheus(options.prometheus, options)
+            self._name, self._measure = prometheus.address, partial(measure_from_prometheus, prometheus)
+            return
+        if options.usage is None or options.window or options.prometheus_ca or options.prometheus_selector:
+            raise RunError("--window, --prometheus-ca and --prometheus-selector need --prometheus")
+        usage = read_usage(options.usage, beside=options.paths)
+        self._name, self._measure = usage.source, partial(measure_from_file, usage)
+
+    def attach(self, scopes: Sequence[Scope]) -> list[Scope]:
+        """Returns the scopes with their `usage` filled in."""
+        definitions: dict[ObjectRef, list[Workload]] = defaultdict(list)
+        for scope in scopes:
+            for workload in filter(_is_running, scope.workloads):
+                definitions[workload.ref].append(workload)
+        measured = self._measure([each[0] for each in definitions.values()])
+        usage = {ref: _usable_part(measured.get(ref), same) for ref, same in definitions.items()}
+        return [
+            scope._replace(usage={each.ref: usage[each.ref] for each in filter(_is_running, scope.workloads)})
+            for scope in scopes
+        ]
+
+    def list_gaps(self, scopes: Iterable[Scope]) -> Iterator[Gap]:
+        """Yields one gap for each reason, which names the workloads that it holds for."""
+        names: dict[str, dict[str, None]] = defaultdict(dict)
+        for scope in scopes:
+            for workload in filter(_is_running, scope.workloads):
+                for reason in scope.usage[workload.ref].shortcomings:
+                    names[reason][str(workload.ref)] = None
+        for reason, workloads in names.items():
+            yield Gap(path=self._name, reason=f"{reason}: {listed(workloads)}")
+
+
+def _is_running(workload: Workload) -> bool:
+    return workload.counted and has_pods(workload)
+
+
+def _usable_part(usage: WorkloadUsage | None, definitions: Sequence[Workload]) -> WorkloadUsage:
+    """Drops the figures that would mislead, and adds the reason for each container that has none."""
+    workload = definitions[0]
+    if usage is None and not workload.manifest.names_namespace:
+        reason = f"no usage was found in the namespace {workload.ref.namespace}, which -n can change"
+    elif usage is None:
+        reason = "no usage was found"
+    elif len(definitions) > 1:
+        scopes = listed(str(each.scope) or "the plain files" for each in definitions)
+        reason = f"{scopes} define the same workloads, so check only the one that was measured"
+    elif workload.pod.resources is not None:
+        reason = "pod-level resources are not compared with usage"
+    elif "" in usage.containers:
+        reason = "usage is needed for each container, as from `kubectl top pods --containers`"
+    else:
+        own = (each for each in running_containers(workload) if not each.injection)
+        missing = [f"no usage was found for {each}" for each in own if each.name not in usage.containers]
+        return usage._replace(shortcomings=(*usage.shortcomings, *missing))
+    return WorkloadUsage(containers={}, shortcomings=(reason,))

@@ -1,0 +1,105 @@
+"""A container requests far more than it uses.
+
+## Why it matters
+What a pod requests is kept from every other pod, used or not. It counts against quotas, and makes the cluster add
+nodes that then stand idle.
+
+The rule needs `--usage` or `--prometheus`. It fires when the request is over 2 times the usage (the option
+`max-ratio`) and at least `min-cpu` or `min-memory` above the size that it suggests. That size is the usage plus
+`headroom` percent, rounded up. The rule is silent about a container that has too little history or was OOM-killed, and
+its fix never lowers memory from a single sample.
+
+## Fails
+With `--usage usage.yaml`:
+
+```yaml
+# usage.yaml
+workloads:
+  web: {cpu: 200m, memory: 400Mi}
+```
+
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: "2", memory: 480Mi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 240m, memory: 480Mi}
+```
+
+## When to ignore it
+The room is for a peak that the window did not hold, such as a failover or the end of the month. Or the container
+requests whole cores in order to have them to itself.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    MI,
+    SIZING_OPTIONS,
+    Evidence,
+    Option,
+    Problem,
+    RuleContext,
+    Severity,
+    UsageComparison,
+    Workload,
+    compare_usage,
+    has_usage,
+    resize_problem,
+)
+
+SEVERITY = Severity.WARNING
+OPTIONS = {
+    "max-ratio": Option(
+        kind="number",
+        value=2,
+        description="The most that a request may be, as a multiple of the usage.",
+        constraints={"minimum": 1},
+    ),
+    **SIZING_OPTIONS,
+}
+
+# What limit-overcommit allows by default.
+_LIMIT_RATIO, _HARMLESS_GAP = 4, 256 * MI
+_SINGLE_SAMPLE = "one sample may miss the peak, so --fix leaves memory alone; confirm the size with --prometheus"
+
+applies = has_usage
+
+
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
+    for each in compare_usage(workload, context.scope, context.options):
+        spare = each.booked - each.size
+        is_far_above = each.booked > each.used.milli * context.options["max-ratio"]
+        if is_far_above and spare >= max(each.least_difference, 1) and each.used.evidence is not Evidence.LOWER_BOUND:
+            message = f"{each.mismatch_text}; the rest stands idle"
+            problem = resize_problem(each, message, request=each.size, limit=_lower_limit(each))
+            if each.resource == "memory" and each.used.evidence is Evidence.SAMPLE:
+                problem = problem._replace(fix=None, notes=(*problem.notes, _SINGLE_SAMPLE))
+            yield problem
+
+
+def _lower_limit(each: UsageComparison) -> int | None:
+    """Returns the new limit, if the old one cannot stay beside the smaller request."""
+    if each.limit_follows_request:
+        return each.size
+    if each.resource != "memory" or each.limit is None or not each.limit.is_own:
+        return None
+    most = max(each.size * _LIMIT_RATIO, each.size + _HARMLESS_GAP)
+    return most if each.limit.milli > most else None

@@ -1,0 +1,101 @@
+"""A container uses far more than it requests, or is near its memory limit.
+
+## Why it matters
+The scheduler counts requests only, so it fills the node past what it can bear. Such a container is the first to be
+evicted when memory runs short, and it is slowed when CPU does. At its memory limit it is OOM-killed.
+
+The rule needs `--usage` or `--prometheus`. It fires when usage is over 1.5 times the request (the option
+`max-ratio`) and at least `min-cpu` or `min-memory` above it, or when memory reaches 90% of its limit. The size that it
+suggests is the usage plus `headroom` percent, rounded up.
+
+## Fails
+With `--usage usage.yaml`:
+
+```yaml
+# usage.yaml
+workloads:
+  web: {cpu: 200m, memory: 400Mi}
+```
+
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 250m, memory: 128Mi}
+```
+
+## Passes
+```yaml
+apiVersion: v1
+kind: Pod
+metadata: {name: web}
+spec:
+  containers:
+    - name: web
+      image: web
+      resources:
+        requests: {cpu: 250m, memory: 480Mi}
+```
+
+## When to ignore it
+The container is meant to run on spare CPU, or it fills whatever memory it has with a file cache that it can give back.
+"""
+
+from collections.abc import Iterator
+
+from qoslint.rule import (
+    SIZING_OPTIONS,
+    Option,
+    Problem,
+    RuleContext,
+    Severity,
+    UsageComparison,
+    Workload,
+    compare_usage,
+    has_usage,
+    resize_problem,
+)
+
+SEVERITY = Severity.WARNING
+OPTIONS = {
+    "max-ratio": Option(
+        kind="number",
+        value=1.5,
+        description="The most that usage may be, as a multiple of the request.",
+        constraints={"minimum": 1},
+    ),
+    **SIZING_OPTIONS,
+}
+
+_NEAR_LIMIT_PERCENT = 90
+_HARM = {"cpu": "it is slowed when the node is busy", "memory": "it is evicted early when memory is short"}
+
+applies = has_usage
+
+
+def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
+    for each in compare_usage(workload, context.scope, context.options):
+        used, limit = each.used.milli, each.limit
+        is_far_below = used > each.booked * context.options["max-ratio"] and used - each.booked >= each.least_difference
+        is_near_limit = (
+            each.resource == "memory" and limit is not None and used * 100 >= limit.milli * _NEAR_LIMIT_PERCENT
+        )
+        if is_far_below or is_near_limit:
+            yield resize_problem(
+                each,
+                _message(each, is_near_limit=is_near_limit),
+                request=each.size if is_far_below or each.limit_follows_request else None,
+                limit=each.size if limit and limit.milli < each.size else None,
+            )
+
+
+def _message(each: UsageComparison, *, is_near_limit: bool) -> str:
+    if is_near_limit:
+        nearness = f"{each.container} has a memory limit of {each.limit}, and used {each.usage_text}"
+        return f"{nearness}; at the limit it is OOM-killed"
+    return f"{each.mismatch_text}; {_HARM[each.resource]}"

@@ -1,0 +1,227 @@
+"""`check --usage`: which rows count, which differences are findings, and what the fix writes."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.gate.repositories import commit, git
+from tests.support import ROOT, qoslint, tool, write
+from tests.usage.workloads import advice, reasons, save, workload
+
+pytestmark = pytest.mark.usefixtures("here")
+POD = "web-7d9f8b6c5d-x2k4p"
+SMALL = "{requests: {cpu: 100m, memory: 128Mi}}"
+SIDECAR = f"        - {{name: proxy, image: proxy, resources: {SMALL}}}\n"
+HEADER = "NAMESPACE POD NAME CPU(cores) MEMORY(bytes)\n"
+
+
+def check(rows, *arguments):
+    write("usage.txt", rows)
+    return qoslint("check", "--format", "json", "--usage", "usage.txt", *arguments)
+
+
+def uses(cpu, memory, pod=POD, namespace="shop"):
+    return f"{HEADER}{namespace} {pod} app {cpu} {memory}\n"
+
+
+def fix(rows, *arguments):
+    return check(rows, "--fix", "--unsafe-fixes", *arguments)
+
+
+@pytest.mark.parametrize(
+    ("requests", "cpu", "memory", "rules"),
+    [
+        ("{cpu: 200m, memory: 1000Mi}", "300m", "1500Mi", []),
+        ("{cpu: 200m, memory: 1000Mi}", "301m", "1000Mi", ["request-below-usage"]),
+        ("{cpu: 200m, memory: 1000Mi}", "200m", "1501Mi", ["request-below-usage"]),
+        ("{cpu: 10m, memory: 16Mi}", "109m", "143Mi", []),
+        ("{cpu: 1, memory: 1000Mi}", "500m", "500Mi", []),
+        ("{cpu: 1, memory: 1000Mi}", "499m", "499Mi", ["request-above-usage"] * 2),
+        ("{cpu: 100m, memory: 128Mi}", "0m", "1Mi", []),
+    ],
+)
+def test_small_differences_are_not_findings(requests, cpu, memory, rules):
+    save(workload("web", f"{{requests: {requests}}}"))
+    ran = check(uses(cpu, memory))
+    assert ran.rules == rules
+    assert reasons(ran) == []
+
+
+@pytest.mark.parametrize(
+    ("before", "cpu", "memory", "after"),
+    [
+        # Only the request, while the limit has room.
+        ("{requests: {cpu: 100m}, limits: {cpu: 2}}", "500m", "1Mi", "{requests: {cpu: 600m}, limits: {cpu: 2}}"),
+        ("{requests: {cpu: 100m}, limits: {cpu: 1}}", "990m", "1Mi", "{requests: {cpu: 1200m}, limits: {cpu: 1200m}}"),
+        ("{requests: {cpu: 2}, limits: {cpu: 2}}", "100m", "1Mi", "{requests: {cpu: 120m}, limits: {cpu: 2}}"),
+        ("{requests: {cpu: '4'}}", "1660m", "1Mi", "{requests: {cpu: '2'}}"),
+        # Near the memory limit, with a request that is close enough.
+        (
+            "{requests: {memory: 400Mi}, limits: {memory: 500Mi}}",
+            "0",
+            "450Mi",
+            "{requests: {memory: 400Mi}, limits: {memory: 544Mi}}",
+        ),
+        # Guaranteed, in three spellings.
+        (
+            "{requests: {cpu: 2, memory: 1Gi}, limits: {cpu: 2000m, memory: 1Gi}}",
+            "100m",
+            "1000Mi",
+            "{requests: {cpu: 120m, memory: 1280Mi}, limits: {cpu: 120m, memory: 1280Mi}}",
+        ),
+        ("{limits: {cpu: 2, memory: 1Gi}}", "100m", "1000Mi", "{limits: {cpu: 120m, memory: 1280Mi}}"),
+        (
+            "{limits: &size {cpu: 2, memory: 1Gi}, requests: *size}",
+            "100m",
+            "1000Mi",
+            "{limits: &size {cpu: 120m, memory: 1280Mi}, requests: *size}",
+        ),
+    ],
+)
+def test_the_fix_writes_the_size_and_then_nothing_is_found(before, cpu, memory, after):
+    path = save(workload("web", before))
+    assert advice(fix(uses(cpu, memory))) == {}
+    assert path.read_text() == workload("web", after)
+
+
+@pytest.mark.parametrize(
+    ("resources", "cpu", "memory", "help_text"),
+    [
+        ("{requests: {memory: 8Gi}}", "0", "200Mi", "set requests.memory to 240Mi; that frees 7952Mi"),
+        ("{requests: {memory: 64Mi}}", "500m", "64Mi", "set requests.cpu to 600m; that adds 600m"),
+        ("{limits: {cpu: 2}}", "100m", "1Mi", "set requests.cpu to 120m; that frees 1880m"),
+    ],
+    ids=["memory from one sample", "no request to edit", "the limit is the only line"],
+)
+def test_these_get_a_size_but_no_fix(resources, cpu, memory, help_text):
+    path = save(workload("web", resources))
+    assert list(advice(fix(uses(cpu, memory))).values()) == [help_text]
+    assert path.read_text() == workload("web", resources)
+
+
+def test_the_fix_needs_unsafe_fixes():
+    path = save(workload("web", SMALL))
+    check(uses("500m", "128Mi"), "--fix")
+    assert path.read_text() == workload("web", SMALL)
+
+
+def test_a_limit_ranges_default_is_not_edited():
+    defaults = {"limits": [{"type": "Container", "default": {"cpu": "2", "memory": "1Gi"}}]}
+    policy = {
+        "apiVersion": "v1",
+        "kind": "LimitRange",
+        "metadata": {"name": "d", "namespace": "shop"},
+        "spec": defaults,
+    }
+    path = save(workload("web", "{}"), json.dumps(policy))
+    before = path.read_text()
+    assert advice(fix(uses("100m", "600Mi"))) == {
+        ("web", "cpu"): "set requests.cpu and limits.cpu to 120m; that frees 1880m"
+    }
+    assert path.read_text() == before
+
+
+def test_an_autoscaler_that_divides_by_the_request_is_named():
+    target = "{apiVersion: apps/v1, kind: Deployment, name: web}"
+    autoscaler = "apiVersion: autoscaling/v1\nkind: HorizontalPodAutoscaler\nmetadata: {name: web, namespace: shop}\n"
+    save(workload("web", SMALL), f"{autoscaler}spec: {{scaleTargetRef: {target}, maxReplicas: 5}}\n")
+    cpu, memory = check(uses("500m", "500Mi")).json["findings"]
+    assert "HorizontalPodAutoscaler shop/web divides usage by this request" in cpu["notes"][0]
+    assert memory["notes"] == []
+
+
+def test_the_config_changes_the_thresholds_and_the_headroom():
+    write(".qoslint.yaml", "rules: {request-below-usage: {max-ratio: 1, min-cpu: 10m, headroom: 100}}")
+    save(workload("web", SMALL))
+    assert advice(check(uses("120m", "128Mi"))) == {("web", "cpu"): "set requests.cpu to 240m; that adds 140m"}
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        f"{HEADER}shop {POD} app 10m 99Mi\nshop web-5b8d7f6c44-b7k4q app 500m 9Mi\nother {POD} app 9 9Gi\n",
+        f"NAME CPU(cores) MEMORY(bytes)\n{POD} 500m 99Mi\nweb-api-7d9f8b6c5d-x2k4p 9 9Gi\n",
+        f"shop {POD} 500m 99Mi\n",
+        f"{POD} app 500m 99Mi\n",
+        "workloads: {web: {cpu: 9}, shop/web: {cpu: 500m}}",
+        "workloads: {web: {containers: {app: {cpu: 500m}}}}",
+    ],
+)
+def test_every_form_of_usage_file_gives_the_busiest_pod(rows):
+    save(workload("web", SMALL))
+    assert advice(check(rows)) == {("web", "cpu"): "set requests.cpu to 600m; that adds 500m"}
+
+
+@pytest.mark.parametrize(
+    ("documents", "rows", "reason"),
+    [
+        ([workload("web", SMALL)], uses("9", "9Gi", "web-0"), "no usage was found: Deployment shop/web"),
+        ([workload("web", SMALL, more=SIDECAR)], uses("1m", "1Mi"), "no usage was found for container 'proxy'"),
+        ([workload("web", SMALL, more=SIDECAR)], f"{POD} 9000m 9Gi", "usage is needed for each container"),
+        ([workload("web", SMALL), workload("web", SMALL, namespace="b")], f"{POD} 9000m 9Gi", "no usage was found"),
+        (
+            [workload("web", "{}", more="      resources: {requests: {cpu: 9, memory: 9Gi}}\n")],
+            uses("9", "9Gi"),
+            "pod-level resources are not compared",
+        ),
+    ],
+)
+def test_what_cannot_be_compared_is_listed(documents, rows, reason):
+    save(*documents)
+    ran = check(rows, "--strict")
+    assert advice(ran) == {}
+    assert reasons(ran)[0].startswith(reason)
+    assert ran.code == 2
+
+
+def test_a_workload_that_names_no_namespace_points_at_the_flag():
+    save(workload("web", SMALL).replace(", namespace: shop", ""))
+    (reason,) = reasons(check(uses("500m", "128Mi")))
+    assert reason == "no usage was found in the namespace default, which -n can change: Deployment default/web"
+    assert list(advice(check(uses("500m", "128Mi"), "-n", "shop"))) == [("web", "cpu")]
+
+
+def test_a_workload_with_no_pods_needs_no_usage():
+    save(workload("web", SMALL, replicas=0))
+    assert reasons(check(uses("9", "9Gi", "other-0"))) == []
+
+
+def test_one_clusters_usage_is_not_held_against_two_overlays():
+    tool("kustomize", "kubectl")
+    save(workload("web", SMALL), path="base/web.yaml")
+    write("base/kustomization.yaml", "resources: [web.yaml]")
+    for name in ("prod", "staging"):
+        write(f"{name}/kustomization.yaml", "resources: [../base]")
+    ran = check(uses("500m", "128Mi"))
+    assert advice(ran) == {}
+    assert "prod and staging define the same workloads" in reasons(ran)[0]
+    assert list(advice(check(uses("500m", "128Mi"), "prod"))) == [("web", "cpu")]
+
+
+def test_the_fix_goes_into_the_values_file():
+    tool("helm")
+    shutil.copytree(ROOT / "examples" / "chart", "chart")
+    values = Path("chart/values-production.yaml")
+    before = values.read_text()
+    rows = "workloads: {shop-server: {containers: {server: {cpu: 100m, memory: 800Mi}}}}"
+    ran = fix(rows, "chart", "--values", values, "--release-name", "shop")
+    assert advice(ran) == {}
+    assert values.read_text() == before.replace("cpu: 500m", "cpu: 120m", 1).replace("512Mi", "960Mi")
+
+
+def test_the_gate_reports_a_request_that_a_change_takes_below_usage():
+    git("init", "--quiet")
+    save(workload("web", "{requests: {cpu: 500m, memory: 8Gi}}"))
+    commit()
+    save(workload("web", "{requests: {cpu: 100m, memory: 8Gi}}"), workload("new", SMALL))
+    ran = check(uses("500m", "128Mi"), "--since", "HEAD")
+    assert list(advice(ran)) == [("web", "cpu")]
+    assert ran.code == 0
+
+
+def test_a_suppression_is_not_called_unused_in_a_run_without_usage():
+    save(workload("web", f"{SMALL}  # qoslint: ignore[request-below-usage]"))
+    assert check(uses("500m", "128Mi")).rules == []
+    assert qoslint("check", "--format", "json").rules == []

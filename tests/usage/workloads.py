@@ -1,0 +1,38 @@
+"""Workloads to measure, and what a report says about them."""
+
+from tests.support import write
+
+
+def workload(name, resources, kind="Deployment", namespace="shop", replicas=1, more=""):
+    return f"""\
+apiVersion: apps/v1
+kind: {kind}
+metadata: {{name: {name}, namespace: {namespace}}}
+spec:
+  replicas: {replicas}
+  selector: {{matchLabels: {{app: {name}}}}}
+  template:
+    metadata: {{labels: {{app: {name}}}}}
+    spec:
+      containers:
+        - name: app
+          image: app
+          resources: {resources}
+{more}"""
+
+
+def save(*documents, path="app.yaml"):
+    return write(path, "---\n".join(documents))
+
+
+def advice(ran):
+    """The help of each finding on usage, by workload and resource."""
+    return {
+        (finding["object"]["name"], "cpu" if " cpu " in finding["message"] else "memory"): finding["help"]
+        for finding in ran.json["findings"]
+        if finding["rule"].endswith("-usage")
+    }
+
+
+def reasons(ran):
+    return [gap["reason"] for gap in ran.json["unchecked"]]
