@@ -86,8 +86,6 @@ def _summarize_history(
         figures["memory"] = Measurement(milli=max(kills), evidence=evidence, method="when it was OOM-killed")
     elif peak is not None:
         figures["memory"] = Measurement(milli=peak, evidence=evidence, method=f"at its peak over {window}")
-    if not points or "memory" not in figures:
-        shortcomings.append(f"Prometheus has no {'memory' if points else 'CPU'} usage")
     if not history.records_kills and evidence is Evidence.HISTORY:
         shortcomings.append("without the series of kube-state-metrics, an OOM kill may have been missed")
     return figures, shortcomings

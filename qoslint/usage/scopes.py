@@ -10,6 +10,7 @@ from qoslint.model.measurement import WorkloadUsage
 from qoslint.model.objects import ObjectRef
 from qoslint.model.result import RunError
 from qoslint.model.scope import Gap, Scope
+from qoslint.model.simulation import MEASURED
 from qoslint.model.spelling import listed
 from qoslint.model.workload import Workload
 from qoslint.rule.problems import running_containers
@@ -77,7 +78,12 @@ def _usable_part(usage: WorkloadUsage | None, definitions: Sequence[Workload]) -
     elif "" in usage.containers:
         reason = "usage is needed for each container, as from `kubectl top pods --containers`"
     else:
-        own = (each for each in running_containers(workload) if not each.injection)
-        missing = [f"no usage was found for {each}" for each in own if each.name not in usage.containers]
-        return usage._replace(shortcomings=(*usage.shortcomings, *missing))
+        return usage._replace(shortcomings=(*usage.shortcomings, *_describe_missing(usage, workload)))
     return WorkloadUsage(containers={}, shortcomings=(reason,))
+
+
+def _describe_missing(usage: WorkloadUsage, workload: Workload) -> Iterator[str]:
+    for container in running_containers(workload):
+        missing = [each for each in MEASURED if each not in usage.containers.get(container.name, {})]
+        if missing and not container.injection:
+            yield f"no {listed(missing, 'or')} usage was found for {container}"

@@ -8,26 +8,11 @@ import pytest
 
 from tests.gate.repositories import commit, git
 from tests.support import ROOT, qoslint, tool, write
-from tests.usage.workloads import advice, reasons, save, workload
+from tests.usage.workloads import HEADER, POD, advice, check, fix, reasons, save, uses, workload
 
 pytestmark = pytest.mark.usefixtures("here")
-POD = "web-7d9f8b6c5d-x2k4p"
 SMALL = "{requests: {cpu: 100m, memory: 128Mi}}"
 SIDECAR = f"        - {{name: proxy, image: proxy, resources: {SMALL}}}\n"
-HEADER = "NAMESPACE POD NAME CPU(cores) MEMORY(bytes)\n"
-
-
-def check(rows, *arguments):
-    write("usage.txt", rows)
-    return qoslint("check", "--format", "json", "--usage", "usage.txt", *arguments)
-
-
-def uses(cpu, memory, pod=POD, namespace="shop"):
-    return f"{HEADER}{namespace} {pod} app {cpu} {memory}\n"
-
-
-def fix(rows, *arguments):
-    return check(rows, "--fix", "--unsafe-fixes", *arguments)
 
 
 @pytest.mark.parametrize(
@@ -158,7 +143,8 @@ def test_every_form_of_usage_file_gives_the_busiest_pod(rows):
     ("documents", "rows", "reason"),
     [
         ([workload("web", SMALL)], uses("9", "9Gi", "web-0"), "no usage was found: Deployment shop/web"),
-        ([workload("web", SMALL, more=SIDECAR)], uses("1m", "1Mi"), "no usage was found for container 'proxy'"),
+        ([workload("web", SMALL, more=SIDECAR)], uses("1m", "1Mi"), "no cpu or memory usage was found for"),
+        ([workload("web", SMALL)], "workloads: {web: {cpu: 100m}}", "no memory usage was found for container 'app'"),
         ([workload("web", SMALL, more=SIDECAR)], f"{POD} 9000m 9Gi", "usage is needed for each container"),
         ([workload("web", SMALL), workload("web", SMALL, namespace="b")], f"{POD} 9000m 9Gi", "no usage was found"),
         (

@@ -1,6 +1,9 @@
 """Workloads to measure, and what a report says about them."""
 
-from tests.support import write
+from tests.support import qoslint, write
+
+POD = "web-7d9f8b6c5d-x2k4p"
+HEADER = "NAMESPACE POD NAME CPU(cores) MEMORY(bytes)\n"
 
 
 def workload(name, resources, kind="Deployment", namespace="shop", replicas=1, more=""):
@@ -23,6 +26,19 @@ spec:
 
 def save(*documents, path="app.yaml"):
     return write(path, "---\n".join(documents))
+
+
+def check(rows, *arguments):
+    write("usage.txt", rows)
+    return qoslint("check", "--format", "json", "--usage", "usage.txt", *arguments)
+
+
+def uses(cpu, memory, pod=POD, namespace="shop"):
+    return f"{HEADER}{namespace} {pod} app {cpu} {memory}\n"
+
+
+def fix(rows, *arguments):
+    return check(rows, "--fix", "--unsafe-fixes", *arguments)
 
 
 def advice(ran):
