@@ -20,14 +20,17 @@ _SUFFIXES = {
     **dict.fromkeys(("DaemonSet", "ReplicaSet", "ReplicationController", "Pod"), _RANDOM),
 }
 _ANY_SUFFIX = f"(?:{_ORDINAL})*(?:{_HASHED}|{_RANDOM}|{_ORDINAL})"
-_LONGEST_STEM = 58  # of a generated name; the server cuts a longer one
+LONGEST_STEM = 58  # of a generated name; the server cuts a longer one
 
 
 class PodOwners(Generic[Owner]):
     def __init__(self, owners: Iterable[tuple[Manifest, Owner]]) -> None:
         self._by_name: dict[str, list[tuple[Manifest, Owner]]] = {}
+        self._by_stem: dict[str, list[Owner]] = {}
         for manifest, owner in owners:
-            self._by_name.setdefault(manifest.ref.name.rstrip("-"), []).append((manifest, owner))
+            name = manifest.ref.name.rstrip("-")
+            self._by_name.setdefault(name, []).append((manifest, owner))
+            self._by_stem.setdefault(name[:LONGEST_STEM], []).append(owner)
 
     def named(self, name: str) -> list[Owner]:
         return [owner for _, owner in self._by_name.get(name, ())]
@@ -39,9 +42,8 @@ class PodOwners(Generic[Owner]):
                 suffix = _SUFFIXES.get(manifest.ref.kind, _ANY_SUFFIX)
                 if manifest.ref.kind == "Pod" and not manifest.name_is_generated:
                     continue
-                was_cut = len(name) == _LONGEST_STEM + 5 and suffix != _ORDINAL and "-" not in name[cut + 1 :]
-                if re.fullmatch(suffix, name[cut:]) or (was_cut and cut >= _LONGEST_STEM - 11):
+                was_cut = len(name) == LONGEST_STEM + 5 and suffix != _ORDINAL and "-" not in name[cut + 1 :]
+                if re.fullmatch(suffix, name[cut:]) or (was_cut and cut >= LONGEST_STEM - 11):
                     yield owner
-        if len(name) == _LONGEST_STEM + 5:
-            stem = name[:_LONGEST_STEM]
-            yield from (owner for key, same in self._by_name.items() if key.startswith(stem) for _, owner in same)
+        if len(name) == LONGEST_STEM + 5:
+            yield from self._by_stem.get(name[:LONGEST_STEM], ())

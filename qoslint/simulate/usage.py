@@ -1,10 +1,10 @@
 """Matches rows of usage to pods. A real pod's name leads to its workload, whose replicas take the rows in turn."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from qoslint.kube.pod_names import PodOwners
 from qoslint.model.quantity import Amounts
 from qoslint.model.result import RunError
 from qoslint.model.scope import Gap
@@ -13,20 +13,6 @@ from qoslint.model.spelling import counted, listed
 from qoslint.simulate.templates import Pod, PodTemplate
 
 PodUsage = dict[str, Amounts]  # by container, or under "" for the whole pod
-
-# What each controller adds to its own name. A hash has no vowels, or at least has a digit.
-_RANDOM = r"-[a-z0-9]{5}"
-_HASHED = r"-(?:[b-df-hj-np-tv-xz]{5,10}|(?=[a-z]*[0-9])[a-z0-9]{5,10})" + _RANDOM
-_ORDINAL = r"-[0-9]+"
-_SUFFIXES = {
-    "Deployment": _HASHED,
-    "StatefulSet": _ORDINAL,
-    "CronJob": rf"-[0-9]+(?:{_ORDINAL})?{_RANDOM}",
-    "Job": rf"(?:{_ORDINAL})?{_RANDOM}",
-    **dict.fromkeys(("DaemonSet", "ReplicaSet", "ReplicationController", "Pod"), _RANDOM),
-}
-_ANY_SUFFIX = f"(?:{_ORDINAL})*(?:{_HASHED}|{_RANDOM}|{_ORDINAL})"
-_LONGEST_STEM = 58  # of a generated name; the server cuts a longer one
 
 
 class Matches(NamedTuple):
@@ -57,9 +43,7 @@ class _Matcher:
         for pod in pods:
             self._pods[pod.name].append(pod)
             self._replicas[pod.template].append(pod)
-        self._templates: dict[str, list[PodTemplate]] = defaultdict(list)
-        for template in self._replicas:
-            self._templates[template.ref.name.rstrip("-")].append(template)
+        self._owners = PodOwners((template.workload.manifest, template) for template in self._replicas)
         self._readings: dict[Pod, PodUsage] = {}
         self._unmatched: list[Gap] = []
 
@@ -70,7 +54,7 @@ class _Matcher:
             if template.controller:
                 owned[template.controller.name].append(template)
         for rows in sorted(_group_by_name(samples), key=lambda rows: bool(rows[0].namespace)):
-            named = self._templates.get(rows[0].name, []) + owned[rows[0].name]
+            named = self._owners.named(rows[0].name) + owned[rows[0].name]
             templates = [each for each in named if rows[0].namespace in ("", each.ref.namespace)]
             if not templates:
                 self._report(rows, "no workload with pods has this name")
@@ -111,17 +95,7 @@ class _Matcher:
     def _possible_owners(self, name: str) -> Iterator[PodTemplate]:
         """Yields the workloads that may have made a pod of this name, the longest named first."""
         yield from (pod.template for pod in self._pods.get(name, ()))
-        for cut in reversed([index for index, letter in enumerate(name) if letter == "-"]):
-            for template in self._templates.get(name[:cut], ()):
-                suffix = _SUFFIXES.get(template.ref.kind, _ANY_SUFFIX)
-                if template.ref.kind == "Pod" and not template.workload.manifest.name_is_generated:
-                    continue
-                was_cut = len(name) == _LONGEST_STEM + 5 and suffix != _ORDINAL and "-" not in name[cut + 1 :]
-                if re.fullmatch(suffix, name[cut:]) or (was_cut and cut >= _LONGEST_STEM - 11):
-                    yield template
-        if len(name) == _LONGEST_STEM + 5:
-            stem = name[:_LONGEST_STEM]
-            yield from (each for key, same in self._templates.items() if key.startswith(stem) for each in same)
+        yield from self._owners.of_generated_name(name)
 
     def _reading(self, rows: list[Sample], template: PodTemplate) -> PodUsage:
         known = {"", *(container.name for container in template.pod.containers)}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from qoslint.kube.pod_names import PodOwners
+from qoslint.kube.pod_names import LONGEST_STEM, PodOwners
 from qoslint.model.objects import ObjectRef
 from qoslint.model.workload import Workload
 from qoslint.rule.problems import running_containers
@@ -26,7 +26,8 @@ class Matcher:
         """Returns the one container, or none if the pod could be that of two workloads."""
         itself = [each for each in self._owners.named(pod) if each.ref.kind == "Pod"]
         found = _containers_of([*itself, *self._owners.of_generated_name(pod)], namespace, container)
-        best = {each for each in found if each.workload.name == found[0].workload.name}
+        # The longest name fits best. Names that differ only where the server cuts them fit equally well.
+        best = {each for each in found if each.workload.name[:LONGEST_STEM] == found[0].workload.name[:LONGEST_STEM]}
         # A CronJob's scheduled time also passes for the hash of a Deployment with the same name.
         best = {each for each in best if each.workload.kind == "CronJob"} or best
         return list(best) if len(best) == 1 and len({each.workload.namespace for each in found}) == 1 else []

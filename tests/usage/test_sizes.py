@@ -169,6 +169,15 @@ def test_a_workload_that_names_no_namespace_points_at_the_flag():
     assert list(advice(check(uses("500m", "128Mi"), "-n", "shop"))) == [("web", "cpu")]
 
 
+def test_a_name_that_the_server_cut_counts_unless_two_workloads_share_it():
+    stem = "w" * 58
+    rows = uses("500m", "128Mi", pod=f"{stem}x2k4p")
+    save(workload(f"{stem}-a", SMALL))
+    assert list(advice(check(rows))) == [(f"{stem}-a", "cpu")]
+    save(workload(f"{stem}-a", SMALL), workload(f"{stem}-b", SMALL))
+    assert advice(check(rows)) == {}
+
+
 def test_a_workload_with_no_pods_needs_no_usage():
     save(workload("web", SMALL, replicas=0))
     assert reasons(check(uses("9", "9Gi", "other-0"))) == []
