@@ -1,4 +1,4 @@
-"""Times the whole `qoslint check` process against a yardstick: a bare scan of the same files by ruamel.yaml's C parser.
+"""Times the whole `qoslint check` process against a bare scan of the same files by ruamel.yaml's C parser.
 
     python benchmarks/speed.py [FOLDER...] [--runs N] [--large] [--trivy]
 
@@ -7,20 +7,14 @@ The two take turns N times. Times and ratios are medians; the memory is the larg
 """
 
 import argparse
-import compileall
-import os
 import random
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
-from statistics import median, median_low
-from typing import NamedTuple
 
-import qoslint.rules
+from timing import QOSLINT, compare, compile_package, cost
 
-YARDSTICK = """
+BARE_SCAN = """
 import pathlib, sys
 from ruamel.yaml.cyaml import CParser
 from ruamel.yaml.error import YAMLError
@@ -114,11 +108,6 @@ spec:
 """
 
 
-class Cost(NamedTuple):
-    seconds: float
-    megabytes: float
-
-
 def workload(number: int, rng: random.Random) -> str:
     """Some have a second container, a few have no resources, and one in a hundred has a wrong unit."""
     names = {"name": f"app-{number}", "team": f"team-{number // 50}"}
@@ -150,29 +139,23 @@ def make_file(folder: Path) -> Path:
     return folder
 
 
-def cost(command: list[str], folder: Path) -> Cost:
-    start = time.perf_counter()
-    process = subprocess.Popen([*command, "."], cwd=folder, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    seconds, process.returncode = time.perf_counter() - start, os.waitstatus_to_exitcode(status)
-    if process.returncode not in (0, 1):
-        sys.exit(f"a run on {folder} was incomplete, so its time means nothing")
-    return Cost(seconds, usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))
+def make_workload_files(folder: Path, seed: int, count: int = 3) -> list[str]:
+    """Writes a file for each workload, and returns their names."""
+    folder.mkdir(parents=True)
+    rng, names = random.Random(seed), [f"workload-{number}.yaml" for number in range(count)]
+    for number, name in enumerate(names):
+        (folder / name).write_text(workload(number, rng))
+    return names
 
 
 def measure(folder: Path, runs: int, *, with_trivy: bool) -> float:
-    commands = [[sys.executable, "-c", YARDSTICK], [sys.executable, "-m", "qoslint", "check"]]
-    rounds = [[cost(command, folder) for command in commands] for _ in range(runs)]
-    yardstick, ours = (median_low(costs) for costs in zip(*rounds, strict=True))
-    # A shared machine's speed drifts, so only neighbours in time are compared.
-    ratios = sorted(check.seconds / scan.seconds for scan, check in rounds)
-    line = f"{folder.name:<16}{yardstick.seconds:9.2f} s{ours.seconds:9.2f} s{median(ratios):8.2f}"
-    line += f"{ratios[0]:7.2f}-{ratios[-1]:.2f}{max(check.megabytes for _, check in rounds):7.0f} MB"
+    times = compare([[*QOSLINT, "check", "."]], [[sys.executable, "-c", BARE_SCAN, "."]], folder, runs)
+    line = f"{folder.name:<16}{times}"
     if with_trivy:
-        theirs = cost(TRIVY.split(), folder)
-        line += f"   trivy: ratio {theirs.seconds / yardstick.seconds:.0f}, {theirs.megabytes:.0f} MB"
+        theirs = cost([[*TRIVY.split(), "."]], folder)
+        line += f"   trivy: ratio {theirs.seconds / times.theirs:.0f}, {theirs.megabytes:.0f} MB"
     print(line, flush=True)
-    return ours.seconds
+    return times.ours
 
 
 def main() -> None:
@@ -182,10 +165,8 @@ def main() -> None:
     parser.add_argument("--large", action="store_true", help="also make a fleet of 100,000")
     parser.add_argument("--trivy", action="store_true", help="also time `trivy config`, once")
     arguments = parser.parse_args()
-    # As pip does when it installs. A checkout may have no bytecode.
-    for package in (qoslint, qoslint.rules):
-        compileall.compile_dir(package.__path__[0], quiet=1)
-    print(f"{'INPUT':<16}{'YARDSTICK':>11}{'QOSLINT':>11}{'RATIO':>8}{'RANGE':>12}{'MEMORY':>10}")
+    compile_package()
+    print(f"{'INPUT':<16}{'BARE SCAN':>11}{'QOSLINT':>11}{'RATIO':>8}{'RANGE':>12}{'MEMORY':>10}")
     with tempfile.TemporaryDirectory() as scratch:
         folders = [folder.resolve() for folder in arguments.folders]
         folders = folders or [make_file(Path(scratch, "one-file")), make_fleet(Path(scratch, "fleet-10000"), 10_000)]
