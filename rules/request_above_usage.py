@@ -6,8 +6,10 @@ nodes that then stand idle.
 
 The rule needs `--usage` or `--prometheus`. It fires when the request is over 2 times the usage (the option
 `max-ratio`) and at least `min-cpu` or `min-memory` above the size that it suggests. That size is the usage plus
-`headroom` percent, rounded up. The rule is silent about a container that has too little history or was OOM-killed, and
-its fix never lowers memory from a single sample.
+`headroom` percent, rounded up, but no less than a LimitRange allows or a fixed heap needs.
+
+The rule is silent about a container that has too little history or was OOM-killed, and about a request that a
+VerticalPodAutoscaler sets. Its fix never lowers memory from a single sample.
 
 ## Fails
 With `--usage usage.yaml`:
@@ -61,6 +63,7 @@ from qoslint.rule import (
     UsageComparison,
     Workload,
     compare_usage,
+    find_runtimes,
     has_usage,
     resize_problem,
 )
@@ -85,14 +88,34 @@ applies = has_usage
 
 def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     for each in compare_usage(workload, context.scope, context.options):
-        spare = each.booked - each.size
         is_far_above = each.booked > each.used.milli * context.options["max-ratio"]
-        if is_far_above and spare >= max(each.least_difference, 1) and each.used.evidence is not Evidence.LOWER_BOUND:
-            message = f"{each.mismatch_text}; the rest stands idle"
-            problem = resize_problem(each, message, request=each.size, limit=_lower_limit(each))
-            if each.resource == "memory" and each.used.evidence is Evidence.SAMPLE:
-                problem = problem._replace(fix=None, notes=(*problem.notes, _SINGLE_SAMPLE))
-            yield problem
+        if not is_far_above or each.is_request_autoscaled or each.used.evidence is Evidence.LOWER_BOUND:
+            continue
+        floor, reason = max(_find_floors(each, context), default=(0, ""))
+        size = max(each.size, floor)
+        if each.booked - size >= max(each.least_difference, 1):
+            yield _problem(each._replace(size=size), notes=(reason,) if floor > each.size else ())
+
+
+def _find_floors(each: UsageComparison, context: RuleContext) -> Iterator[tuple[int, str]]:
+    """Yields each amount that the request must not go below, with the reason."""
+    for limit_range in each.workload.pod.limit_ranges:
+        for item in limit_range.items:
+            if item.type == "Container" and (least := item.min.get(each.resource)):
+                yield least.milli, f"{limit_range.ref} allows no less than {least}"
+    if each.resource != "memory":
+        return
+    for container, use in find_runtimes(each.workload, context.scope):
+        if container.name == each.container.name and use.ceiling and not use.ceiling.is_relative:
+            yield use.ceiling.fitting_limit, f"the size leaves room for {use.ceiling.written}; lower that to free more"
+
+
+def _problem(each: UsageComparison, notes: tuple[str, ...]) -> Problem:
+    message = f"{each.mismatch_text}; the rest stands idle"
+    problem = resize_problem(each, message, request=each.size, limit=_lower_limit(each))
+    if each.resource == "memory" and each.used.evidence is Evidence.SAMPLE:
+        return problem._replace(fix=None, notes=(*problem.notes, *notes, _SINGLE_SAMPLE))
+    return problem._replace(notes=(*problem.notes, *notes))
 
 
 def _lower_limit(each: UsageComparison) -> int | None:

@@ -6,7 +6,7 @@ evicted when memory runs short, and it is slowed when CPU does. At its memory li
 
 The rule needs `--usage` or `--prometheus`. It fires when usage is over 1.5 times the request (the option
 `max-ratio`) and at least `min-cpu` or `min-memory` above it, or when memory reaches 90% of its limit. The size that it
-suggests is the usage plus `headroom` percent, rounded up.
+suggests is the usage plus `headroom` percent, rounded up. It leaves alone what a VerticalPodAutoscaler sets.
 
 ## Fails
 With `--usage usage.yaml`:
@@ -80,18 +80,26 @@ applies = has_usage
 
 def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     for each in compare_usage(workload, context.scope, context.options):
-        used, limit = each.used.milli, each.limit
-        is_far_below = used > each.booked * context.options["max-ratio"] and used - each.booked >= each.least_difference
-        is_near_limit = (
-            each.resource == "memory" and limit is not None and used * 100 >= limit.milli * _NEAR_LIMIT_PERCENT
-        )
+        is_far_below, is_near_limit = _is_far_below(each, context.options["max-ratio"]), _is_near_limit(each)
         if is_far_below or is_near_limit:
             yield resize_problem(
                 each,
                 _message(each, is_near_limit=is_near_limit),
                 request=each.size if is_far_below or each.limit_follows_request else None,
-                limit=each.size if limit and limit.milli < each.size else None,
+                limit=each.size if each.limit and each.limit.milli < each.size else None,
             )
+
+
+def _is_far_below(each: UsageComparison, max_ratio: float) -> bool:
+    if each.is_request_autoscaled:
+        return False
+    return each.used.milli > each.booked * max_ratio and each.used.milli - each.booked >= each.least_difference
+
+
+def _is_near_limit(each: UsageComparison) -> bool:
+    if each.resource != "memory" or each.limit is None or each.is_limit_autoscaled:
+        return False
+    return each.used.milli * 100 >= each.limit.milli * _NEAR_LIMIT_PERCENT
 
 
 def _message(each: UsageComparison, *, is_near_limit: bool) -> str:

@@ -108,8 +108,7 @@ def _problem(workload: Workload, container: Container, use: "RuntimeUse", size: 
         "it is OOM-killed before the collector works harder" if runtime.is_soft else "it is OOM-killed as that fills"
     )
     lower = show("memory", max(limit.milli * 3 // 4 // MI * MI, ONE))
-    is_relative = size.reference is not None or size.value.setting.role == "percentage"
-    higher = "" if is_relative else f", or raise the limit to about {show('memory', -(-amount * 4 // 3 // MI) * MI)}"
+    higher = "" if size.is_relative else f", or raise the limit to about {show('memory', size.fitting_limit)}"
     return Problem(
         message=f"{container} gives {runtime.name} {shown} {runtime.memory}, {relation} memory limit of "
         f"{limit}; {outcome}",

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from qoslint.model.launch import Launch, ResourceReference
 from qoslint.model.objects import Block, Declaration, ObjectRef, Refusal
 from qoslint.model.placement import Placement, Portion, Selector
-from qoslint.model.policy import Autoscaler, PriorityClass, Quota, VerticalAutoscaler
+from qoslint.model.policy import Autoscaler, LimitRange, PriorityClass, Quota, VerticalAutoscaler
 from qoslint.model.quantity import Amounts, Resolved, Values
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span, Stated
@@ -157,6 +157,7 @@ class Admission(NamedTuple):
     priority: int | None = None
     priority_class: PriorityClass | None = None
     default_priority: int = 0
+    limit_ranges: tuple[LimitRange, ...] = ()  # those that it must satisfy
     quotas: tuple[Quota, ...] = ()  # those that it is charged to
     refusals: tuple[Refusal, ...] = ()
     ignored: tuple[Refusal, ...] = ()  # mistakes in annotations that an injector ignores

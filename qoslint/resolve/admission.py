@@ -147,6 +147,7 @@ class _AdmissionSteps:
             priority=classes.priority,
             priority_class=classes.priority_class,
             default_priority=environment.default_priority,
+            limit_ranges=environment.limit_ranges,
             unknown_classes=classes.unknown,
         )
         if environment.quotas:

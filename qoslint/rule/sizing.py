@@ -38,6 +38,18 @@ class UsageComparison(NamedTuple):
     least_difference: int
 
     @property
+    def is_request_autoscaled(self) -> bool:
+        """Whether a VerticalPodAutoscaler replaces the request that is written."""
+        autoscaler = self.workload.vertical_autoscaler
+        return autoscaler is not None and self.resource in autoscaler.policy_for(self.container.name).resources
+
+    @property
+    def is_limit_autoscaled(self) -> bool:
+        autoscaler = self.workload.vertical_autoscaler
+        controls_limits = autoscaler is not None and autoscaler.policy_for(self.container.name).controls_limits
+        return controls_limits and self.is_request_autoscaled
+
+    @property
     def request(self) -> Resolved | None:
         return self.container.requests.get(self.resource)
 

@@ -43,6 +43,11 @@ class Size(NamedTuple):
         return origin if isinstance(origin, ResourceReference) else None
 
     @property
+    def is_relative(self) -> bool:
+        """Whether it grows and shrinks with the container's resources."""
+        return self.reference is not None or self.value.setting.role == "percentage"
+
+    @property
     def written(self) -> str:
         """The value with its name. It ends at the first space, since what follows may be a password."""
         value = self.value
@@ -60,6 +65,11 @@ class Size(NamedTuple):
         """Returns the size in thousandths of a byte, or 0 where it sets none. A percentage is of the limit."""
         amount = self.reading.amount or 0
         return int(amount * limit / 100 if self.value.setting.role == "percentage" else amount * ONE)
+
+    @property
+    def fitting_limit(self) -> int:
+        """A memory limit of which a fixed size is three quarters, in whole mebibytes."""
+        return -(-self.amount() * 4 // (3 * MI * ONE)) * MI * ONE
 
     def labelled(self, text: str) -> Label:
         return Label(span=locate(self._piece())[0], text=text, is_private=True)

@@ -117,6 +117,48 @@ def test_an_autoscaler_that_divides_by_the_request_is_named():
     assert memory["notes"] == []
 
 
+def test_a_size_is_not_below_a_limit_ranges_minimum():
+    head = "apiVersion: v1\nkind: LimitRange\nmetadata: {name: floor, namespace: shop}\n"
+    policy = f"{head}spec: {{limits: [{{type: Container, min: {{cpu: 250m}}}}]}}\n"
+    path = save(workload("web", "{requests: {cpu: 2, memory: 64Mi}}"), policy)
+    assert check(uses("10m", "1Mi")).json["findings"][0]["notes"] == ["LimitRange shop/floor allows no less than 250m"]
+    assert fix(uses("10m", "1Mi")).rules == []
+    assert "{cpu: 250m, memory: 64Mi}" in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("options", "size"),
+    [
+        ("-Xmx1536m", "2Gi"),
+        ("-Xmx1g", "1366Mi"),
+        ("-Xmx128m", "240Mi"),
+        ("-XX:MaxRAMPercentage=75", "240Mi"),
+        ("-Xmx6g", None),
+    ],
+)
+def test_a_size_leaves_room_for_a_fixed_heap(options, size):
+    heap = f"          env: [{{name: JAVA_TOOL_OPTIONS, value: '{options}'}}]\n"
+    save(workload("web", "{requests: {memory: 8Gi}, limits: {memory: 8Gi}}", more=heap))
+    sizes = [text.partition(";")[0].split()[-1] for text in advice(check(uses("0", "200Mi"))).values()]
+    assert sizes == ([size] if size else [])
+
+
+@pytest.mark.parametrize(
+    ("settings", "resources"),
+    [
+        ("updatePolicy: {updateMode: Recreate}", []),
+        ("updatePolicy: {updateMode: 'Off'}", ["cpu", "memory"]),
+        ("resourcePolicy: {containerPolicies: [{containerName: app, controlledResources: [memory]}]}", ["cpu"]),
+        ("resourcePolicy: {containerPolicies: [{containerName: app, controlledValues: RequestsOnly}]}", ["memory"]),
+    ],
+)
+def test_what_a_vertical_autoscaler_sets_is_left_alone(settings, resources):
+    head = "apiVersion: autoscaling.k8s.io/v1\nkind: VerticalPodAutoscaler\nmetadata: {name: web, namespace: shop}\n"
+    autoscaler = f"{head}spec:\n  targetRef: {{apiVersion: apps/v1, kind: Deployment, name: web}}\n  {settings}\n"
+    save(workload("web", "{requests: {cpu: 2, memory: 256Mi}, limits: {memory: 1Gi}}"), autoscaler)
+    assert sorted(resource for _, resource in advice(check(uses("100m", "1000Mi")))) == resources
+
+
 def test_the_config_changes_the_thresholds_and_the_headroom():
     write(".qoslint.yaml", "rules: {request-below-usage: {max-ratio: 1, min-cpu: 10m, headroom: 100}}")
     save(workload("web", SMALL))
