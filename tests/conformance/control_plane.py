@@ -138,7 +138,9 @@ class ControlPlane:
 
     def start_controllers(self, *names):
         flags = f"--kubeconfig={self.kubeconfig()}", f"--controllers={','.join(names)}"
-        self._start("kube-controller-manager", *flags, "--leader-elect=false", "--secure-port=0")
+        # Admission charges a quota even for a pod that is then not stored. Only a recount takes that back.
+        recount = "--resource-quota-sync-period=5s"
+        self._start("kube-controller-manager", *flags, recount, "--leader-elect=false", "--secure-port=0")
 
     def stop(self, name):
         """Its data is thrown away, so there is nothing to shut down gently."""

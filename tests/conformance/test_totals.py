@@ -90,7 +90,8 @@ def assert_quotas_reach(cluster, namespace, expected):
     with contextlib.suppress(AssertionError):
         wait_for(lambda: used() == expected, "the quota controller", seconds=60)
     time.sleep(0.3)  # so that a moment on the way to more pods does not pass
-    assert used() == expected
+    pods = cluster.get(f"/api/v1/namespaces/{namespace}/pods")["items"]
+    assert used() == expected, [each["metadata"]["name"] for each in pods]
 
 
 @pytest.mark.parametrize("seed", range(4))
