@@ -11,7 +11,7 @@
   minimum_pre_commit_version: 3.2.0
 - id: qoslint-fix
   name: qoslint --fix
-  description: As qoslint, and mend what has one right answer.
+  description: As qoslint, and fix what has one right answer.
   entry: qoslint hook --fix
   language: python
   always_run: true

@@ -3,7 +3,7 @@
 ## Why it matters
 The kernel pauses a container that reaches its CPU limit, even on an idle node, and requests wait meanwhile. A
 Guaranteed pod needs the limit for its class. A Burstable one gains nothing by it. Jobs and injected containers are
-passed over.
+skipped.
 
 ## Fails
 ```yaml

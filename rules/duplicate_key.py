@@ -55,10 +55,10 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
 def _problem(shadowed: Shadowed, reader: str) -> Problem:
     key, hidden, kept, lost_object = shadowed.key, shadowed.hidden, shadowed.kept, shadowed.lost_object
     if lost_object:
-        message = f"two objects share one document; {reader} drops the first, a {lost_object}, in silence"
+        message = f"two objects share one document; {reader} silently drops the first, a {lost_object}"
         remedy = "put a line with --- between them"
     else:
-        message = f"{excerpted(key)} is set twice; {reader} keeps the last and drops the first in silence"
+        message = f"{excerpted(key)} is set twice; {reader} keeps the last and silently drops the first"
         remedy = "merge the two, or delete one"
     return Problem(
         message=message,

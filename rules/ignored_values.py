@@ -1,7 +1,7 @@
 """A chart's values set resources, and no template reads them.
 
 ## Why it matters
-Helm accepts any key in silence. If the chart expects `server.resources` and gets `resources`, the release installs,
+Helm silently accepts any key. If the chart expects `server.resources` and gets `resources`, the release installs,
 and its containers run with the chart's defaults, which are often none at all.
 
 The rule looks at `--values`, `--set`, a config target's values and `--ci-values`. In a chart's own `values.yaml` it

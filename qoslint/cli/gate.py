@@ -56,7 +56,7 @@ class Outputs(NamedTuple):
         for (_, path), place in zip(reports, places, strict=False):
             is_file = os.path.isfile(path) or not os.path.exists(path)
             if places.count(place) > 1 and is_file and descriptor_of(path) is None:
-                raise RunError(f"--report: {path} is named for something else too")
+                raise RunError(f"--report: {path} is also named for another report or for the baseline")
         return cls(output_format=output_format, verbose=verbose, reports=reports, baseline=baseline)
 
     def has(self, name: str) -> bool:

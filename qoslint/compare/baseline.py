@@ -36,7 +36,7 @@ def read_baseline(path: str) -> list[Known]:
         fault = "it has a merge conflict" if text.startswith("<<<<<<<", error.pos) else f"not JSON ({error.msg})"
         raise RunError(f"baseline {path}:{error.lineno}: {fault}; {_REMEDY}") from None
     except (ValueError, RecursionError):
-        raise RunError(f"baseline {path}: it has a number or a nesting beyond the limits; {_REMEDY}") from None
+        raise RunError(f"baseline {path}: a number is too large, or the nesting is too deep; {_REMEDY}") from None
     _refuse_newer(path, data)
     _validate(path, data, text)
     return list(map(_from_entry, data["baseline"]))

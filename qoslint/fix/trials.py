@@ -82,7 +82,7 @@ class Trial:
         added = Counter(map(_subject, errors)) - known
         for error in errors:
             if _subject(error) in added and (suspects := self._suspects(error)):
-                yield Objection(subject=_subject(error), reason=f"it would bring {_describe(error)}", suspects=suspects)
+                yield Objection(subject=_subject(error), reason=f"it would cause {_describe(error)}", suspects=suspects)
 
     def _suspects(self, error: Finding) -> list[int]:
         spans = (error.span, *error.rests_on, *(label.span for label in error.related))

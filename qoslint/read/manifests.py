@@ -17,7 +17,7 @@ from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Document, Duplicate, Node
 
-_SYNTAX_REMEDY = "mend the syntax; nothing in this document was checked"
+_SYNTAX_REMEDY = "fix the syntax; nothing in this document was checked"
 _TYPE_KEYS = (r"(?<![\w.])apiVersion['\"]?\s*:", r"(?<![\w.])kind['\"]?\s*:")
 
 
@@ -101,7 +101,7 @@ class _FileReader:
         duplicates = list(document.duplicates)
         members = root.value if isinstance(root.value, list) else ()
         if any(isinstance(item.value, dict) and type_of(item.value)[1] in SERVED for item in members):
-            self._refuse(root, "a bare list of objects", "put them under `items` of a List, or part them with ---")
+            self._refuse(root, "a bare list of objects", "put them under `items` of a List, or separate them with ---")
         elif not isinstance(root.value, dict):
             self.non_objects.append(
                 Gap(self.path, "a document that is not an object, which kubectl refuses", root.line)

@@ -32,7 +32,7 @@ def resize_policy_faults(fields: Fields, spec: Tree, container: Tree, role: Role
             wrong, reason = policy, "restarts the container, though the pod's restartPolicy is Never"
             remedy = "write NotRequired, or give the pod the restartPolicy OnFailure"
         elif policy.value == "RestartContainer" and role is Role.INIT and kube_minor >= versions.INIT_RESIZE_POLICY:
-            wrong, reason, remedy = policy, "restarts an init container that is no sidecar", "write NotRequired"
+            wrong, reason, remedy = policy, "restarts an init container that is not a sidecar", "write NotRequired"
         else:
             seen.add(resource.value)
             continue

@@ -157,7 +157,7 @@ def _priority_class_faults(policy: PriorityClass) -> Iterator[Refusal]:
     if name.startswith("system-"):
         system = SYSTEM_CLASSES.get(name)
         if system is None or system.value.value != value or policy.global_default:
-            reason = "names that start with 'system-' are kept for Kubernetes' own classes"
+            reason = "names that start with 'system-' are reserved for Kubernetes' own classes"
             yield _fault(reason, policy.span.labelled("reserved"), "choose another name", "name")
     elif value > _HIGHEST_USER_PRIORITY:
         reason = f"the priority {value} is above {_HIGHEST_USER_PRIORITY}, the highest for a class of your own"

@@ -78,7 +78,7 @@ def _value_fault(block: Block, side: str, resource: str, value: Resolved) -> Ref
         meant = _SHORT_NAMES.get(resource.lower()) or closest(resource, names.STANDARD_RESOURCES)
         remedy = f"rename it to {meant!r}" if meant else "use cpu, memory, ephemeral-storage, or a name with a domain"
         if resource in ("requests", "limits"):
-            remedy = f"indent {resource!r} to stand directly under 'resources'"
+            remedy = f"indent {resource!r} to be directly under 'resources'"
         reason = f"{excerpted(resource)} in {block.subject} is not a resource name"
         return _invalid(block, reason, value, "under an unknown name", field, remedy)
     if value.milli < 0:

@@ -52,7 +52,7 @@ def usage_remarks(layout: Layout, usage: Usage | None, matches: Matches, questio
     if matches.averaged:
         yield f"the mean of the other replicas is taken as the usage of {counted(matches.averaged, 'pod')} with no row"
     if question.at_limits and (unbounded := [pod for pod in assumed if ceiling(pod.template.pod, "memory") is None]):
-        yield f"the request stands in where there is no memory limit, as in {_pods(unbounded)}"
+        yield f"the request is used where there is no memory limit, as in {_pods(unbounded)}"
     if idle := [pod for pod in assumed if not pod.template.pod.requests.get("memory")]:
         yield f"with no memory request and no measurement, no memory use is assumed at any load for {_pods(idle)}"
     if blurred := [

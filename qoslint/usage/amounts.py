@@ -31,4 +31,4 @@ def _describe_fault(resource: str, milli: int, number: str, suffix: str) -> str:
         return "has a unit of memory"
     if resource == "memory" and suffix in ("", "m") and 0 < milli < MI:
         return "is under 1Mi, so its unit is missing or wrong"
-    return "is beyond any machine" if milli > _MOST[resource] else ""
+    return "is more than any machine has" if milli > _MOST[resource] else ""

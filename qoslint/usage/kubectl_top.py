@@ -54,7 +54,7 @@ def _read_sections(rows: Sequence[_Row]) -> list[Sample]:
     # Above the first header stand prompts and warnings, but usage there must not be lost.
     for row in rows[: starts[0]]:
         if re.search(r" [0-9]+m [0-9]+Mi$", " ".join(row.cells)):
-            raise RunError(f"{row.span}: this row stands above the header; move the header to the top")
+            raise RunError(f"{row.span}: this row is above the header; move the header to the top")
     return [
         sample
         for start, end in zip(starts, [*starts[1:], len(rows)], strict=True)
@@ -81,7 +81,7 @@ def _guess_columns(row: _Row) -> list[tuple[str, ...]]:
     amounts: tuple[str, ...] = (*MEASURED, "swap") if has_swap else MEASURED
     meanings = _MEANINGS.get(len(cells) - len(amounts))
     if meanings is None or not re.match(r"[-+.0-9]", cells[-len(amounts)]):
-        expected, found = "a row of `kubectl top pods`, with blanks between columns", excerpted(" ".join(cells))
+        expected, found = "a row of `kubectl top pods`, with spaces between the columns", excerpted(" ".join(cells))
         raise RunError(f"{row.span}: expected {expected}, but found {found}")
     return [(*names, *amounts) for names in meanings]
 

@@ -143,7 +143,7 @@ def test_a_rule_that_is_not_complete(rule, words):
         ("workload.replicas >= 2", "`workload.replicas >= 2` has a value in it that is null"),
         ("1 / workload.priority == 0", "divides by zero"),
         ("workload.node_memory * workload.node_memory > 0", "does not fit in 64 bits"),
-        ("quantity(workload.name) > 0", "`quantity(workload.name)` is given a text that"),
+        ("quantity(workload.name) > 0", "`quantity(workload.name)` is given text that"),
     ],
 )
 def test_a_rule_that_cannot_be_evaluated_is_reported(require, reason):
@@ -192,7 +192,7 @@ def test_the_cost_is_bounded(require, monkeypatch):
         ("true and false", "write &&"),
         ("container.limits.memory < 2Gi", 'quantity("2Gi")'),
         ("container.limits.memory < '2Gi'", 'quantity("2Gi")'),
-        ("container.limits.memory < quantity('2GB')", "is given a text that"),
+        ("container.limits.memory < quantity('2GB')", "is given text that"),
         ("container.limits.memory < container.requests.memory * 1.5", "convert with double()"),
         ("has(container.limts.memory)", "did you mean 'limits'?"),
         ("has(container.limits.memroy)", "did you mean 'memory'?"),

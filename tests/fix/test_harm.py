@@ -14,11 +14,11 @@ QUOTA = "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: 
 @pytest.mark.parametrize(
     ("resources", "error"),
     [
-        ("{requests: {memory: 512m}, limits: {memory: 256Mi}}", "bring request-exceeds-limit"),
-        ("{requests: {memory: 512Mi}, limits: {memory: 512MB}}", "bring request-exceeds-limit"),
-        ("{requests: {cpu: 1}, limits: {cpu: 200Mi}}", "bring request-exceeds-limit"),
-        ("{requests: {memory: 256m}, limits: {memory: 512}}", "bring request-exceeds-limit"),
-        ("{limits: {memory: 512KB}}", "bring memory-unit"),
+        ("{requests: {memory: 512m}, limits: {memory: 256Mi}}", "cause request-exceeds-limit"),
+        ("{requests: {memory: 512Mi}, limits: {memory: 512MB}}", "cause request-exceeds-limit"),
+        ("{requests: {cpu: 1}, limits: {cpu: 200Mi}}", "cause request-exceeds-limit"),
+        ("{requests: {memory: 256m}, limits: {memory: 512}}", "cause request-exceeds-limit"),
+        ("{limits: {memory: 512KB}}", "cause memory-unit"),
         ("{limits: {memory: 2m}}", "leave memory-unit"),
     ],
 )
@@ -33,7 +33,7 @@ def test_the_other_fixes_of_the_container_are_still_made():
     before = pod("{requests: {memory: 512m, cpu: 100Mi}, limits: {memory: 256Mi}}")
     assert fixed(before)[0] == before.replace("100Mi", "100m")
     out = qoslint("check", "--fix").out
-    assert "not fixed: web.yaml:8:38: it would bring request-exceeds-limit" in out
+    assert "not fixed: web.yaml:8:38: it would cause request-exceeds-limit" in out
     assert "Fixed nothing; dropped 1 fix." in out
 
 

@@ -137,7 +137,7 @@ def test_version_1_is_still_read_and_is_what_is_written():
         ('{"version": 1, "findings": []}', "not a qoslint baseline"),
         ('{"version": true, "baseline": []}', "not a qoslint baseline"),
         ("[]", "not a qoslint baseline"),
-        ("[" * 100_000, "beyond the limits"),
+        ("[" * 100_000, "the nesting is too deep"),
         (b"\xff\xfe{}", "not UTF-8"),
         (f'{{"version": 1, "baseline": [\n{ENTRY},\n{{"rule": "a"}}]}}', "json:3: entry 2 has no severity and finger"),
         (f'{{"version": 1, "baseline": [{ENTRY.replace("warning", "bad")}]}}', "entry 1 has an invalid severity"),

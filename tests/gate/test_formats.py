@@ -145,8 +145,8 @@ def test_a_report_that_cannot_be_written_is_exit_2_after_the_others():
     [
         ("--report serif=a", "did you mean 'sarif'?"),
         ("--report sarif", "needs a path"),
-        ("--report sarif=a --report junit=./a", "named for something else too"),
-        ("--report json=a --baseline a", "named for something else too"),
+        ("--report sarif=a --report junit=./a", "is also named for another report"),
+        ("--report json=a --baseline a", "is also named for another report"),
     ],
 )
 def test_a_mistaken_report_stops_the_run_before_it_starts(flags, message):

@@ -39,7 +39,7 @@ def run(*arguments):
 def test_every_command_finds_a_mistake_in_a_values_file(name):
     path = write(f"charts/web/{name}", MISTAKE)
     for ran in (run("check", path), run("hook", path), since()):
-        assert (ran.code, ran.rules, "went unused" in remarks(ran)) == (1, ["memory-unit"], False)
+        assert (ran.code, ran.rules, "no chart was rendered" in remarks(ran)) == (1, ["memory-unit"], False)
 
 
 @pytest.mark.parametrize(
@@ -59,7 +59,7 @@ def test_other_files_and_fixtures_are_not_rendered_with_the_chart(name, text):
 def test_a_values_file_is_compared_with_its_earlier_self():
     write(PROD, f"resources: {GUARANTEED}\n")
     commit()
-    assert "values-prod.yaml went unused" in remarks(run("check"))
+    assert "no chart was rendered with charts/web/values-prod.yaml" in remarks(run("check"))
     assert_quiet(since(), existing=0)
     write(PROD, "resources: {requests: {cpu: 100m}}\n")
     assert changes(since()) == [("web", "Guaranteed", "Burstable")]

@@ -83,7 +83,7 @@ def test_a_missing_values_file_is_exit_2():
 
 def test_values_with_no_chart_are_remarked_on():
     write("map.yaml", "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}")
-    assert "went unused" in qoslint("check", "--set", "replicas=2").out
+    assert "were not used" in qoslint("check", "--set", "replicas=2").out
 
 
 def test_pending_contents_replace_the_files_on_disk():

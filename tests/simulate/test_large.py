@@ -31,9 +31,9 @@ SMALL = {"memory": "1Mi"}
     ("workload", "usage", "expected"),
     [
         (pod("web", limits={"memory": "8Gi"}), None, "no eviction at any load"),
-        (pod("web"), None, "evictions cannot be told, with 1 pod assumed to use no memory"),
-        (pod("web", {"memory": "0"}, {"memory": "9Gi"}), None, "evictions cannot be told"),
-        (pod("web", containers=[container("a", SMALL), container("b")]), None, "evictions cannot be told"),
+        (pod("web"), None, "evictions cannot be predicted, with 1 pod assumed to use no memory"),
+        (pod("web", {"memory": "0"}, {"memory": "9Gi"}), None, "evictions cannot be predicted"),
+        (pod("web", containers=[container("a", SMALL), container("b")]), None, "evictions cannot be predicted"),
         (pod("web", containers=[container("a", {"memory": "4Gi"}), container("b")]), None, "load 2.01, with 1 pod"),
         (pod("web"), {"web": SMALL}, "no eviction up to load 100"),
     ],

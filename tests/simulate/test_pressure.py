@@ -41,7 +41,7 @@ def test_at_limits_falls_back_to_the_request_and_leaves_out_init_containers():
     document = simulated([SMALL, web], "--at-limits")
     assert column(document, "used") == {"web": {"cpu": "2", "memory": "1Gi"}}
     assert column(document, "limits") == {"web": {"cpu": "2", "memory": None}}
-    assert any("the request stands in" in each for each in document["assumptions"])
+    assert any("the request is used" in each for each in document["assumptions"])
 
 
 def test_a_container_is_killed_at_its_own_limit_if_usage_says_which():

@@ -30,7 +30,7 @@ def _quantity(text: str) -> int:
     try:
         return parse(text)
     except QuantityError as error:
-        raise NoValueError(f"is given a text that {error}") from None
+        raise NoValueError(f"is given text that {error}") from None
 
 
 def _is_quantity(text: str) -> bool:

@@ -62,7 +62,7 @@ class LiveCluster:
             except ForbiddenError:
                 policies = [_drop_quota_use(policy, namespace) for policy in policies]
                 reason = f"quota use in {namespace} is unknown, as the credentials may not list Pods"
-                unchecked.append(Gap(path=CLUSTER, reason=f"{reason}: only the workloads of this run were charged"))
+                unchecked.append(Gap(path=CLUSTER, reason=f"{reason}: only the workloads of this run were counted"))
         cluster = described_by(self._inventory._replace(coverage=coverage), CLUSTER)
         return cluster._replace(policies=tuple(policies), pods=tuple(pods)), unchecked
 

@@ -87,7 +87,9 @@ class Base:
         side.gaps.extend(planner.gaps)
         if untracked := planner.untracked:
             more = f" and {counted(len(untracked) - 1, 'more file')}" if len(untracked) > 1 else ""
-            side.remarks.append(f"git does not track {min(untracked)}{more}, so the base was given today's")
+            side.remarks.append(
+                f"git does not track {min(untracked)}{more}, so the base was checked with the current version"
+            )
         return side
 
     def _missing_submodules(self, head: Sequence[ResolvedPart]) -> Iterator[str]:

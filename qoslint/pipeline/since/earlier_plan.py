@@ -49,9 +49,11 @@ class EarlierPlanner:
         try:
             targets = settings_for(settings.options, self._revision).targets
         except RunError:
-            self.remarks.append(f"{path} cannot be read at the base, so both sides were checked with today's")
+            self.remarks.append(f"{path} cannot be read at the base, so both sides were checked with the current one")
             return {}
-        self.remarks.append(f"{path} changed, and both sides were checked with today's, but for values and `expect`")
+        self.remarks.append(
+            f"{path} changed, and both sides were checked with the current one, except for values and `expect`"
+        )
         return {target.name: target for target in targets}
 
     def plan(self, today: Plan) -> tuple[Run, Plan]:

@@ -69,7 +69,7 @@ def _gauges(node: NodeOutcome, pen: Pen) -> Iterator[str]:
 
 def _order(names: Sequence[str]) -> str:
     more = f", and {len(names) - _FIRST_TO_GO} more" if len(names) > _FIRST_TO_GO else ""
-    return f"takes {', then '.join(names[:_FIRST_TO_GO])}{more}" if names else "spares them all, as critical"
+    return f"takes {', then '.join(names[:_FIRST_TO_GO])}{more}" if names else "evicts none, as all are critical"
 
 
 def _bar(meter: Meter, room: int | None, pen: Pen) -> str:

@@ -72,7 +72,7 @@ def first_eviction(node: NodeOutcome) -> str:
         return f"evicts from load {figure(node.first_eviction)}" + (f", with {idle}" if node.unmeasured else "")
     if not node.eviction_order or (node.memory.limit is not None and node.memory.limit <= room):
         return "no eviction at any load"
-    return f"evictions cannot be told, with {idle}" if node.unmeasured else f"no eviction up to load {MAX_FACTOR}"
+    return f"evictions cannot be predicted, with {idle}" if node.unmeasured else f"no eviction up to load {MAX_FACTOR}"
 
 
 def is_large(outcome: LoadOutcome) -> bool:

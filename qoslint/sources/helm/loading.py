@@ -103,5 +103,5 @@ def _offer_audit(rendered: Rendered, renderer: Renderer) -> Rendered:
 
 
 def _library(scope: ScopeId) -> Rendered:
-    remark = f"{scope.path} is a library chart, and was passed over"
+    remark = f"{scope.path} is a library chart, and was skipped"
     return Rendered(Part(id=scope, contents=Contents(), remarks=(remark,)))

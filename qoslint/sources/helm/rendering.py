@@ -195,7 +195,7 @@ class Renderer(NamedTuple):
 def _remedy(missing: Dependency) -> str:
     if missing.can_be_fetched:
         return "download it with --allow-network or `helm dependency build`"
-    return "put it in charts/, or mend its `repository`"
+    return "put it in charts/, or correct its `repository`"
 
 
 def _drop_unread(output: Output, contents: Contents) -> Output:

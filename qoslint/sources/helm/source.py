@@ -160,8 +160,8 @@ class HelmSource(Source[Release]):
             )
             remarks = part.remarks
             if unused := [path for path in use.unused_files if path not in used_files]:
-                advice = "name a values file, pass it as --values, or give it a config target"
-                remarks += (f"{listed(unused)} went unused; {advice}",)
+                advice = "to check a values file, name it as a path, pass it to --values or list it in a config target"
+                remarks += (f"no chart was rendered with {listed(unused)}; {advice}",)
             if self._saved_output and index == 0:
                 files = counted(len(self._saved_output), "file")
                 remarks += (f"skipped {files} of saved `helm template` output; name such a file to check it",)

@@ -161,7 +161,7 @@ class _Tracer:
         sources = [each for each in self.closure.references if each.is_remote or each.role is ReferenceKind.CHART_HOME]
         if len(sources) == 1 and (self.twins or not self.markers.files):
             return sources[0].span.via("the object comes from here; a patch can change it")
-        note = "this kustomization builds the object, but no line of its files could be tied to this place"
+        note = "this kustomization builds the object, but no line of its files could be matched to this place"
         return Span(shown(self.root.path), 1, 1, 0).via(note)
 
 
