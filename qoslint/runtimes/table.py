@@ -276,6 +276,7 @@ MYSQL = Runtime(
                 units={"": 1, "K": KI, "M": MI, "G": GI, "T": TI, "P": 2**50, "E": 2**60},
                 number="[0-9]+(?=[KMGTPE]|$)",
                 ignores_rest=True,
+                unlimited="[KMGTPE].*",  # MariaDB refuses a unit alone, but MySQL takes it for zero
             ),
             joined=f"--{_BUFFER_POOL}=",
             separate=f"--{_BUFFER_POOL}",
@@ -309,7 +310,11 @@ MONGODB = Runtime(
             name="cacheSizeGB",
             role="ceiling",
             grammar=Grammar(
-                expected="gibibytes from 0.25 with no unit, as in 1.5", units={"": GI}, number=_DECIMAL, least=GI // 4
+                expected="gibibytes from 0.25 with no unit, as in 1.5",
+                units={"": GI},
+                number=_DECIMAL,
+                least=GI // 4,
+                most=10_000 * GI,
             ),
             joined="--wiredTigerCacheSizeGB=",
             separate="--wiredTigerCacheSizeGB",

@@ -37,7 +37,8 @@ class Disagreement(NamedTuple):
 
 
 class Comparison:
-    def __init__(self, plane, folder):
+    def __init__(self, plane, folder, make_spec=pod_spec):
+        self.make_spec = make_spec
         self.plane, self.folder, self.oracle = plane, folder, Oracle(plane)
         self.tally = Counter()
         self.disagreements = []
@@ -59,7 +60,7 @@ class Comparison:
             installed += [(item, self.oracle.install(item)) for item in policies]
             for index in range(PODS_EACH):
                 workloads.append(
-                    workload(pick(rng, KINDS), f"w{index}", namespace, pod_spec(rng, priorities, runtimes))
+                    workload(pick(rng, KINDS), f"w{index}", namespace, self.make_spec(rng, priorities, runtimes))
                 )
         self.oracle.settle()
         self._compare(number, installed, workloads, self._report(installed, workloads))

@@ -3,10 +3,19 @@
 import re
 
 _VALUES = ("invalid-quantity", "invalid-resources", "request-exceeds-limit")
+_REFERENCE = ("invalid-resource-reference",)
+# Only the pods of `random_additions` meet these.
+ADDED_REASONS = {
+    "divisor": (r"resourceFieldRef\.divisor", _REFERENCE),
+    "reference to no resource": (r"resourceFieldRef\.resource", _REFERENCE),
+    "reference to no container": (r"resourceFieldRef\.containerName", _REFERENCE),
+    "resize policy": (r"resizePolicy", ("invalid-resources",)),
+}
 # The first that matches names the refusal.
 REASONS = {
-    "malformed quantity": (r"quantities must match|unable to parse", ("invalid-quantity",)),
+    "malformed quantity": (r"quantities must match|unable to parse", ("invalid-quantity", *_REFERENCE)),
     "unknown field": (r"unknown field", ("invalid-resources",)),
+    **ADDED_REASONS,
     "unknown PriorityClass": (r"no PriorityClass with name", ("unknown-class",)),
     "priority contradicts the class": (r"must not be provided in pod spec", ("invalid-priority",)),
     "unknown RuntimeClass": (r"RuntimeClass .* not found", ("unknown-class",)),

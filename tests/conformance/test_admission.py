@@ -6,7 +6,8 @@ import pytest
 
 from tests.conformance.comparison import PODS_A_ROUND, Comparison
 from tests.conformance.control_plane import ControlPlane
-from tests.conformance.reasons import REASONS
+from tests.conformance.random_additions import pod_spec_with_additions
+from tests.conformance.reasons import ADDED_REASONS, REASONS
 
 PODS = int(os.environ.get("QOSLINT_CONFORMANCE_PODS", "2000"))
 FIRST_ROUND = int(os.environ.get("QOSLINT_CONFORMANCE_SEED", "0"))
@@ -21,6 +22,7 @@ def plane():
 
 def expected_outcomes(minor):
     reasons = set(REASONS) - {"container restartPolicy"} if minor == 34 else set(REASONS)
+    reasons -= set(ADDED_REASONS)
     traits = ["LimitRange defaults", "a sidecar", "overhead", "a priority", "huge pages", "extended resources"]
     if minor < 34:
         reasons -= {"pod-level field not allowed", "pod-level below its containers"}
@@ -54,6 +56,17 @@ def test_qoslint_agrees_with_the_server(plane, here):
         admitted = sum(count for what, count in tally.items() if what.startswith("admitted: "))
         assert admitted > PODS / 4
         assert tally["admitted with: totals compared"] > 0.95 * admitted
+
+
+def test_references_and_resize_policies_are_judged_as_the_server_does(plane, here):
+    comparison = Comparison(plane, here, pod_spec_with_additions)
+    for number in range(FIRST_ROUND, FIRST_ROUND + max(PODS // PODS_A_ROUND // 3, 1)):
+        comparison.run(number)
+    print(*(f"{count:7,}  {what}" for what, count in sorted(comparison.tally.items())), sep="\n")
+    print(*comparison.disagreements, sep="\n")
+    assert [(each.round, each.what) for each in comparison.disagreements] == []
+    if PODS >= 2000:
+        assert {f"refused: {reason}" for reason in ADDED_REASONS} <= comparison.tally.keys()
 
 
 def test_a_wrong_prediction_is_caught(plane, here, monkeypatch):

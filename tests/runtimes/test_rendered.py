@@ -82,7 +82,8 @@ def test_the_size_and_the_limit_are_traced_to_different_files():
 
 
 def test_a_size_in_a_config_file_is_traced_through_its_config_map():
-    config_map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: conf}\ndata:\n  redis.conf: |{{ .Values.conf | nindent 4 }}\n"
+    config_map = "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: conf}\n"
+    config_map += "data:\n  redis.conf: |{{ .Values.conf | nindent 4 }}\n"
     chart(REDIS, "conf: |\n  # maxmemory 2gb\n  maxmemory 2gb\n", "redis", config_map)
     assert rest_of_line(finding("shop")["location"]) == "shop/values.yaml:3 2gb"
 
@@ -150,7 +151,8 @@ def test_a_fix_is_made_in_a_base():
 
 def test_a_claim_is_traced_through_kustomize():
     kustomization("", "")
-    claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: a}\nspec:\n  resources:\n    requests:\n      storage: 9Gi\n"
+    claim = "apiVersion: v1\nkind: PersistentVolumeClaim\nmetadata: {name: a}\n"
+    claim += "spec:\n  resources:\n    requests:\n      storage: 9Gi\n"
     quota = "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: a}\nspec: {hard: {requests.storage: 1Gi}}\n"
     write("base/pod.yaml", f"{claim}---\n{quota}")
     (found,) = qoslint("check", "prod", "--format", "json").json["findings"]

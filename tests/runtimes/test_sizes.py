@@ -323,17 +323,18 @@ def test_a_field_of_the_wrong_shape_is_left_to_a_schema_validator(field, value):
 
 HEAD = "apiVersion: v1\nkind: Pod\nmetadata: {name: web}\nspec:\n  containers:\n"
 LIMIT = "resources: {limits: {memory: 1Gi}}"
+FIRST = f"  - name: a\n    image: a\n    {LIMIT}\n"
 
 
 @pytest.mark.parametrize(
     "text",
     [
-        f"  - {{name: a, image: a, env: [{{name: KEY, value: hunter2}}, {{name: JAVA_OPTS, value: -Xmx2g}}], {LIMIT}}}\n",
-        f"  - name: a\n    image: a\n    {LIMIT}\n    command: [sh, -c, KEY=hunter2 java -Xmx2g -Dkey=hunter2 Main]\n",
-        f"  - name: a\n    image: a\n    {LIMIT}\n    command:\n    - java\n    - -Xmx2g -Dkey=hunter2\n",
-        f"  - name: a\n    image: a\n    {LIMIT}\n    env:\n    - name: JAVA_OPTS\n      value: hunter2 -Xmx2g\n",
-        f"  - name: a\n    image: redis\n    {LIMIT}\n    args:\n    - --requirepass\n    - hunter2\n    - --maxmemory\n    - 2gb\n",
-        f"  - name: a\n    image: a\n    {LIMIT}\n    command:\n    - sh\n    - -c\n    - |\n      run -p \\\n        hunter2 -Xmx2g\n",
+        f"  - {{name: a, env: [{{name: KEY, value: hunter2}}, {{name: JAVA_OPTS, value: -Xmx2g}}], {LIMIT}}}\n",
+        f"{FIRST}    command: [sh, -c, KEY=hunter2 java -Xmx2g -Dkey=hunter2 Main]\n",
+        f"{FIRST}    command:\n    - java\n    - -Xmx2g -Dkey=hunter2\n",
+        f"{FIRST}    env:\n    - name: JAVA_OPTS\n      value: hunter2 -Xmx2g\n",
+        f"{FIRST}    args:\n    - redis-server\n    - --requirepass\n    - hunter2\n    - --maxmemory\n    - 2gb\n",
+        f"{FIRST}    command:\n    - sh\n    - -c\n    - |\n      run -p \\\n        hunter2 -Xmx2g\n",
     ],
 )
 @pytest.mark.parametrize("output", ["text", "json", "sarif", "markdown"])
@@ -344,7 +345,7 @@ def test_no_other_value_is_shown(text, output):
 
 
 def env_lines(name, value):
-    return f"  - name: a\n    image: a\n    {LIMIT}\n    env:\n    - name: {name}\n      value: {value}\n"
+    return f"{FIRST}    env:\n    - name: {name}\n      value: {value}\n"
 
 
 @pytest.mark.parametrize(
