@@ -44,10 +44,12 @@ class Gap(NamedTuple):
     kind: GapKind = GapKind.OTHER
     # A hash of what was not checked, by which --since tells whether it changed. Without one it goes by the files.
     content: int | None = None
-    subject: ObjectRef | None = None  # a Flux or Argo CD object, for which the gap stands until it is followed
+    subject: ObjectRef | None = None  # the Flux or Argo CD object that it is about. `scope` is then all that it deploys
+    download: str = ""  # the address of a chart or repository, if a copy of that is all that is missing
 
     def reading_order(self) -> tuple[str, int, str, bool, str]:
-        return self.path, self.line, self.reason, self.fatal, str(self.scope or "")
+        """Also tells which gaps are listed as one, as those of a release that goes to several clusters are."""
+        return self.path, self.line, self.reason, self.fatal, str(self.subject or self.scope or "")
 
 
 class Defined(NamedTuple):
@@ -113,16 +115,6 @@ class Trace(NamedTuple):
     move: Callable[[Span], Span]  # leaves alone a span that is not in this output
     comments: tuple[Suppression, ...] = ()  # in those files
 
-    def then(self, outer: "Trace") -> "Trace":
-        """Follows this trace and then the outer one, for a render whose input was itself rendered."""
-
-        def move(span: Span) -> Span:
-            inner = self.move(span)
-            moved = outer.move(inner._replace(hops=()))
-            return moved._replace(hops=inner.hops + moved.hops)
-
-        return Trace(move=move, comments=self.comments + outer.comments)
-
 
 class ChartAudit(NamedTuple):
     """The audit that a chart offers. It costs several renders, so the pipeline decides whether to run it."""
@@ -146,6 +138,8 @@ class Part(NamedTuple):
     shadowed_values: tuple[Shadowed, ...] = ()  # in its values files
     auditor: ChartAudit | None = None
     audit: "AuditRender | None" = None  # set if it is one of the audit's renders
+    # In a cluster: for the path of each output, the deployments that lead to it, named as in `Gap.scope`.
+    deployments: Mapping[str, tuple[ScopeId, ...]] = MappingProxyType({})
 
 
 class RunningPod(NamedTuple):

@@ -97,4 +97,4 @@ def _complete_parts(run: Run, plan: Plan, parts: list[Part]) -> list[Part]:
     if named_in_vain and (contents.objects or rendered):
         hint = "; a chart's values go after --values" if has_charts else ""
         remarks.append(f"no Kubernetes object is in {listed(named_in_vain, 'or')}{hint}")
-    return [plain._replace(remarks=tuple(remarks)), *rendered]
+    return [plain._replace(remarks=(*plain.remarks, *remarks)), *rendered]

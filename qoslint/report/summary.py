@@ -1,5 +1,6 @@
 """Writes the end of a report: what was not checked, what was assumed, and the totals."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 from qoslint.kube.oom import ASSUMED_NODE_MEMORY, assumed_node_memory
@@ -12,6 +13,7 @@ from qoslint.model.workload import QoS
 from qoslint.report.terminal import CLASS_STYLES, SEVERITY_STYLES, Pen
 
 _MAX_UNCHECKED = 20
+_MAX_DOWNLOADS = 5
 _MAX_NAMED = 10
 _ABOUT_ABSENT_VALUES = frozenset(
     ("best-effort", "priority-best-effort", "sidecar-downgrade", "unsized-container", "hpa-missing-request")
@@ -30,8 +32,12 @@ def blocking_gaps(result: Result) -> list[Gap]:
 def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Iterator[str]:
     """Lists what was not checked. Only the entries that do not fail the run are ever cut short."""
     others = [entry for entry in result.unchecked if not (entry.fatal or result.strict)]
+    downloads = [entry for entry in others if entry.download]
+    if len(downloads) > _MAX_DOWNLOADS and not verbose:
+        others = [entry for entry in others if not entry.download]
+        yield from _download_lines(downloads, pen)
     is_whole = verbose or len(others) <= _MAX_UNCHECKED
-    groups = [[entry] for entry in others] if is_whole else _grouped_by_reason(others)[:_MAX_UNCHECKED]
+    groups = [[entry] for entry in others] if is_whole else _grouped(others)[:_MAX_UNCHECKED]
     for group in groups:
         yield from _gap_lines(group, pen, "yellow")
     if len(groups) < len(others):
@@ -41,19 +47,32 @@ def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Itera
         yield from _gap_lines([entry], pen, "bold red")
 
 
-def _grouped_by_reason(gaps: list[Gap]) -> list[list[Gap]]:
+def _grouped(gaps: list[Gap]) -> list[list[Gap]]:
+    """Groups the gaps that have one reason, or one line: a line of a shared base can stop every overlay."""
+    places = Counter(place_of(gap) for gap in gaps if gap.line)
     groups: dict[str, list[Gap]] = {}
     for gap in gaps:
-        groups.setdefault(gap.reason, []).append(gap)
+        groups.setdefault(place_of(gap) if places[place_of(gap)] > 1 else gap.reason, []).append(gap)
     return list(groups.values())
 
 
 def _gap_lines(alike: list[Gap], pen: Pen, style: str) -> Iterator[str]:
-    """Describes gaps that have the same reason, and names the place of the first."""
+    """Describes gaps that are alike by the first of them."""
     first, *rest = alike[0].reason.split("\n")
     more = f" and {len(alike) - 1:,} more" if len(alike) > 1 else ""
     yield f"{pen('not checked', style)}: {pen(place_of(alike[0]))}{more}: {pen(first)}"
     yield from (f"  {pen(line)}" for line in rest)
+
+
+def _download_lines(gaps: list[Gap], pen: Pen) -> Iterator[str]:
+    """Sums up what needs a download. In a Flux or Argo CD repository that is most of a first run."""
+    counts = Counter(gap.download for gap in gaps)
+    yield f"{pen('not checked', 'yellow')}: {len(gaps):,} deployments need a remote chart or repository (-v lists them)"
+    yield from (f"  {count:>4}  {pen(address)}" for address, count in counts.most_common(_MAX_DOWNLOADS))
+    if len(counts) > _MAX_DOWNLOADS:
+        yield f"        and {counted(len(counts) - _MAX_DOWNLOADS, 'other')}"
+    yield "  Run once with --allow-network to download them; later runs use the copies offline."
+    yield "  For one that is on this disk, add `sources: [{url: ADDRESS, path: FOLDER}]` to .qoslint.yaml."
 
 
 def assumptions(result: Result) -> list[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from copy import copy
 
-from qoslint.model.scope import GapKind
+from qoslint.model.scope import Gap, GapKind
 from qoslint.model.scope_id import ScopeId
 from qoslint.pipeline.hook.commit import Commit
 from qoslint.pipeline.plan import Plan
@@ -34,7 +34,12 @@ def excuse_old_failures(
 def _has_failed(resolved: ResolvedPart) -> bool:
     """With no helm every chart fails before and after, and a hook that passed would have read none."""
     gaps = resolved.part.contents.unchecked
-    return any(gap.fatal and gap.scope is not None and gap.kind is not GapKind.NO_PROGRAM for gap in gaps)
+    return any(_fails_scope(gap) and gap.kind is not GapKind.NO_PROGRAM for gap in gaps)
+
+
+def _fails_scope(gap: Gap) -> bool:
+    """One deployment that failed before is no excuse for another in the same cluster."""
+    return gap.fatal and gap.scope is not None and gap.subject is None
 
 
 def _rendered_scopes(plan: Plan) -> set[ScopeId]:
@@ -44,7 +49,7 @@ def _rendered_scopes(plan: Plan) -> set[ScopeId]:
 def _excused(resolved: ResolvedPart) -> ResolvedPart:
     contents, aside = copy(resolved.part.contents), "it did not render before this commit either"
     contents.unchecked = [
-        gap._replace(fatal=False, reason=f"{gap.reason} ({aside})") if gap.fatal and gap.scope else gap
+        gap._replace(fatal=False, reason=f"{gap.reason} ({aside})") if _fails_scope(gap) else gap
         for gap in contents.unchecked
     ]
     return resolved._replace(part=resolved.part._replace(contents=contents))

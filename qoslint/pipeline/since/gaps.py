@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 
 from qoslint.model.change import Change
 from qoslint.model.scope import Gap, GapKind
@@ -15,7 +15,8 @@ from qoslint.read.manifests import likely_object
 from qoslint.workspace import Workspace
 
 _MOST_CHARACTERS = 300
-FileOrScope = str | ScopeId  # a plain file, or a render
+FileOrScope = str | ScopeId  # a plain file, a render, or one deployment in a cluster
+Deployments = Mapping[tuple[ScopeId, str], tuple[ScopeId, ...]]  # by scope and output
 
 
 class GapComparison:
@@ -34,6 +35,10 @@ class GapComparison:
             for side in (base.resolved, head)
         )
         self._failed_before = {name for scope in _failed(base.resolved) for name in self._names_today(scope)}
+        self._alike: dict[Hashable, list[Gap]] = defaultdict(list)  # those that are listed as one
+        for gap in (gap for each in head for gap in each.part.contents.unchecked):
+            self._alike[gap.reading_order()].append(gap)
+        self._deployments_before, self._deployments_now = _deployments(base.resolved), _deployments(head)
         self._losses = {(gap.path, gap.line, gap.reason): lost for gap, lost in self._find_losses()}
 
     def weigh(self, gap: Gap) -> Gap:
@@ -41,17 +46,16 @@ class GapComparison:
         if (lost := self._losses.get((gap.path, gap.line, gap.reason))) and not gap.fatal:
             gap = gap._replace(fatal=True, reason=f"{gap.reason} ({lost[0].ref} was checked at the base)")
         # With no helm every chart fails on both sides, and a gate that passed would have read none.
-        if (
-            gap.fatal
-            and gap.scope is not None
-            and gap.scope in self._failed_before
-            and gap.kind is not GapKind.NO_PROGRAM
-        ):
-            is_edited = self._edits.is_edited(gap.scope) if gap.content is None else self._has_new_content(gap)
+        alike = self._alike.get(gap.reading_order(), [gap])
+        if gap.fatal and gap.kind is not GapKind.NO_PROGRAM and all(e.scope in self._failed_before for e in alike):
+            is_edited = any(map(self._is_edited, alike))
             outcome = "so the change to it was not checked" if is_edited else ""
             aside = ", ".join(filter(None, ("it did not render at the base either", outcome)))
             gap = gap._replace(fatal=is_edited, reason=f"{gap.reason} ({aside})")
         return gap
+
+    def _is_edited(self, gap: Gap) -> bool:
+        return self._edits.is_edited(gap.scope or ScopeId()) if gap.content is None else self._has_new_content(gap)
 
     def not_compared(self, unparsed: Sequence[Gap]) -> list[Gap]:
         """Lists what has changed and could not be checked: today's gaps, and then those that only the base has."""
@@ -65,7 +69,7 @@ class GapComparison:
             if named.isdisjoint(self._names_today(gap.scope or gap.path)) and self._has_changed(gap, part.id)
         ]
         lost = [Gap(scope.path or str(scope) or ".", "the base cannot be resolved") for scope in self._base.lost]
-        return sorted((*today, *earlier, *lost), key=Gap.reading_order)
+        return sorted({gap.reading_order(): gap for gap in (*today, *earlier, *lost)}.values(), key=Gap.reading_order)
 
     def _has_changed(self, gap: Gap, scope: ScopeId) -> bool:
         if gap.kind is GapKind.NO_OBJECT:
@@ -108,7 +112,7 @@ class GapComparison:
             for before, after in self._changes
             if id(before) not in hidden
             if (before and after)
-            or (after and no_before.isdisjoint((after.scope, after.span.path)))
+            or (after and no_before.isdisjoint(_homes(after, self._deployments_now)))
             or (before and no_after.isdisjoint(self._homes_today(before)))
         ]
 
@@ -117,7 +121,7 @@ class GapComparison:
         return {place, renames.path(place) if isinstance(place, str) else renames.scope(place)}
 
     def _homes_today(self, before: Workload) -> set[FileOrScope]:
-        return {*self._names_today(before.scope), self._base.renames.path(before.span.path)}
+        return {name for place in _homes(before, self._deployments_before) for name in self._names_today(place)}
 
     def _find_losses(self) -> Iterator[tuple[Gap, list[Workload]]]:
         """Yields each gap that may stand for workloads of the base, so that no change escapes by being unreadable."""
@@ -147,11 +151,23 @@ class GapComparison:
         return [each for each in missing if f"{each.ref.kind}/{each.ref.name}" in unread]
 
 
+def _deployments(resolved: Sequence[ResolvedPart]) -> Deployments:
+    return {(part.id, path): each for part, _, _ in resolved for path, each in part.deployments.items()}
+
+
+def _homes(workload: Workload, deployments: Deployments) -> tuple[FileOrScope, ...]:
+    """Returns all that must be read to see the workload: its file or render, and in a cluster what deploys it."""
+    scope, path = workload.scope, workload.span.path
+    return scope, path, *deployments.get((scope, path), ())
+
+
 def _gaps(resolved: Sequence[ResolvedPart]) -> Iterator[tuple[FileOrScope, Gap]]:
     """Yields each gap with its file or render. To switch a chart off, or hand pods to an operator, is no accident."""
     for part, scope, _ in resolved:
         for gap in part.contents.unchecked:
-            if gap.kind not in (GapKind.PODS_ELSEWHERE, GapKind.NO_OBJECT, GapKind.EMPTY_FOLDER):
+            if gap.subject and gap.scope:
+                yield gap.scope, gap
+            elif gap.kind not in (GapKind.PODS_ELSEWHERE, GapKind.NO_OBJECT, GapKind.EMPTY_FOLDER):
                 yield scope.id if scope.id.is_rendered else gap.path, gap
 
 
@@ -163,4 +179,6 @@ def _unread_files(resolved: Sequence[ResolvedPart]) -> Iterator[str]:
 
 
 def _failed(resolved: Sequence[ResolvedPart]) -> set[ScopeId]:
-    return {part.id for part, _, _ in resolved if any(gap.scope and gap.fatal for gap in part.contents.unchecked)}
+    """Returns the renders that failed, and the deployments that are missing from their clusters for any reason."""
+    gaps = ((part.id, gap) for part, _, _ in resolved for gap in part.contents.unchecked)
+    return {gap.scope if gap.subject else scope for scope, gap in gaps if gap.scope and (gap.fatal or gap.subject)}

@@ -6,18 +6,21 @@ from typing import Any
 
 from qoslint.model.scope import Contents, Gap, Part
 from qoslint.model.scope_id import ScopeId
+from qoslint.model.spelling import counted, listed
 from qoslint.read.inputs import InputFile
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.clusters.deployments import Applied, Output
 from qoslint.sources.clusters.input_texts import InputTexts
-from qoslint.sources.clusters.joining import Ledger, Piece, join_pieces
+from qoslint.sources.clusters.joining import Piece, join_pieces
+from qoslint.sources.clusters.ledger import Ledger
 from qoslint.sources.clusters.reach import Reach
 from qoslint.sources.clusters.releases import drop_shared_values
-from qoslint.sources.clusters.starts import SOURCE, Starts, Tree
+from qoslint.sources.clusters.starts import Starts, Tree
 from qoslint.sources.clusters.walking import Step
 from qoslint.sources.protocol import ChangedFiles, Gatherer, Reached, Renderers, Request, Unit
 
 _COMMENT = "qoslint:"
+_MAX_NAMED = 5
 
 
 class ClusterGatherer(Gatherer):
@@ -61,7 +64,25 @@ class ClusterGatherer(Gatherer):
         for tree in starts.trees:
             own = parts.pop(tree.start.scope, None) if tree.start.unit else folders.get(tree)
             parts[plain.scope] = clusters.add(tree, own, parts[plain.scope])
+        if changed is None and any(tree.start.entry for tree in starts.trees):
+            strays = [tree.start.scope.path for tree in starts.trees if not tree.start.entry]
+            strays += [
+                scope.path
+                for scope in wanted
+                if scope.source == "kustomize" and scope.path not in self._request.target.paths
+            ]
+            parts[plain.scope] = parts[plain.scope]._replace(remarks=_name_strays(strays))
         return [*parts.values(), *clusters.join()], clusters.reached
+
+
+def _name_strays(folders: Sequence[str]) -> tuple[str, ...]:
+    """Explains why some folders lack a cluster's namespace and policies. They are often left over."""
+    names = sorted(set(folders))
+    if len(names) > _MAX_NAMED:
+        names[_MAX_NAMED:] = [counted(len(names) - _MAX_NAMED, "more folder")]
+    outcome = "it was checked by itself" if len(names) == 1 else "each was checked by itself"
+    advice = "`exclude` in the config leaves a folder out"
+    return (f"no Flux entry point leads to {listed(names, 'or')}, so {outcome}; {advice}",) if names else ()
 
 
 def _files_of(tree: Tree, left: Sequence[InputFile]) -> tuple[InputFile, ...]:
@@ -85,28 +106,33 @@ class _Clusters:
     def add(self, tree: Tree, own: Part | None, plain: Part) -> Part:
         """Sorts a tree's renders into clusters. `own` holds its top-level objects. Returns the plain files' part."""
         start, walker = tree.start, tree.walker
-        ledger = Ledger(start.scope.target, walker.visits, walker.steps)
+        ledger = Ledger(tree, self._texts)
         plain = ledger.settle(plain) if start.files or start.entry else plain
         if own is not None:
             self._add_own(tree, ledger.settle(own))
         for step in (each for each in walker.steps if each.applied):
             applied = self._renders[id(step.applied)]
             part = ledger.settle_step(step._replace(applied=applied))
-            self._pieces[_scope_of(tree, step.destination)].append(
-                Piece(part, applied.outputs, self._is_commented(step))
+            self._pieces[tree.scope_of(step.destination)].append(
+                Piece(
+                    part=part,
+                    outputs=applied.outputs,
+                    may_have_comments=self._is_commented(step),
+                    deployments=tuple(map(ledger.id_of, step.visit.lineage)),
+                )
             )
             if step.is_reached:
                 self.reached.paths.update(step.changed, (each.path for each in applied.outputs))
                 self.reached.gaps.update(part.contents.unchecked)
         for visit in walker.visits:
-            gaps, scope = ledger.gaps_of(visit), _scope_of(tree, visit.destination)
+            gaps, scope = ledger.gaps_of(visit), tree.scope_of(visit.destination)
             self.reached.gaps.update(gaps if visit.is_reached else ())
             if scope in self._pieces or start.entry:
                 self._pieces[scope] += [Piece(_part_of(gaps))]
             else:
                 plain.contents.unchecked += gaps
         if walker.changes_policies:
-            self.reached.scopes.update(_scope_of(tree, step.destination) for step in walker.steps)
+            self.reached.scopes.update(tree.scope_of(step.destination) for step in walker.steps)
         return plain
 
     def join(self) -> Iterator[Part]:
@@ -128,15 +154,6 @@ class _Clusters:
     def _is_commented(self, step: Step) -> bool:
         objects = (step.visit.found, *step.visit.used)
         return self._texts.match(step.deployment.inputs, _COMMENT) or any(_COMMENT in e.body.text for e in objects)
-
-
-def _scope_of(tree: Tree, destination: str) -> ScopeId:
-    """One destination is one cluster, unless it is named from different entry points or values files."""
-    start = tree.start
-    if not destination:
-        return start.scope
-    variant = start.scope.path if start.entry else start.scope.variant
-    return ScopeId(target=start.scope.target, source=SOURCE, path=destination, variant=variant)
 
 
 def _part_of(gaps: Sequence[Gap]) -> Part:

@@ -1,5 +1,6 @@
 """Searches the files that a deployment reads, which tells without rendering it what it may hold."""
 
+import os
 import re
 from collections.abc import Iterable
 
@@ -28,6 +29,10 @@ class InputTexts:
             rf"(?m)^ ?\"?kind\"?: *['\"]?{re.escape(kind)}\b|^{re.escape(kind[:1].lower() + kind[1:])}Generator:"
         )
         return any(self._matches(path, definition) and self._matches(path, re.escape(name)) for path in inputs)
+
+    def content_hash(self, inputs: Iterable[str]) -> int:
+        """An archive counts by its name, which holds its version."""
+        return hash(tuple((os.path.basename(path), *self._read(path)) for path in inputs))
 
     def _matches(self, path: str, pattern: str) -> bool:
         if (path, pattern) not in self._answers:

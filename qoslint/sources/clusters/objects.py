@@ -8,6 +8,7 @@ from qoslint.model.scope import Gap, GapKind
 from qoslint.model.span import Span
 from qoslint.read.kinds import DEPLOYING_KINDS
 from qoslint.sources.placed import Placed
+from qoslint.sources.remote.urls import UnavailableError
 from qoslint.syntax.documents import documents
 
 ObjectKey = tuple[str, str, str]  # kind, namespace and name
@@ -41,6 +42,10 @@ class FoundObject(NamedTuple):
         return Gap(
             path=span.path, reason=f"{self.ref} {reason}", line=span.line, fatal=fatal, kind=GapKind.PODS_ELSEWHERE
         )
+
+    def unavailable(self, error: UnavailableError) -> Gap:
+        """Says that there is no copy of the chart or the repository that this object deploys."""
+        return self.gap(str(error), fatal=error.is_failure)._replace(download=error.download)
 
 
 def find_objects(

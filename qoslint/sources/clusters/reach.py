@@ -8,7 +8,7 @@ from typing import Any
 
 from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, InputFile
 from qoslint.sources.clusters.input_texts import InputTexts
-from qoslint.sources.clusters.objects import FoundObject, find_objects
+from qoslint.sources.clusters.objects import FoundObject, ObjectKey, find_objects
 from qoslint.sources.protocol import ChangedFiles, Request, Unit
 from qoslint.system.files import is_within
 from qoslint.workspace import Workspace
@@ -27,6 +27,8 @@ class Reach:
         self.renders_all, self._workspace, self._texts = files.renders_all, workspace, InputTexts(workspace)
         self._changed = {workspace.real(path): path for path in changed}
         self._deleted = [path for path in self._changed if not workspace.exists(path)]
+        self.deletes_files = bool(self._deleted)
+        self.removed_objects: set[ObjectKey] = set()  # grows with each render that the commit changes
         folders = {above for path in changed for above in workspace.folders_up_from(os.path.dirname(path) or ".")}
         self._changes_a_chart = any(workspace.is_file(os.path.join(each, CHART_FILE)) for each in folders)
         # A release that reads a values file, a ConfigMap or a source has its name in it.
@@ -43,6 +45,7 @@ class Reach:
         holding = ((path, text) for path, text in texts if "ResourceQuota" in text)
         return {each.namespace for path, text in holding for each in find_objects(text, path, ("ResourceQuota",), "")}
 
+    @cached_property
     def earlier_workspace(self) -> Workspace:
         return self._workspace.overlaid(self._earlier)
 
@@ -80,11 +83,14 @@ class Reach:
     ) -> list[FoundObject]:
         """Returns the objects of a render that its changed inputs reach. `find_earlier` renders it as it was."""
         # A file that is named though it has not changed, as under --all-files, counts as new.
-        if not objects or any(path not in self._earlier or self._earlier[path] == self._read(path) for path in changed):
+        if any(path not in self._earlier or self._earlier[path] == self._read(path) for path in changed):
             reached = list(objects)
         else:
             earlier = {each.key: each.body.data for each in find_earlier()}
             reached = [each for each in objects if earlier.get(each.key) != each.body.data]
+            removed = earlier.keys() - {each.key for each in objects}
+            self.removed_objects |= removed
+            self._names.update(name for _, _, name in removed)
         self._names.update(each.name for each in reached if not each.deploys)
         return reached
 

@@ -23,6 +23,7 @@ from qoslint.sources.helm.values import VALUES_FILE
 from qoslint.sources.placed import Placed
 from qoslint.sources.remote.copies import Copy
 from qoslint.system.cache import is_cached
+from qoslint.system.files import is_within
 
 Places = frozenset[tuple[str, int, int]]
 
@@ -132,7 +133,9 @@ class Release(NamedTuple):
     def _locate(self, values: ReleaseValues, span: Span) -> Span:
         """Takes a place in the values or the chart to the user's file. A downloaded chart has no line to edit."""
         found = values.locate(span)
-        if found.line and not is_cached(found.path):
+        # What a chart of another repository leaves out belongs in the release's values.
+        is_own = found.is_exact or is_within(found.path, self.walk.root) or not is_within(found.path, self.chart.root)
+        if found.line and is_own and not is_cached(found.path):
             return found
         kind = self.owner.body.at("kind") or self.owner.body
         return kind.locate(kind.span)._replace(hops=found.hops).via()

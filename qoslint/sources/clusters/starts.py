@@ -46,6 +46,12 @@ class Tree:
     def __init__(self, start: Start, walker: Walker, request: Request) -> None:
         self.start, self.walker, self._real = start, walker, request.workspace.real
 
+    def scope_of(self, destination: str) -> ScopeId:
+        """One destination is one cluster, unless it is named from different entry points or values files."""
+        own = self.start.scope
+        variant = own.path if self.start.entry else own.variant
+        return ScopeId(target=own.target, source=SOURCE, path=destination, variant=variant) if destination else own
+
     def deployers_of(self, path: str) -> list[FoundObject]:
         """Returns the top-level objects that lead to a deployment which reads this file."""
         found: list[FoundObject] = []
@@ -184,7 +190,7 @@ class Starts:
             changed = self._reach.changed_among([start.file, *(each.path for each in start.files)])
         if not changed or start.entry:
             return start.objects if changed else ()
-        earlier = self._request._replace(workspace=self._reach.earlier_workspace())
+        earlier = self._request._replace(workspace=self._reach.earlier_workspace)
         return self._reach.select_objects(start.objects, changed, partial(self._objects_of, start, earlier))
 
     def _drop_what_others_deploy(self, tree: Tree) -> None:

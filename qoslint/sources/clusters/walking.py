@@ -153,7 +153,7 @@ class Walker:
         steps: list[Step] = []
         for visit in visits:
             self.visits.append(visit)
-            visit.is_reached |= any(id(each) in self._reached for each in visit.used)
+            visit.is_reached |= any(id(each) in self._reached for each in visit.used) or self._has_lost_something(visit)
             if len(self.steps) + len(self._skipped) + len(steps) + len(visit.deployments) > MAX_DEPLOYMENTS:
                 reason = f"takes the cluster past qoslint's limit of {MAX_DEPLOYMENTS:,} builds and releases"
                 visit.results, self._waiting = [visit.found.gap(f"{reason}; the rest was not checked", fatal=True)], []
@@ -163,6 +163,15 @@ class Walker:
                     changed = self._reach.changed_among(each.inputs, each.path) if self._reach else ()
                     steps.append(Step(visit=visit, deployment=each, changed=changed))
         return steps
+
+    def _has_lost_something(self, visit: Visit) -> bool:
+        """Whether the hook's commit removes an object that this one refers to, or a file that it cannot do without."""
+        if self._reach is None:
+            return False
+        if not self._reach.removed_objects.isdisjoint(visit.missing):
+            return True
+        has_gap = any(isinstance(each, Gap) for each in visit.results or ())
+        return has_gap and self._reach.deletes_files and len(self._follow_earlier(visit)) > len(visit.deployments)
 
     def _is_excluded(self, deployment: Deployment) -> bool:
         """A chart is often excluded only because it does not render without a release's values."""
@@ -221,18 +230,18 @@ class Walker:
         self._waiting.append(Visit(own, visit.destination, is_reached=visit.is_reached, replaces=visit.found))
         return True
 
-    def _render_earlier(self, step: Step) -> list[FoundObject]:
+    def _follow_earlier(self, visit: Visit) -> list[Deployment]:
+        """Returns what the object would deploy from the files as they were before the hook's commit."""
         assert self._reach is not None
-        request = self._walk.request._replace(workspace=self._reach.earlier_workspace())
+        request = self._walk.request._replace(workspace=self._reach.earlier_workspace)
         walk = self._walk._replace(
-            request=request,
-            remotes=Remotes(request),
-            find=lambda *key: self._objects.get((step.visit.destination, key)),
+            request=request, remotes=Remotes(request), find=lambda *key: self._objects.get((visit.destination, key))
         )
-        same = (
-            e for e in _follow(step.visit.found, walk) if isinstance(e, Deployment) and e.path == step.deployment.path
-        )
-        return [found for each in same for found in objects_in(each.render().outputs, request.workspace)]
+        return [each for each in _follow(visit.found, walk) if isinstance(each, Deployment)]
+
+    def _render_earlier(self, step: Step) -> list[FoundObject]:
+        same = (each for each in self._follow_earlier(step.visit) if each.path == step.deployment.path)
+        return [found for each in same for found in objects_in(each.render().outputs, self._walk.request.workspace)]
 
     def _add(
         self, objects: Iterable[FoundObject], reached: Iterable[FoundObject], destination: str, parent: Visit | None

@@ -12,4 +12,4 @@ def follow(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
     try:
         return [follow_release(found, walk) if found.kind == "HelmRelease" else follow_kustomization(found, walk)]
     except UnavailableError as error:
-        return [found.gap(str(error), fatal=error.is_failure)]
+        return [found.unavailable(error)]

@@ -81,7 +81,7 @@ def _scalars(tree: Placed | None) -> Iterator[str]:
 
 
 def _find_chart(found: FoundObject, spec: Placed, walk: Walk) -> _Chart:
-    if template := spec.at("chart", "spec"):
+    if (template := spec.at("chart", "spec")) and template.string("sourceRef", "name"):
         return _find_chart_of(template, found.namespace, walk)
     reference = spec.at("chartRef")
     if reference is None:

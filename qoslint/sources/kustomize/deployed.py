@@ -70,9 +70,9 @@ class DeployedBuild:
             return not_applied(self._owner.gap("has a kustomization file that is not Kustomize's", fatal=True))
         closure = graph.closure(root)
         if escape := find_escape(closure, self._confined):
-            reason = f"does not build: {excerpted(escape.written, 200)} leads outside the repository"
-            at = self._locate(escape.span)
-            return not_applied(Gap(path=at.path, reason=f"{self._owner.ref} {reason}", line=at.line, fatal=True))
+            return self._refuse(escape.span, f"{excerpted(escape.written, 200)} leads outside the repository")
+        if closure.charts and self._owner.group.endswith("fluxcd.io"):
+            return self._refuse(closure.charts[0].span, "Flux does not inflate `helmCharts`; use a HelmRelease")
         is_unrestricted = not self._restricted and reaches_outside_its_folder(closure, graph)
         build = Build(
             root,
@@ -87,6 +87,10 @@ class DeployedBuild:
         if build.text is None:
             return not_applied(*gaps)
         return self._read(build, gaps)
+
+    def _refuse(self, span: Span, cause: str) -> Applied:
+        at, reason = self._locate(span), f"{self._owner.ref} does not build: {cause}"
+        return not_applied(Gap(path=at.path, reason=reason, line=at.line, fatal=True))
 
     def _read(self, build: Build, gaps: list[Gap]) -> Applied:
         def locate(span: Span) -> Span:

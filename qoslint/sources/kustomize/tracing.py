@@ -21,6 +21,7 @@ from qoslint.syntax.words import holds_options
 from qoslint.system.files import shown
 
 FLUX_INPUT_KINDS = ("Kustomization", "ConfigMap")
+_DEEPEST_INDENT = 200
 
 
 class _Place(NamedTuple):
@@ -84,7 +85,9 @@ class _Tracer:
             return None, None
         if index not in self.places:
             self.places[index] = dict(_list_places(self.real[index], ()))
-        return self.real[index], self.places[index].get((span.line, span.column))
+        # A gap has only a line, which stands for the first thing on it.
+        places, columns = self.places[index], range(1, _DEEPEST_INDENT) if span.column <= 1 else (span.column,)
+        return self.real[index], next(filter(None, (places.get((span.line, column)) for column in columns)), None)
 
     def move(self, span: Span) -> Span:
         whole, place = self._place_of(span)

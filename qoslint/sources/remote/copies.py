@@ -74,6 +74,7 @@ class Remotes:
         archive, note = self._cached_or_new(
             ("chart", urls.cache_key(url), name, version),
             what,
+            f"{url.rstrip('/')}/{name}",
             lambda: chart_downloads.find_cached(url, name, version),
             lambda: chart_downloads.download(url, name, version),
             is_fixed=versions.is_exact(version),
@@ -153,6 +154,7 @@ class Remotes:
         checkout, note = self._cached_or_new(
             ("repository", urls.cache_key(url), revision),
             what,
+            url,
             lambda: git_downloads.find_cached(url, revision),
             lambda: git_downloads.download(url, revision),
             is_fixed=is_fixed,
@@ -161,7 +163,14 @@ class Remotes:
         return Copy(path=checkout.folder, root=checkout.folder, remark=remark)
 
     def _cached_or_new(
-        self, key: tuple[str, ...], what: str, cached: Callable[[], T | None], new: Callable[[], T], *, is_fixed: bool
+        self,
+        key: tuple[str, ...],
+        what: str,
+        address: str,
+        cached: Callable[[], T | None],
+        new: Callable[[], T],
+        *,
+        is_fixed: bool,
     ) -> tuple[T, str]:
         """Returns a download and a note on it. With the network, whatever may have moved is downloaded again."""
 
@@ -170,7 +179,7 @@ class Remotes:
             if earlier is not None and (is_fixed or not self._allow_network):
                 return earlier, "" if is_fixed else " by an earlier download"
             if not self._allow_network:
-                raise UnavailableError(f"needs {what}; --allow-network downloads it")
+                raise UnavailableError(f"needs {what}; --allow-network downloads it", download=address)
             try:
                 return new(), ""
             except (ChartError, GitError, OSError, ValueError) as error:

@@ -12,9 +12,10 @@ _ADDRESS = re.compile(
 class UnavailableError(Exception):
     """There is no copy of a chart or repository. The message says why, and what would get one."""
 
-    def __init__(self, reason: str, failure: str = "") -> None:
+    def __init__(self, reason: str, failure: str = "", *, download: str = "") -> None:
+        """`download` is the address, if --allow-network would fetch it."""
         super().__init__(without_credentials(f"{reason}: {failure}" if failure else reason))
-        self.failure = without_credentials(failure)
+        self.failure, self.download = without_credentials(failure), without_credentials(download)
 
     @property
     def is_failure(self) -> bool:

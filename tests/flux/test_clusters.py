@@ -1,0 +1,184 @@
+"""Which objects go to which cluster, and what is checked by itself."""
+
+import pytest
+
+from tests.flux.repository import (
+    check,
+    cluster,
+    cluster_with_release,
+    cluster_with_workload,
+    kustomization,
+    memory_limits,
+    places,
+    quota,
+    reasons,
+    release,
+    remote_release,
+    stored,
+    workloads,
+)
+from tests.gate.repositories import BARE, chart, deployment, documents, git, limit_range, remarks
+from tests.support import qoslint, write
+
+SYNC = "{kind: GitRepository, url: 'https://git.example.invalid/deploy', path: clusters/prod}"
+
+
+def git_repository(name, url, ref="{branch: main}"):
+    head = f"apiVersion: source.toolkit.fluxcd.io/v1\nkind: GitRepository\nmetadata: {{name: {name}, "
+    return f"{head}namespace: flux-system}}\nspec: {{url: '{url}', ref: {ref}}}\n"
+
+
+def two_clusters():
+    for name in ("prod", "staging"):
+        cluster(kustomization("apps", "./apps"), name=name)
+    write("apps/web.yaml", deployment())
+
+
+def test_each_cluster_is_a_scope_and_what_they_deploy_is_not_checked_again():
+    two_clusters()
+    assert workloads(check()) == ["clusters/prod: shop/web", "clusters/staging: shop/web"]
+
+
+@pytest.mark.parametrize("command", ["check", "explain"])
+def test_naming_a_clusters_folder_checks_that_cluster(command):
+    two_clusters()
+    assert workloads(check("clusters/prod", command=command)) == ["clusters/prod: shop/web"]
+
+
+def test_a_root_that_the_user_names_is_checked_by_itself_too():
+    cluster_with_workload("namePrefix: eu-")
+    write("apps/kustomization.yaml", "resources: [web.yaml]\n")
+    assert workloads(check()) == ["clusters/prod: shop/eu-web"]
+    assert workloads(check("apps", "clusters")) == ["apps: shop/web", "clusters/prod: shop/eu-web"]
+
+
+def test_a_quota_of_one_cluster_does_not_count_the_other():
+    two_clusters()
+    write("apps/quota.yaml", quota("600Mi"))
+    assert check().json["summary"]["errors"] == 0
+
+
+def test_simulate_runs_one_cluster_and_says_when_it_was_given_two():
+    two_clusters()
+    both = qoslint("simulate", "--node", "cpu=2,memory=4Gi")
+    one = qoslint("simulate", "clusters/prod", "--node", "cpu=2,memory=4Gi")
+    assert "clusters/prod and clusters/staging are separate clusters" in both.out
+    assert "separate clusters" not in one.out
+    assert one.out.startswith("1 pod on 1 node")
+
+
+@pytest.mark.parametrize(
+    "instance",
+    [
+        f"apiVersion: fluxcd.controlplane.io/v1\nkind: FluxInstance\nmetadata: {{name: f}}\nspec: {{sync: {SYNC}}}\n",
+        release("flux", f"values: {{instance: {{sync: {SYNC}}}}}", chart="./missing"),
+    ],
+)
+def test_the_flux_operator_gives_an_entry_point(instance):
+    write("bootstrap/flux.yaml", instance.replace("namespace: shop", "namespace: flux-system"))
+    write("clusters/prod/web.yaml", deployment())
+    assert workloads(check()) == ["clusters/prod: shop/web"]
+
+
+def test_without_an_entry_point_the_objects_of_one_folder_go_to_one_cluster():
+    write("prod/all.yaml", documents(kustomization("infra", "./infra"), kustomization("apps", "./apps")))
+    write("infra/limits.yaml", limit_range())
+    write("apps/web.yaml", deployment(resources=BARE))
+    ran = check()
+    assert workloads(ran) == ["prod: shop/web"]
+    assert memory_limits(ran) == ["256Mi"]
+
+
+def test_kube_config_selects_another_cluster():
+    remote = kustomization("edge", "./apps", "kubeConfig: {secretRef: {name: edge}}")
+    cluster(kustomization("apps", "./apps"), remote)
+    write("apps/web.yaml", deployment())
+    assert workloads(check()) == ["clusters/prod: shop/web", "flux-system/edge (clusters/prod): shop/web"]
+
+
+def test_a_source_is_this_repository_if_it_is_a_git_remote(repository):
+    source = "sourceRef: {kind: GitRepository, name: other}"
+    url = "ssh://git@git.example.invalid/shop/deploy"
+    cluster(git_repository("other", url), kustomization("apps", "./apps", source=source))
+    write("apps/web.yaml", deployment())
+    assert "--allow-network downloads it" in reasons(check())[0]
+    git("remote", "add", "origin", "https://git.example.invalid/shop/deploy.git")
+    assert workloads(check()) == ["clusters/prod: shop/web"]
+
+
+def test_variables_may_come_from_a_config_map_that_another_kustomization_deploys():
+    variables = "postBuild: {substituteFrom: [{kind: ConfigMap, name: sizes}]}"
+    cluster(kustomization("apps", "./apps", variables), kustomization("settings", "./settings"))
+    write("settings/sizes.yaml", stored("ConfigMap", "sizes", "MEMORY: 3Gi"))
+    write("apps/web.yaml", deployment(resources="{limits: {cpu: 1, memory: '${MEMORY}'}}"))
+    assert memory_limits(check()) == ["3Gi"]
+
+
+@pytest.mark.parametrize(
+    ("secret", "reason"),
+    [
+        (stored("Secret", "sizes", "MEMORY: ENC[AES256_GCM,data:abc,type:str]"), "${MEMORY} is encrypted"),
+        ("", "may be set by Secret sizes, which is not in the repository"),
+    ],
+)
+def test_an_unknown_variable_is_listed_only_where_it_decides_a_size(secret, reason):
+    cluster(kustomization("apps", "./apps", "postBuild: {substituteFrom: [{kind: Secret, name: sizes}]}"), secret)
+    write("apps/web.yaml", deployment(resources="{limits: {cpu: 1, memory: '${MEMORY}'}}"))
+    write("apps/api.yaml", deployment("api").replace("image: app", "image: app:${MEMORY}"))
+    ran = check()
+    (gap,) = ran.json["unchecked"]
+    assert reason in gap["reason"]
+    assert gap["path"] == "apps/web.yaml"
+    assert workloads(ran) == ["clusters/prod: shop/api"]
+    assert ran.rules == []
+
+
+def test_what_no_entry_point_reaches_is_checked_by_itself_and_named():
+    cluster_with_release()
+    write("retired/release.yaml", release("old"))
+    ran = check()
+    assert workloads(ran) == ["clusters/prod: shop/web", "retired: shop/web"]
+    assert "no Flux entry point leads to retired, so it was checked by itself" in remarks(ran)
+
+
+def test_a_release_without_a_copy_is_listed_once_and_its_quantities_are_checked():
+    two_clusters()
+    write("apps/cache.yaml", remote_release("cache", "values: {resources: {limits: {memory: 512m}}}"))
+    ran = check()
+    assert places(ran) == [("memory-unit", "apps/cache.yaml", "512m")]
+    assert reasons(ran) == [
+        "HelmRelease shop/cache needs the chart web * from https://charts.example.invalid; "
+        "--allow-network downloads it; its own quantities were checked"
+    ]
+
+
+def test_many_missing_charts_are_summed_up_with_what_to_do():
+    cluster(*(remote_release(f"app-{number}", chart="web" if number else "db") for number in range(8)))
+    lines = qoslint("check").out.splitlines()
+    assert lines[0] == "not checked: 8 deployments need a remote chart or repository (-v lists them)"
+    assert lines[1].split() == ["7", "https://charts.example.invalid/web"]
+    assert "--allow-network" in lines[3]
+    assert qoslint("check", "-v").out.count("--allow-network downloads it") == 8
+
+
+def test_a_line_that_stops_many_builds_is_shown_once():
+    write("base/kustomization.yaml", "resources: ['https://example.invalid/all.yaml']\n")
+    cluster(*(kustomization(f"app-{number}", f"./apps/{number}") for number in range(21)))
+    for number in range(21):
+        write(f"apps/{number}/kustomization.yaml", "resources: [../../base]\n")
+    assert qoslint("check").out.startswith("not checked: base/kustomization.yaml:1 and 20 more: ")
+
+
+def test_one_broken_deployment_leaves_the_rest_of_the_cluster_checked():
+    chart()
+    cluster(kustomization("gone", "./gone"), release())
+    ran = check()
+    assert ran.code == 2
+    assert reasons(ran) == ["Kustomization flux-system/gone has the path './gone', which is no folder"]
+    assert workloads(ran) == ["clusters/prod: shop/web"]
+
+
+def test_an_excluded_folder_is_left_out_of_its_cluster():
+    cluster_with_workload(resources=BARE)
+    write(".qoslint.yaml", "exclude: [apps]\n")
+    assert workloads(check()) == []
