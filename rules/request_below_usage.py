@@ -82,12 +82,9 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
     for each in compare_usage(workload, context.scope, context.options):
         is_far_below, is_near_limit = _is_far_below(each, context.options["max-ratio"]), _is_near_limit(each)
         if is_far_below or is_near_limit:
-            yield resize_problem(
-                each,
-                _message(each, is_near_limit=is_near_limit),
-                request=each.size if is_far_below or each.limit_follows_request else None,
-                limit=each.size if each.limit and each.limit.milli < each.size else None,
-            )
+            request = each.size if is_far_below or each.limit_follows_request else None
+            message = _message(each, is_near_limit=is_near_limit)
+            yield resize_problem(each, message, request=request, limit=_raise_limit(each, request))
 
 
 def _is_far_below(each: UsageComparison, max_ratio: float) -> bool:
@@ -100,6 +97,13 @@ def _is_near_limit(each: UsageComparison) -> bool:
     if each.resource != "memory" or each.limit is None or each.is_limit_autoscaled:
         return False
     return each.used.milli * 100 >= each.limit.milli * _NEAR_LIMIT_PERCENT
+
+
+def _raise_limit(each: UsageComparison, request: int | None) -> int | None:
+    """Returns the new limit, if the old one is too low. It keeps its room above the request, and the pod its class."""
+    if each.limit is None or each.limit.milli > each.size:
+        return None
+    return each.size if request is None else each.round_up(request + each.limit.milli - each.booked)
 
 
 def _message(each: UsageComparison, *, is_near_limit: bool) -> str:

@@ -77,6 +77,9 @@ class UsageComparison(NamedTuple):
         request = f"a {self.resource} request of {self.request}" if self.request else f"no {self.resource} request"
         return f"{self.container} has {request}, but used {self.usage_text}"
 
+    def round_up(self, milli: int) -> int:
+        return _round_up(self.resource, milli)
+
     def text_of(self, milli: int) -> str:
         return canonical(milli, binary=True) if self.resource == "memory" else show("cpu", milli)
 

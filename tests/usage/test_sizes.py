@@ -39,7 +39,14 @@ def test_small_differences_are_not_findings(requests, cpu, memory, rules):
     [
         # Only the request, while the limit has room.
         ("{requests: {cpu: 100m}, limits: {cpu: 2}}", "500m", "1Mi", "{requests: {cpu: 600m}, limits: {cpu: 2}}"),
-        ("{requests: {cpu: 100m}, limits: {cpu: 1}}", "990m", "1Mi", "{requests: {cpu: 1200m}, limits: {cpu: 1200m}}"),
+        ("{requests: {cpu: 100m}, limits: {cpu: 1}}", "990m", "1Mi", "{requests: {cpu: 1200m}, limits: {cpu: 2100m}}"),
+        # A Burstable pod stays Burstable, even where the size is exactly the old limit.
+        (
+            "{requests: {cpu: 100m, memory: 1Gi}, limits: {cpu: 600m, memory: 1Gi}}",
+            "500m",
+            "600Mi",
+            "{requests: {cpu: 600m, memory: 1Gi}, limits: {cpu: 1100m, memory: 1Gi}}",
+        ),
         ("{requests: {cpu: 2}, limits: {cpu: 2}}", "100m", "1Mi", "{requests: {cpu: 120m}, limits: {cpu: 2}}"),
         ("{requests: {cpu: '4'}}", "1660m", "1Mi", "{requests: {cpu: '2'}}"),
         # Near the memory limit, with a request that is close enough.
