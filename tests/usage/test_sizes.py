@@ -227,6 +227,13 @@ def test_a_name_that_the_server_cut_counts_unless_two_workloads_share_it():
     assert advice(check(rows)) == {}
 
 
+def test_a_report_does_not_replace_the_usage_file():
+    save(workload("web", SMALL))
+    ran = check(uses("500m", "128Mi"), "--report", "markdown=usage.txt")
+    assert "usage.txt is an input of this run" in ran.err
+    assert Path("usage.txt").read_text() == uses("500m", "128Mi")
+
+
 def test_a_workload_with_no_pods_needs_no_usage():
     save(workload("web", SMALL, replicas=0))
     assert reasons(check(uses("9", "9Gi", "other-0"))) == []
