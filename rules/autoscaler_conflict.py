@@ -9,7 +9,7 @@ It is a warning when a VerticalPodAutoscaler moves the request that an HPA's uti
 VerticalPodAutoscalers move the same request.
 
 Plain files side by side are often alternatives, so both autoscalers must be in one file or one render. Overlapping
-selectors in two files of one folder are a note.
+selectors in two files of one folder are a note. In the audit of a chart, autoscalers of two kinds are alternatives too.
 
 ## Fails
 ```yaml
@@ -72,15 +72,24 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
     if len(scope.autoscalers) < 2:
         return
     workloads = {each.ref: each for each in scope.workloads}
-    # By file and target. An object that is defined again replaces its first definition.
+    # An object that is defined again replaces its first definition.
     groups: dict[tuple[str, ObjectRef], dict[ObjectRef, tuple[_Either, Declaration]]] = {}
     for autoscaler, declaration in scope.autoscalers:
-        path = "" if scope.id.is_rendered else autoscaler.span.path
-        groups.setdefault((path, autoscaler.target), {})[autoscaler.ref] = autoscaler, declaration
+        groups.setdefault((_applied_with(scope, autoscaler), autoscaler.target), {})[autoscaler.ref] = (
+            autoscaler,
+            declaration,
+        )
     for (_, target), group in groups.items():
         if len(group) > 1 and (problem := _check_target(list(group.values()), workloads.get(target))):
             yield problem
     yield from _check_selectors(scope)
+
+
+def _applied_with(scope: Scope, autoscaler: _Either) -> str:
+    """Returns a key that is equal for the autoscalers of a scope that are surely applied together."""
+    if scope.audit:  # it switches on every kind at once, where a user would pick one
+        return autoscaler.ref.kind
+    return "" if scope.id.is_rendered else autoscaler.span.path
 
 
 def _check_target(group: list[tuple[_Either, Declaration]], workload: Workload | None) -> Problem | None:
@@ -113,12 +122,13 @@ def _check_utilization(horizontal: Autoscaler, vertical: VerticalAutoscaler, nam
         measured = [metric.container] if metric.container else names
         if any(metric.resource in vertical.policy_for(name).resources for name in measured):
             other = "memory" if metric.resource == "cpu" else "cpu"
+            label = "with no metrics, it targets" if metric.implied else "targets"
             return Problem(
                 message=f"{vertical.ref} moves the {metric.resource} request that {horizontal.ref} divides by; "
                 "each undoes the other",
                 at=vertical.reference.span.labelled("the same target"),
                 help=f"set controlledResources to [{other}], or give the HPA an AverageValue target",
-                related=(metric.span.labelled(f"targets {metric.resource} utilization"),),
+                related=(metric.span.labelled(f"{label} {metric.resource} utilization"),),
             )
     return None
 

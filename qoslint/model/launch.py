@@ -73,4 +73,4 @@ class Launch(NamedTuple):
     env: tuple[Variable, ...]
     env_from: tuple[EnvSource, ...]
     mounts: tuple[Mount, ...]
-    has_hint: bool  # without one, only the ConfigMaps in its environment can set a size
+    hints: frozenset[str]  # the words in its command and its variables that suggest a size or a server

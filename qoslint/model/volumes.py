@@ -59,14 +59,15 @@ class ConfigMaps:
     def __init__(self, sources: Sequence[VolumeSource] = (), outer: "ConfigMaps | None" = None) -> None:
         self._sources, self._outer = sources, outer
         self._parsed: dict[int, dict[str, list[ConfigMap]]] = {}
-        self._answers: dict[tuple[str, object], bool] = {}
+        self._hints: dict[str, frozenset[str]] = {}
 
-    def may_hold(self, name: str, has_hint: Callable[[str], bool]) -> bool:
-        """Whether the text of some ConfigMap with this name has a hint. Nothing is parsed for it."""
-        if (name, has_hint) not in self._answers:
+    def hints_in(self, name: str, find_hints: Callable[[str], frozenset[str]]) -> frozenset[str]:
+        """Returns the hints in the text of every ConfigMap with this name. Nothing is parsed for it."""
+        if name not in self._hints:
             texts = (_text_of(self._sources[index]) for index in self._indexes.get(name, ()))
-            self._answers[name, has_hint] = any(map(has_hint, texts))
-        return self._answers[name, has_hint] or (self._outer is not None and self._outer.may_hold(name, has_hint))
+            outer = self._outer.hints_in(name, find_hints) if self._outer else frozenset()
+            self._hints[name] = outer.union(*map(find_hints, texts))
+        return self._hints[name]
 
     def find(self, namespace: str, name: str, path: str) -> ConfigMap | None:
         """Returns the definition in this file, else in its folder, else anywhere. None if there is not just one."""

@@ -6,7 +6,7 @@ from qoslint.model.launch import EnvSource, Launch, Mount, ResourceReference, Sc
 from qoslint.read import lenient
 from qoslint.read.fields import Fields, Tree
 from qoslint.read.references import read_reference
-from qoslint.runtimes.hints import has_hint, image_name, is_server
+from qoslint.runtimes.hints import find_hints, hinted_runtimes, hinted_servers, image_name
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Node
 
@@ -27,26 +27,25 @@ def read_launch(fields: Fields, spec: Tree, container: Tree, references: list[Re
         for node in entry.values():
             if isinstance(node.value, str):
                 texts.append(node.value)
-    for key in ("command", "args"):
-        if key in container and isinstance(items := container[key].value, list):
-            texts += [item.value for item in items if isinstance(item.value, str)]
-    image = image_name(lenient.text(container, "image"))
-    is_hinted = is_server(image) or (bool(texts) and has_hint(" ".join(texts)))
-    if not (is_hinted or uses_config_map or "envFrom" in container):
-        return None
-    env_from = tuple(map(_env_source, lenient.mappings(container, "envFrom")))
-    if not (is_hinted or uses_config_map or any(each.config_map for each in env_from)):
+    words = [item.value for key in ("command", "args") for item in _items(container, key)]
+    command = " ".join([word for word in words if isinstance(word, str)])
+    image, hints = image_name(lenient.text(container, "image")), find_hints(" ".join([command, *texts]))
+    env_from = tuple(map(_env_source, lenient.mappings(container, "envFrom"))) if "envFrom" in container else ()
+    # A variable such as POSTGRES_HOST names a server too, but only the command can start it.
+    may_mount_size = "volumeMounts" in container and hinted_servers(hints and find_hints(command), image)
+    uses_config_map = uses_config_map or any(each.config_map for each in env_from)
+    if not (hinted_runtimes(hints, image) or may_mount_size or uses_config_map):
         return None
     return Launch(
         container=fields.container or "",
         source=fields.source._replace(path=fields.path),
         image=image,
-        command=_scalars(container, "command"),
-        args=_scalars(container, "args"),
+        command=tuple(map(as_scalar, _items(container, "command"))),
+        args=tuple(map(as_scalar, _items(container, "args"))),
         env=tuple([_variable(fields, entry) for entry in lenient.mappings(container, "env")]),
         env_from=env_from,
         mounts=tuple(_mounts(spec, container)) if "volumeMounts" in container else (),
-        has_hint=is_hinted,
+        hints=hints,
     )
 
 
@@ -55,9 +54,9 @@ def as_scalar(node: Node) -> Scalar:
     return tuple.__new__(Scalar, (text, node.line, node.column, node.plain))  # faster than keywords
 
 
-def _scalars(container: Tree, key: str) -> tuple[Scalar, ...]:
+def _items(container: Tree, key: str) -> list[Node]:
     items = container[key].value if key in container else None
-    return tuple(map(as_scalar, items)) if isinstance(items, list) else ()
+    return items if isinstance(items, list) else []
 
 
 def _variable(fields: Fields, entry: Tree) -> Variable:

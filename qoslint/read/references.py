@@ -11,6 +11,7 @@ from qoslint.model.spelling import excerpted
 from qoslint.read import lenient
 from qoslint.read.fields import Fields, Tree
 from qoslint.read.placeholders import has_placeholder
+from qoslint.syntax.scalars import is_null
 
 _CPU_DIVISORS = ("1", "1m")
 _BYTE_DIVISORS = ("1", *(f"1{suffix}" for suffix in (*"kMGTPE", *BINARY)))
@@ -23,7 +24,9 @@ def read_reference(fields: Fields, parent: Tree) -> ResourceReference | None:
         return None
     span = fields.key_span(parent["resourceFieldRef"], "resourceFieldRef")
     divisor = lenient.quantity(fields.path, tree, "divisor")
-    if divisor is None and lenient.text(tree, "divisor"):  # the server cannot even decode the object
+    if (
+        divisor is None and "divisor" in tree and not is_null(tree["divisor"])
+    ):  # the server cannot even decode the object
         written = lenient.text(tree, "divisor")
         at = Label(span=fields.span(tree["divisor"]), text="not a quantity", is_private=True)
         reason = f"the divisor {excerpted(written)} is not a valid quantity"

@@ -8,7 +8,8 @@ from qoslint.model.quantity import Resolved
 from qoslint.model.scope import Scope
 from qoslint.model.span import Label
 from qoslint.model.workload import Container, Workload
-from qoslint.runtimes.hints import has_hint
+from qoslint.runtimes.hints import find_hints, hinted_runtimes, hinted_servers
+from qoslint.runtimes.records import Runtime
 
 if TYPE_CHECKING:
     from qoslint.runtimes.sizes import RuntimeUse as RuntimeUse
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 
 def find_runtimes(workload: Workload, scope: Scope) -> "list[tuple[Container, RuntimeUse]]":
-    launches = [each for each in workload.manifest.pod.launches if _may_set_size(each, scope)]
+    launches = [(each, runtimes) for each in workload.manifest.pod.launches if (runtimes := _hinted(each, scope))]
     if not launches:
         return []
     from qoslint.runtimes.environment import ContainerStart
@@ -25,8 +26,8 @@ def find_runtimes(workload: Workload, scope: Scope) -> "list[tuple[Container, Ru
     containers = {each.name: each for each in workload.containers}
     found = [
         (containers[launch.container], use)
-        for launch in launches
-        for use in find_runtime_uses(ContainerStart(launch, workload, scope.config_maps))
+        for launch, runtimes in launches
+        for use in find_runtime_uses(ContainerStart(launch, workload, scope.config_maps), runtimes)
     ]
     # Pods often give all their containers one environment. A size in it is meant for the largest of them.
     largest: dict[str, float] = defaultdict(float)
@@ -58,13 +59,14 @@ def label_limit(workload: Workload, limit: Resolved) -> Label:
     )
 
 
-def _may_set_size(launch: Launch, scope: Scope) -> bool:
-    if launch.has_hint:
-        return True
-    names = [each.config_map for each in launch.env_from] + [
-        each.config_map[0] for each in launch.env if each.config_map
-    ]
-    return any(scope.config_maps.may_hold(name, has_hint) for name in names if name)
+def _hinted(launch: Launch, scope: Scope) -> tuple[Runtime, ...]:
+    """Returns the runtimes that are worth a closer look, going by the container's text and that of its ConfigMaps."""
+    names = [each.config_map for each in launch.env_from]
+    names += [each.config_map[0] for each in launch.env if each.config_map]
+    if hinted_servers(launch.hints, launch.image):
+        names += [each.config_map for each in launch.mounts]
+    hints = launch.hints.union(*(scope.config_maps.hints_in(name, find_hints) for name in names if name))
+    return hinted_runtimes(hints, launch.image)
 
 
 def _name_of_size(use: "RuntimeUse") -> str:

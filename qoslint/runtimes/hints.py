@@ -1,14 +1,16 @@
-"""Tells at a glance that a container sets no size, which spares nearly all containers any further work."""
+"""Tells by plain substring tests which runtimes may be given a size. That spares most containers any further work."""
 
+from functools import lru_cache
+
+from qoslint.runtimes.records import Runtime
 from qoslint.runtimes.table import RUNTIMES
 
-_HINTS = tuple(dict.fromkeys(hint for runtime in RUNTIMES for hint in runtime.hints))
-_SERVER_IMAGES = frozenset(name for runtime in RUNTIMES for name in runtime.images)
+_HINTS = tuple(dict.fromkeys(hint for runtime in RUNTIMES for hint in (*runtime.hints, *runtime.server_hints)))
 
 
-def has_hint(text: str) -> bool:
+def find_hints(text: str) -> frozenset[str]:
     # Faster than one pattern with all the hints.
-    return any(map(text.lower().__contains__, _HINTS))
+    return frozenset(filter(text.lower().__contains__, _HINTS))
 
 
 def image_name(image: str) -> str:
@@ -16,6 +18,14 @@ def image_name(image: str) -> str:
     return image.partition("@")[0].rpartition("/")[2].partition(":")[0]
 
 
-def is_server(name: str) -> bool:
-    """Whether an image of this name runs a server, whose size may be in a mounted file or behind a short flag."""
-    return name in _SERVER_IMAGES
+@lru_cache(maxsize=1024)
+def hinted_servers(hints: frozenset[str], image: str) -> tuple[Runtime, ...]:
+    """Returns the servers that a container may run. Their size may be in a mounted file or behind a short flag."""
+    return tuple(each for each in RUNTIMES if image in each.images or not hints.isdisjoint(each.server_hints))
+
+
+@lru_cache(maxsize=1024)
+def hinted_runtimes(hints: frozenset[str], image: str) -> tuple[Runtime, ...]:
+    """Returns the runtimes to which a container with these hints may give a size."""
+    candidates = (*(each for each in RUNTIMES if not each.images), *hinted_servers(hints, image))
+    return tuple(each for each in candidates if not hints.isdisjoint(each.hints))

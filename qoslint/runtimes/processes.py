@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from qoslint.runtimes.environment import ContainerStart
-from qoslint.runtimes.hints import is_server
 from qoslint.runtimes.records import Runtime
 from qoslint.runtimes.shell import Command, read_script, split_assignments
 from qoslint.runtimes.table import RUNTIMES
@@ -64,7 +63,7 @@ def _program(command: Command) -> str:
 def _may_launch(runtime: Runtime, program: str, image: str) -> bool:
     if runtime.images:
         return image in runtime.images and (not program or re.search(_LAUNCH_SCRIPT, program) is not None)
-    if program in _UTILITIES or image in _BARE_IMAGES or is_server(image):
+    if program in _UTILITIES or image in _BARE_IMAGES or any(image in other.images for other in RUNTIMES):
         return False
     return not any(re.fullmatch(other.programs, program) for other in RUNTIMES)
 

@@ -44,6 +44,7 @@ class Runtime(NamedTuple):
     settings: tuple[Setting, ...]
     programs: str = "(?!)"
     images: tuple[str, ...] = ()  # of a server, whose settings count only where its image or its program is known
+    server_hints: tuple[str, ...] = ()  # a container of another image runs that server only if it has one of these
     is_soft: bool = False  # the size is a goal for the garbage collector, and may equal the limit
     uses_huge_pages: bool = False  # which are outside the memory limit
     # Where options end at the first other argument: the options that take the next argument as their value.

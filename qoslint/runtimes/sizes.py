@@ -1,7 +1,7 @@
 """Decides which size each runtime of a container ends up with, and which sizes it refuses or misreads."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from qoslint.runtimes.environment import ContainerStart
 from qoslint.runtimes.grammar import Reading, read_size, suggest_spelling
 from qoslint.runtimes.processes import find_processes, list_commands
 from qoslint.runtimes.records import Runtime
-from qoslint.runtimes.table import MI, RUNTIMES
+from qoslint.runtimes.table import MI
 from qoslint.runtimes.text import Piece, locate
 from qoslint.runtimes.values import Route, Value, ValueFinder
 
@@ -112,9 +112,9 @@ class RuntimeUse(NamedTuple):
     floor: Size | None
 
 
-def find_runtime_uses(start: ContainerStart) -> Iterator[RuntimeUse]:
+def find_runtime_uses(start: ContainerStart, runtimes: Iterable[Runtime]) -> Iterator[RuntimeUse]:
     commands = list_commands(start)
-    for runtime in RUNTIMES:
+    for runtime in runtimes:
         for process in find_processes(runtime, commands, start.launch.image):
             values = ValueFinder(runtime, process, start).find()
             sizes = [_read(value) for value in values]

@@ -109,7 +109,7 @@ class ValueFinder:
         runtime = self._runtime
         routes = {name: Route.PERHAPS for name in self._variables if re.fullmatch(runtime.generic_variables, name)}
         routes |= dict.fromkeys(runtime.launcher_variables, Route.SCRIPT)
-        groups = [list(self._in_variable(name, route)) for name, route in routes.items()]
+        groups = [list(self._in_variable(name, route)) for name, route in routes.items() if name in self._variables]
         groups += [list(self._bare(each, each.launcher_variables, Route.SCRIPT)) for each in runtime.settings]
         unknown = [group[-1] for group in groups if group and group[-1].setting.role == "unknown"]
         return [*(value for group in groups for value in group), *unknown]
@@ -159,11 +159,13 @@ class ValueFinder:
 
     def _is_set_in_other_file(self) -> bool:
         """Whether a mounted file that was not read, such as the launch script itself, may set the size as well."""
+        texts = [text.value for path, text in self._start.files.items() if path not in self._files_read]
+        if not texts:
+            return False
         deciding = [each for each in self._runtime.settings if each.role == "ceiling"]
         flags = [form for each in deciding for form in (each.joined, rf"(?:{each.separate})\b(?!-)", each.line)]
         names = [rf"{name}=" for each in deciding for name in (*each.variables, *each.launcher_variables)]
         pattern = re.compile(rf"(?<![\w-])(?:{'|'.join((*flags, *names))})")
-        texts = (text.value for path, text in self._start.files.items() if path not in self._files_read)
         return any(pattern.search(re.sub(r"(?m)^[ \t]*+#.*", "", text)) for text in texts)
 
 

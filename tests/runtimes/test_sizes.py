@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from qoslint.runtimes.hints import find_hints
+from qoslint.runtimes.table import RUNTIMES
 from tests.builders import container, found, limit_range, line_at, only, pod, report, save, thing
 from tests.support import qoslint, write
 
@@ -132,6 +134,8 @@ def with_files(made, folder, files, **mount):
         (server("bitnami/memcached", "/run.sh -m 2048"), EXCEEDS),
         (server("bitnami/memcached", MEMCACHED_CACHE_SIZE="2048"), EXCEEDS),
         (server("postgres:17", "postgres -c shared_buffers=1GB"), EXCEEDS),
+        (server("postgres:17", "-B 2GB"), EXCEEDS),
+        (app("postgres -B 2GB"), EXCEEDS),
         (server("postgres:17", "--shared-buffers=1gb"), REFUSED),
         (server("postgres:17", "psql -c shared_buffers=2GB"), []),
         (server("mysql:8", "--innodb-buffer-pool-size=2G"), EXCEEDS),
@@ -329,7 +333,7 @@ FIRST = f"  - name: a\n    image: a\n    {LIMIT}\n"
 @pytest.mark.parametrize(
     "text",
     [
-        f"  - {{name: a, env: [{{name: KEY, value: hunter2}}, {{name: JAVA_OPTS, value: -Xmx2g}}], {LIMIT}}}\n",
+        f"  - {{name: a, image: a, env: [{{name: K, value: hunter2}}, {{name: JAVA_OPTS, value: -Xmx2g}}], {LIMIT}}}\n",
         f"{FIRST}    command: [sh, -c, KEY=hunter2 java -Xmx2g -Dkey=hunter2 Main]\n",
         f"{FIRST}    command:\n    - java\n    - -Xmx2g -Dkey=hunter2\n",
         f"{FIRST}    env:\n    - name: JAVA_OPTS\n      value: hunter2 -Xmx2g\n",
@@ -383,3 +387,15 @@ def test_a_comment_on_the_line_of_a_size_suppresses_it():
 def test_the_message_gives_both_amounts():
     (finding,) = report(pod(server("postgres", "-c shared_buffers=262144")))["findings"]
     assert "gives PostgreSQL 2Gi of shared buffers, above its memory limit of 1Gi" in finding["message"]
+
+
+@pytest.mark.parametrize("runtime", RUNTIMES, ids=lambda runtime: runtime.name)
+def test_every_variable_that_holds_a_bare_size_has_a_hint(runtime):
+    names = [name for setting in runtime.settings for name in (*setting.variables, *setting.launcher_variables)]
+    assert [name for name in names if find_hints(name).isdisjoint(runtime.hints)] == []
+
+
+def test_a_server_without_a_size_is_not_looked_into(monkeypatch):
+    monkeypatch.setattr("qoslint.runtimes.sizes.find_runtime_uses", None)
+    assert found(*with_files(server("redis", "/conf/r.conf"), "/conf", {"r.conf": "port 1"})) == []
+    assert found(pod(app(MONGODB_URI="mongodb://db", POSTGRES_HOST="db"))) == []

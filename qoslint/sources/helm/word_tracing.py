@@ -11,7 +11,7 @@ from itertools import islice, takewhile
 from qoslint.model.scope import Contents
 from qoslint.model.span import Span
 from qoslint.model.volumes import ClaimObject
-from qoslint.runtimes.hints import has_hint
+from qoslint.runtimes.hints import find_hints
 from qoslint.sources.helm import places
 from qoslint.sources.helm.markers import FIRST_NUMBER, NUMBER, Marker, MarkerRole
 from qoslint.sources.helm.output import Output, Place, Section
@@ -136,5 +136,5 @@ def _candidates(values: Values, word: str, number: str) -> Iterator[Values]:
         is_number = isinstance(amount, int | float) and not isinstance(amount, bool) and amount == float(number)
         if not is_number and not (whole_word(number).search(text) and (word in text or text in word)):
             continue
-        if (word != number and word in text) or has_hint(text) or any(map(_SIZING.search, child.route[-3:])):
+        if (word != number and word in text) or find_hints(text) or any(map(_SIZING.search, child.route[-3:])):
             yield child
