@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from typing import Any
 
 from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, InputFile, is_archive_name, is_manifest_name
@@ -11,25 +12,30 @@ from qoslint.sources.protocol import Gatherer, Request, Source, Unit
 
 # A folder that holds one of these files is read as a whole, and not file by file.
 MARKER_FILES = (CHART_FILE, *KUSTOMIZATION_NAMES)
-_DEPLOYING_KIND = r"kind['\"]?\s*:\s*['\"]?(?:Kustomization|HelmRelease|FluxInstance|Application|ApplicationSet)\b"
+_DEPLOYING_KIND = rb"kind['\"]?\s*:\s*['\"]?(?:Kustomization|HelmRelease|FluxInstance|Application|ApplicationSet)\b"
 
 
 def find_gatherer(files: Sequence[InputFile], units: Sequence[Unit[Any]], request: Request) -> Gatherer | None:
     """Returns the gatherer of clusters, if any file seems to hold an object of Flux or Argo CD."""
+    *rendered, plain = units
+    assert isinstance(plain.source, PlainSource)
     paths = {file.path for file in files}
     if "." not in request.target.paths:  # so a root may build on files that were not listed
-        paths.update(path for unit in units for path in unit.source.inputs(unit) or () if is_manifest_name(path))
-    texts = ((path, request.workspace.text(path)) for path in paths if not is_archive_name(path))
-    marked = frozenset(
-        path
-        for path, text in texts
-        if ("fluxcd." in text or "argoproj.io" in text) and re.search(_DEPLOYING_KIND, text)
-    )
+        paths.update(path for unit in rendered for path in unit.source.inputs(unit) or () if is_manifest_name(path))
+    paths.difference_update(path for path, _ in plain.parameters)
+    others = ((path, request.workspace.read_if_there(path)) for path in paths if not is_archive_name(path))
+    contents = chain(plain.source.read_ahead(plain.parameters), others)
+    marked = frozenset(path for path, data in contents if _may_deploy(data))
     if not marked:
         return None
     from qoslint.sources.clusters.gathering import ClusterGatherer
 
     return ClusterGatherer(request, marked)
+
+
+def _may_deploy(data: bytes) -> bool:
+    data = data.replace(b"\0", b"")  # as in UTF-16
+    return (b"fluxcd." in data or b"argoproj.io" in data) and re.search(_DEPLOYING_KIND, data) is not None
 
 
 def sources_for(files: Sequence[InputFile], request: Request) -> Iterator[Source[Any]]:

@@ -1,6 +1,6 @@
 """The source for files that need no rendering. It takes all that the other sources leave, as one unit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from qoslint.model.scope import Contents, Gap, Part
@@ -8,7 +8,7 @@ from qoslint.model.scope_id import ScopeId
 from qoslint.read import manifests
 from qoslint.read.inputs import InputFile
 from qoslint.read.objects import ReadOptions
-from qoslint.sources.protocol import Rendered, Source, Unit
+from qoslint.sources.protocol import Rendered, Request, Source, Unit
 from qoslint.system.files import UnreadableError
 from qoslint.workspace import Workspace
 
@@ -16,11 +16,24 @@ from qoslint.workspace import Workspace
 FILES_PER_WORKER = 1500
 _MOST_PROCESSES = 6
 FILES_PER_BATCH = 100
+_LARGEST_KEPT = 16 * 1024  # bytes. Beside parsing a larger file, reading it twice costs little
 
 Files = tuple[InputFile, ...]
 
 
 class PlainSource(Source[Files]):
+    def __init__(self, request: Request) -> None:
+        super().__init__(request)
+        self._read_ahead: dict[str, bytes] = {}
+
+    def read_ahead(self, files: Files) -> Iterator[tuple[str, bytes]]:
+        """Yields each file's contents, and keeps them for the render unless other processes will do that."""
+        for path, _ in files:
+            data = self.workspace.read_if_there(path)
+            if data and len(files) < 2 * FILES_PER_WORKER and len(data) <= _LARGEST_KEPT:
+                self._read_ahead[path] = data
+            yield path, data
+
     def discover(self, files: list[InputFile]) -> tuple[list[Unit[Files]], list[InputFile]]:
         return [Unit(source=self, scope=ScopeId(target=self.request.target.name), file="", parameters=tuple(files))], []
 
@@ -39,23 +52,24 @@ class PlainSource(Source[Files]):
         return Rendered(Part(id=unit.scope, contents=contents, trace=partial(trace_sources, piped)))
 
     def _read_all(self, files: Files, options: ReadOptions) -> Contents:
-        read = partial(_read, self.workspace, options)
         # A worker could not hand back what it read from a pipe, or from a workspace that is not the disk.
         if len(files) < 2 * FILES_PER_WORKER or type(self.workspace) is not Workspace or any(f.named for f in files):
-            return read(files)
+            return _read(self.workspace, self._read_ahead, options, files)
         from qoslint.system.process import cores
         from qoslint.system.workers import in_processes
 
         processes = min(cores(), len(files) // FILES_PER_WORKER, _MOST_PROCESSES)
         batches = [files[start : start + FILES_PER_BATCH] for start in range(0, len(files), FILES_PER_BATCH)]
-        return Contents.joined(in_processes(partial(_read, Workspace(), options), batches, processes - 1))
+        return Contents.joined(in_processes(partial(_read, Workspace(), {}, options), batches, processes - 1))
 
 
-def _read(workspace: Workspace, options: ReadOptions, files: Sequence[InputFile]) -> Contents:
+def _read(workspace: Workspace, kept: dict[str, bytes], options: ReadOptions, files: Sequence[InputFile]) -> Contents:
     contents, as_named = Contents(), options._replace(named=True)
     for path, named in files:
         try:
-            manifests.read_bytes(workspace.read(path), path, as_named if named else options, contents)
+            manifests.read_bytes(
+                kept.pop(path, b"") or workspace.read(path), path, as_named if named else options, contents
+            )
         except UnreadableError as error:
             contents.unchecked.append(Gap(path, str(error), fatal=True))
     return contents

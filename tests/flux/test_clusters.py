@@ -152,6 +152,15 @@ def test_a_release_without_a_copy_is_listed_once_and_its_quantities_are_checked(
     ]
 
 
+def test_releases_of_one_name_in_two_folders_are_accounted_for_apart():
+    chart()
+    write("a/web.yaml", remote_release(spec="values: {resources: {limits: {memory: 512m}}}"))
+    write("b/web.yaml", release())
+    ran = check()
+    assert places(ran) == [("memory-unit", "a/web.yaml", "512m")]
+    assert [gap["path"] for gap in ran.json["unchecked"]] == ["a/web.yaml"]
+
+
 def test_many_missing_charts_are_summed_up_with_what_to_do():
     cluster(*(remote_release(f"app-{number}", chart="web" if number else "db") for number in range(8)))
     lines = qoslint("check").out.splitlines()

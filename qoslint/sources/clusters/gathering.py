@@ -1,26 +1,24 @@
 """Renders a target that has Flux or Argo CD objects: a scope for each cluster, and the rest by itself."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from qoslint.model.scope import Contents, Gap, Part
 from qoslint.model.scope_id import ScopeId
-from qoslint.model.spelling import counted, listed
+from qoslint.model.spelling import listed_briefly
 from qoslint.read.inputs import InputFile
 from qoslint.read.objects import ReadOptions
-from qoslint.sources.clusters.deployments import Applied, Output
+from qoslint.sources.clusters.deployments import Output
 from qoslint.sources.clusters.input_texts import InputTexts
 from qoslint.sources.clusters.joining import Piece, join_pieces
 from qoslint.sources.clusters.ledger import Ledger
 from qoslint.sources.clusters.reach import Reach
-from qoslint.sources.clusters.releases import drop_shared_values
 from qoslint.sources.clusters.starts import Starts, Tree
 from qoslint.sources.clusters.walking import Step
 from qoslint.sources.protocol import ChangedFiles, Gatherer, Reached, Renderers, Request, Unit
 
 _COMMENT = "qoslint:"
-_MAX_NAMED = 5
 
 
 class ClusterGatherer(Gatherer):
@@ -64,25 +62,19 @@ class ClusterGatherer(Gatherer):
         for tree in starts.trees:
             own = parts.pop(tree.start.scope, None) if tree.start.unit else folders.get(tree)
             parts[plain.scope] = clusters.add(tree, own, parts[plain.scope])
-        if changed is None and any(tree.start.entry for tree in starts.trees):
-            strays = [tree.start.scope.path for tree in starts.trees if not tree.start.entry]
-            strays += [
-                scope.path
-                for scope in wanted
-                if scope.source == "kustomize" and scope.path not in self._request.target.paths
-            ]
-            parts[plain.scope] = parts[plain.scope]._replace(remarks=_name_strays(strays))
+        if changed is None:
+            parts[plain.scope] = parts[plain.scope]._replace(remarks=self._name_strays(starts.trees, wanted))
         return [*parts.values(), *clusters.join()], clusters.reached
 
-
-def _name_strays(folders: Sequence[str]) -> tuple[str, ...]:
-    """Explains why some folders lack a cluster's namespace and policies. They are often left over."""
-    names = sorted(set(folders))
-    if len(names) > _MAX_NAMED:
-        names[_MAX_NAMED:] = [counted(len(names) - _MAX_NAMED, "more folder")]
-    outcome = "it was checked by itself" if len(names) == 1 else "each was checked by itself"
-    advice = "`exclude` in the config leaves a folder out"
-    return (f"no Flux entry point leads to {listed(names, 'or')}, so {outcome}; {advice}",) if names else ()
+    def _name_strays(self, trees: Sequence[Tree], rendered: Iterable[ScopeId]) -> tuple[str, ...]:
+        """Explains why some folders lack a cluster's namespace and policies. They are often left over."""
+        folders = {scope.path for scope in rendered if scope.source == "kustomize"}
+        folders |= {tree.start.scope.path for tree in trees if tree.has_flux_objects and not tree.start.entry}
+        names = sorted(folders.difference(self._request.target.paths))
+        if not names or not any(tree.start.entry for tree in trees):
+            return ()
+        outcome = "it was checked by itself" if len(names) == 1 else "each was checked by itself"
+        return (f"no Flux entry point leads to {listed_briefly(names)}, so {outcome}; `exclude` leaves a folder out",)
 
 
 def _files_of(tree: Tree, left: Sequence[InputFile]) -> tuple[InputFile, ...]:
@@ -101,13 +93,17 @@ class _Clusters:
         self._pieces: dict[ScopeId, list[Piece]] = defaultdict(list)
         self.reached = Reached(scopes=set(), paths=set(), gaps=set(), starts=set())
         renders = [step.applied for tree in trees for step in tree.walker.steps if step.applied]
-        self._renders: dict[int, Applied] = dict(zip(map(id, renders), drop_shared_values(renders), strict=True))
+        self._renders = {id(each): each for each in renders}
+        if any(each.part.ignored_values for each in renders):
+            from qoslint.sources.clusters.releases import drop_shared_values
+
+            self._renders = dict(zip(map(id, renders), drop_shared_values(renders), strict=True))
 
     def add(self, tree: Tree, own: Part | None, plain: Part) -> Part:
         """Sorts a tree's renders into clusters. `own` holds its top-level objects. Returns the plain files' part."""
         start, walker = tree.start, tree.walker
         ledger = Ledger(tree, self._texts)
-        plain = ledger.settle(plain) if start.files or start.entry else plain
+        plain = ledger.settle(plain, only_in={start.file, *(each.path for each in start.files)})
         if own is not None:
             self._add_own(tree, ledger.settle(own))
         for step in (each for each in walker.steps if each.applied):

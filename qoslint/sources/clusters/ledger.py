@@ -1,7 +1,7 @@
 """Accounts for each deploying object that was followed."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from qoslint.model.objects import Declaration, ObjectRef, Suppression
 from qoslint.model.scope import Contents, Gap, Part
@@ -29,11 +29,23 @@ class Ledger:
         for found in self._inputs_of_renders():
             self._lines[found.body.path].add(found.body.node.line)
 
-    def settle(self, part: Part) -> Part:
-        """Returns the part without the reader's stand-ins for what was followed. Call it for parents first."""
+    def settle(self, part: Part, only_in: Container[str] | None = None) -> Part:
+        """Returns the part without what the reader made of the objects that were followed. Call it for parents first.
+
+        `only_in` names this tree's own files, for a part whose other files may have objects of the same names.
+        """
+
+        def is_own(path: str) -> bool:
+            return only_in is None or path in only_in
+
+        def is_followed(gap: Gap) -> bool:
+            return gap.subject in self._followed and gap.scope is None and is_own(gap.path)
+
         contents = Contents.joined([part.contents])
-        contents.unchecked = [gap for gap in contents.unchecked if gap.subject not in self._followed]
-        contents.others = list(map(self._settle_declaration, contents.others))
+        contents.unchecked = [gap for gap in contents.unchecked if not is_followed(gap)]
+        contents.others = [
+            self._settle_declaration(each) if is_own(each.span.path) else each for each in contents.others
+        ]
         contents.output = self._without_inputs(part.contents.output, part.contents.output_path)
         contents.output_path = part.contents.output_path
         return part._replace(contents=contents)
@@ -58,7 +70,7 @@ class Ledger:
         return cluster._replace(source="deployment", variant=f"{cluster.variant} {visit.found.ref}".strip())
 
     def _settle_gap(self, gap: Gap, step: Step) -> Gap:
-        has_failed = gap.fatal or gap.scope or not (step.applied and step.applied.outputs)
+        has_failed = gap.fatal or not (step.applied and step.applied.outputs)
         return self._claim(gap, step.visit) if has_failed else self._with_content(gap, step.visit)
 
     def _claim(self, gap: Gap, visit: Visit) -> Gap:

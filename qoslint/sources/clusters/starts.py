@@ -46,6 +46,10 @@ class Tree:
     def __init__(self, start: Start, walker: Walker, request: Request) -> None:
         self.start, self.walker, self._real = start, walker, request.workspace.real
 
+    @property
+    def has_flux_objects(self) -> bool:
+        return any(each.deploys and each.group.endswith("fluxcd.io") for each in self.start.objects)
+
     def scope_of(self, destination: str) -> ScopeId:
         """One destination is one cluster, unless it is named from different entry points or values files."""
         own = self.start.scope

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 from qoslint.read.placeholders import has_placeholder
 from qoslint.sources.clusters.objects import FoundObject, ObjectKey, find_objects
-from qoslint.sources.flux.kustomizations import join_inside
-from qoslint.sources.flux.sources import BOOTSTRAP_NAME, key_of
+from qoslint.sources.flux.sources import BOOTSTRAP_NAME, join_inside, key_of
 from qoslint.sources.placed import Placed
 from qoslint.system.files import is_within, shown
 from qoslint.workspace import Workspace

@@ -11,12 +11,11 @@ from qoslint.read.placeholders import has_placeholder
 from qoslint.sources.clusters.deployments import Deployment, Output, Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.flux.listing import list_resources
-from qoslint.sources.flux.sources import find_source_files, key_of
+from qoslint.sources.flux.sources import find_source_files, join_inside, key_of
 from qoslint.sources.flux.substitution import Substitution, Variables, read_variables
 from qoslint.sources.kustomize.deployed import DeployedBuild
 from qoslint.sources.kustomize.edits import Edits
 from qoslint.sources.placed import Placed
-from qoslint.system.files import shown
 from qoslint.workspace import Workspace
 
 
@@ -54,11 +53,6 @@ def destination_of(found: FoundObject) -> str:
     """Names the other cluster that `kubeConfig` selects, if there is one."""
     names = (found.body.string("spec", "kubeConfig", field, "name") for field in ("secretRef", "configMapRef"))
     return next((f"{found.namespace}/{name}" for name in names if name), "")
-
-
-def join_inside(root: str, path: str) -> str:
-    """Returns a path of a source. As in Flux, no `..` leads above the root."""
-    return shown(os.path.join(root, os.path.normpath(f"/{path}").lstrip("/\\").replace("\0", "?")))
 
 
 def _read_edits(spec: Placed, folder: str, workspace: Workspace) -> Edits:

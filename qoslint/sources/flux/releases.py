@@ -13,9 +13,9 @@ from qoslint.sources.clusters.deployments import Deployment, Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.clusters.release_charts import read_chart_files
 from qoslint.sources.clusters.releases import Release
-from qoslint.sources.flux.kustomizations import destination_of, join_inside
+from qoslint.sources.flux.kustomizations import destination_of
 from qoslint.sources.flux.post_rendering import post_render
-from qoslint.sources.flux.sources import find_declared, find_oci_chart, find_source_files, key_of
+from qoslint.sources.flux.sources import find_declared, find_oci_chart, find_source_files, join_inside, key_of
 from qoslint.sources.flux.values import read_values
 from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.folders import File

@@ -1,5 +1,6 @@
 """Finds the files behind a `sourceRef`: in this repository, in a configured folder, or in a download."""
 
+import os
 from typing import NamedTuple
 
 from qoslint.sources.clusters.deployments import Walk
@@ -7,6 +8,7 @@ from qoslint.sources.clusters.objects import FoundObject, ObjectKey
 from qoslint.sources.placed import Placed
 from qoslint.sources.remote.copies import Copy
 from qoslint.sources.remote.urls import UnavailableError, identity
+from qoslint.system.files import shown
 
 BOOTSTRAP_NAME = "flux-system"
 _GIT_REFERENCES = ("commit", "name", "semver", "tag", "branch")  # the first that is set wins
@@ -20,6 +22,11 @@ class SourceFiles(NamedTuple):
 
 def key_of(reference: Placed, namespace: str) -> ObjectKey:
     return reference.string("kind"), reference.string("namespace") or namespace, reference.string("name")
+
+
+def join_inside(root: str, path: str) -> str:
+    """Returns a path of a source. As in Flux, no `..` leads above the root."""
+    return shown(os.path.join(root, os.path.normpath(f"/{path}").lstrip("/\\").replace("\0", "?")))
 
 
 def find_declared(key: ObjectKey, walk: Walk) -> FoundObject:

@@ -8,8 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.protocol import Request
-from qoslint.sources.remote import chart_downloads, git_downloads, urls, versions
-from qoslint.sources.remote.local_charts import find_local_chart
+from qoslint.sources.remote import git_downloads, urls, versions
 from qoslint.sources.remote.urls import UnavailableError, without_credentials
 from qoslint.system.files import describe, shown
 from qoslint.system.git import GitError, git
@@ -70,6 +69,8 @@ class Remotes:
         version = version.strip() or "*"
         if found := self.find_configured_chart(url, name, version):
             return found
+        from qoslint.sources.remote import chart_downloads  # a repository with no chart needs nothing of Helm
+
         what = f"the chart {name} {version} from {url}"
         archive, note = self._cached_or_new(
             ("chart", urls.cache_key(url), name, version),
@@ -88,6 +89,8 @@ class Remotes:
         matching = [each for each in self._configured if f"{wanted}/".startswith(f"{urls.identity(each.url)}/")]
         if not matching:
             return None
+        from qoslint.sources.remote.local_charts import find_local_chart
+
         source = max(matching, key=lambda each: len(urls.identity(each.url)))
         is_the_chart = urls.identity(source.url) == wanted
         path, remark = self._memo.once(
