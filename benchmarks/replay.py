@@ -1,6 +1,6 @@
 """Replays a repository's last commits through `qoslint check --since`, and prints what each would have been told.
 
-python benchmarks/replay.py REPOSITORY [--commits 30] [--matching REGEX]
+python benchmarks/replay.py REPOSITORY [--commits 30] [--matching REGEX] [--touched]
 
 The repository is cloned, and left alone. Whether what is printed is true is for a reader of the diffs to say.
 """
@@ -48,6 +48,7 @@ def main():
     parser.add_argument(
         "--matching", help="only commits with such a line in a values.yaml's diff, and only their charts"
     )
+    parser.add_argument("--touched", action="store_true", help="check only the charts that each commit touches")
     options = parser.parse_args()
     picks = [f"-G{options.matching}", "--", "*/values.yaml"] if options.matching else []
     with tempfile.TemporaryDirectory() as clone:
@@ -56,7 +57,11 @@ def main():
         spoken = 0
         for commit in commits:
             git(clone, "checkout", "--quiet", commit.split()[0])
-            report = replay(clone, touched_charts(clone) if options.matching else [])
+            paths = touched_charts(clone) if options.matching or options.touched else ["."]
+            if not paths:
+                print(f"{commit[:100]}: touches no chart")
+                continue
+            report = replay(clone, paths)
             lines = list(describe(report))
             spoken += bool(lines)
             summary = report["summary"]

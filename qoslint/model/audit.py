@@ -70,9 +70,18 @@ class SizingFault(NamedTuple):
     container: str | None = None
 
 
+class Reach(NamedTuple):
+    """How far the audit of one chart got."""
+
+    containers: int = 0  # that its templates spell out
+    reached: int = 0
+    renders: int = 0
+
+
 class AuditRender(NamedTuple):
     """Marks a scope as one of the audit's renders. Nobody deploys it, so it counts in no total."""
 
     arguments: HelmArguments = ()
     faults: tuple[SizingFault, ...] = ()
     autoscalers: Mapping[ObjectRef, HelmArguments] = MappingProxyType({})  # those that this render switched on
+    reach: Reach | None = None  # in one scope of each chart

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qoslint.check.catalogue import Rule
 from qoslint.check.runner import Raised, run_rules
-from qoslint.model.audit import PLACEHOLDER, HelmArguments, helm_command
+from qoslint.model.audit import PLACEHOLDER, HelmArguments, Reach, helm_command
 from qoslint.model.finding import Finding
 from qoslint.model.scope import ChartAudit, Cluster, Part, Scope
 from qoslint.model.spelling import counted
@@ -71,6 +71,15 @@ def resolve_audits(run: Run, resolved: Sequence[ResolvedPart]) -> list[ResolvedP
     audits = in_parallel(lambda each: each[1].run(), wanted, "Auditing charts")
     pairs = zip(wanted, audits, strict=True)
     return [_resolve(run, part, chart) for (chart, _), parts in pairs for part in parts]
+
+
+def describe_reach(audits: Sequence[ResolvedPart]) -> str:
+    charts = [each.part.audit.reach for each in audits if each.part.audit and each.part.audit.reach]
+    containers, reached, renders = map(sum, zip(Reach(), *charts, strict=True))
+    return (
+        f"the audit reached {reached:,} of {counted(containers, 'container')} in the templates of "
+        f"{counted(len(charts), 'chart')}, with {counted(renders, 'render')}"
+    )
 
 
 def _resolve(run: Run, part: Part, chart: ResolvedPart) -> ResolvedPart:

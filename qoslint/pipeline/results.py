@@ -7,7 +7,7 @@ from qoslint.model.scope import Gap, GapKind
 from qoslint.model.secrets import without_url_credentials
 from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
-from qoslint.pipeline.audits import resolve_audits
+from qoslint.pipeline.audits import describe_reach, resolve_audits
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
 from qoslint.pipeline.unused_settings import knows_policies, unmatched_expectations, unused_targets
@@ -36,6 +36,8 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
         unchecked += run.usage.list_gaps(each.scope for each in resolved)
     remarks = [remark for resolved_part in resolved for remark in resolved_part.scope.remarks]
     remarks += (remark for audit in audits for remark in audit.part.remarks)
+    if audits and settings.audit and run.commit is None:
+        remarks.append(describe_reach(audits))
     # Reasons and remarks quote addresses from charts and kustomizations, and end up in pull requests.
     unchecked = [gap._replace(reason=without_url_credentials(gap.reason)) for gap in unchecked]
     remarks = list(map(without_url_credentials, remarks))

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from qoslint.model.audit import AuditedPod, HelmArguments, Sizing, SizingFault
+from qoslint.model.audit import AuditedPod, HelmArguments, Reach, Sizing, SizingFault
 from qoslint.model.scope import Gap, GapKind
 from qoslint.sources.helm.audit.changes import API_VERSIONS, Changes, apply_changes, as_arguments
 from qoslint.sources.helm.audit.copies import MAX_RENDERS, ChartCopy, RenderedPod, RenderLimitError, RunHelm
@@ -56,8 +56,7 @@ class Auditor:
         self.variants: list[AuditedVariant] = []
         self.render_faults: list[SizingFault] = []  # those that leave no render to show them in
         self.gaps: list[Gap] = []
-        self.containers: list[Goal] = []
-        self.renders = 0
+        self.reach = Reach()
 
     def run(self) -> None:
         try:
@@ -81,7 +80,7 @@ class Auditor:
 
     def _audit(self, outline: Outline) -> None:
         goals = list(outline.goals.values())
-        self.containers = [goal for goal in goals if not goal.autoscaler]
+        containers = [goal for goal in goals if not goal.autoscaler]
         copy = ChartCopy(self._package, goals, self.values, self._options.run_helm)
         search = Search(outline, Solver(self.values, outline.interpreter.compared_with), copy, self._templates)
         sizer = Sizer(outline, search, copy, self.values, list(self._templates.values()))
@@ -116,11 +115,11 @@ class Auditor:
             )
             self.variants.append(variant)
             seen |= output.reached | {(pod.section.source, one.name) for pod in output.pods for one in pod.containers}
-        for goal in (goal for goal in self.containers if goal not in seen and goal.source not in broken):
+        for goal in (goal for goal in containers if goal not in seen and goal.source not in broken):
             self._add_gap(goal, f"the audit did not reach this container: {_why_missed(goal, search, is_cut_short)}")
         for goal in dict.fromkeys(finder.undecided):
             self._add_gap(goal, "the audit could not tell whether a values key sizes this container")
-        self.renders = copy.renders
+        self.reach = Reach(containers=len(containers), reached=len(seen.intersection(containers)), renders=copy.renders)
 
     def _add_gap(self, goal: Goal, reason: str) -> None:
         span = goal.position.span

@@ -29,7 +29,7 @@ def audit_chart(renderer: Renderer) -> tuple[Part, ...]:
     trace = Trace(move=lambda span: span, comments=comments)
     contents = Contents()
     contents.unchecked += auditor.gaps
-    audit = AuditRender(faults=tuple(auditor.render_faults))
+    audit = AuditRender(faults=tuple(auditor.render_faults), reach=auditor.reach)
     parts = [
         Part(id=renderer.scope, contents=contents, remarks=_remarks(renderer.package), trace=lambda: trace, audit=audit)
     ]
