@@ -44,7 +44,10 @@ def choose_faults(clone: Path, count: int, rng: random.Random) -> Iterator[tuple
     """Yields as many faults of each kind, with the template and its new text."""
     charts = sorted(path.parent for path in clone.rglob("Chart.yaml"))
     templates = (
-        path for chart in charts for path in sorted(chart.glob("templates/**/*.*")) if "tests" not in path.parts
+        path
+        for chart in charts
+        for path in sorted(chart.glob("templates/**/*.*"))
+        if path.is_file() and "tests" not in path.parts
     )
     texts = {path: text for path in templates if "containers:" in (text := path.read_text(encoding="utf-8"))}
     for plant in (remove_block, indent_wrongly, add_sidecar):

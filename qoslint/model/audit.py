@@ -1,8 +1,6 @@
 """What the audit of a chart finds out: which values key sizes each container, and which keys go wrong."""
 
-from collections.abc import Mapping
 from enum import Enum, auto
-from types import MappingProxyType
 from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
@@ -70,6 +68,13 @@ class SizingFault(NamedTuple):
     container: str | None = None
 
 
+class EnabledAutoscaler(NamedTuple):
+    """An autoscaler that only the audit's changes to the values bring into the output."""
+
+    lines: range  # of the output. Its name would not do, since a faulty chart gives two autoscalers the same one
+    enabled_by: HelmArguments
+
+
 class Reach(NamedTuple):
     """How far the audit of one chart got."""
 
@@ -83,5 +88,5 @@ class AuditRender(NamedTuple):
 
     arguments: HelmArguments = ()
     faults: tuple[SizingFault, ...] = ()
-    autoscalers: Mapping[ObjectRef, HelmArguments] = MappingProxyType({})  # those that this render switched on
+    autoscalers: tuple[EnabledAutoscaler, ...] = ()
     reach: Reach | None = None  # in one scope of each chart

@@ -3,13 +3,16 @@
 Nobody deploys these renders, so they are kept apart from the scopes of the run: no total, comparison or fix sees them.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qoslint.check.catalogue import Rule
 from qoslint.check.runner import Raised, run_rules
 from qoslint.model.audit import PLACEHOLDER, HelmArguments, Reach, helm_command
 from qoslint.model.finding import Finding
+from qoslint.model.objects import ObjectRef
 from qoslint.model.scope import ChartAudit, Cluster, Part, Scope
+from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import counted
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
@@ -18,7 +21,8 @@ from qoslint.system.files import is_within
 
 _AUDIT_RULES = ("unsizable-container", "misplaced-resources")
 # A flag often needs more values beside it, such as an image, or requests for an autoscaler to measure against.
-_RULES_FOR_REAL_VALUES = ("invalid-yaml", "hpa-missing-request")
+# And the audit switches on all of a chart's autoscalers at once, which no user does.
+_RULES_FOR_REAL_VALUES = ("invalid-yaml", "hpa-missing-request", "autoscaler-conflict")
 
 
 def choose_audits(
@@ -95,12 +99,17 @@ def run_rules_on_audits(
 ) -> Iterator[list[Raised]]:
     """Yields the findings of each render, less those in `known`. `rules` has the rules of each target."""
     seen = {_identity(each.finding) for found in known for each in found}
+    renders: dict[ScopeId, list[Scope]] = defaultdict(list)  # of each chart
+    for _, scope, _ in audits:
+        renders[scope.id].append(scope)
     for _, scope, _ in audits:
         kept = []
         for raised in run_rules(scope, rules[scope.id.target]):
             if raised.finding.rule in _AUDIT_RULES:
                 kept.append(raised)
-            elif _identity(raised.finding) not in seen and (arguments := _shown_by(raised.finding, scope)):
+            elif _identity(raised.finding) not in seen and (
+                arguments := _shown_by(raised.finding, scope, renders[scope.id])
+            ):
                 seen.add(_identity(raised.finding))
                 note = f"the audit switched this on; see it with `{helm_command(scope.id.path, arguments)}`"
                 # A fix is made only if a second render proves it, and the audit is not run again for that.
@@ -113,17 +122,25 @@ def _identity(finding: Finding) -> object:
     return finding.scope._replace(variant=""), finding.rule, finding.object, finding.container, finding.message
 
 
-def _shown_by(finding: Finding, scope: Scope) -> HelmArguments:
+def _shown_by(finding: Finding, scope: Scope, renders: Sequence[Scope]) -> HelmArguments:
     """Returns what switches on the subject of an ordinary rule's finding, or nothing if it is not to be reported."""
     assert scope.audit is not None
     if finding.rule in _RULES_FOR_REAL_VALUES or PLACEHOLDER in finding.message:
         return ()
-    autoscalers = [scope.audit.autoscalers.get(ref, ()) for ref in (finding.about, finding.object) if ref]
-    if any(autoscalers):
-        return max(autoscalers, key=len)
+    for enabled in scope.audit.autoscalers:
+        if finding.span.line in enabled.lines:
+            targets = (each.target for each, _ in scope.autoscalers if each.span.line in enabled.lines)
+            return () if any(_depends_on_flags(target, renders) for target in targets) else enabled.enabled_by
+    if finding.about is not None:
+        return ()  # it is a total
     pods = (each.manifest.audit for each in scope.workloads if each.ref == finding.object)
     faulty = {fault.container for fault in scope.audit.faults if fault.workload == finding.object}
     if (pod := next(pods, None)) is None or not faulty.isdisjoint((None, finding.container)):
         return ()  # one of the audit's own rules has named the cause
-    sizings = [each for each in pod.sizings if each.is_new and finding.container in (None, each.container)]
-    return tuple(dict.fromkeys(argument for each in sizings for argument in each.enabled_by))
+    is_new = any(each.is_new and finding.container in (None, each.container) for each in pod.sizings)
+    return pod.enabled_by if is_new else ()  # of the whole pod, since its other containers may play a part
+
+
+def _depends_on_flags(target: ObjectRef, renders: Sequence[Scope]) -> bool:
+    """Whether only some renders have an autoscaler's target. Then the audit's mix of flags may be what is wrong."""
+    return len({any(each.ref == target for each in scope.workloads) for scope in renders if scope.workloads}) > 1

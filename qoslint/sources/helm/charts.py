@@ -96,7 +96,8 @@ def is_content(path: str, folder: str) -> bool:
 
 def top_of(path: str, folder: str) -> str:
     """Returns the first step from a folder to a path in it."""
-    return os.path.relpath(path, folder).split(os.sep)[0]
+    is_plain = path.startswith(f"{folder}/") and ".." not in path  # relpath is slow, and this runs for every file
+    return path[len(folder) + 1 :].partition("/")[0] if is_plain else os.path.relpath(path, folder).split(os.sep)[0]
 
 
 class Catalog:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from qoslint.model.audit import AuditedPod, HelmArguments, Reach, Sizing, SizingFault
+from qoslint.model.audit import AuditedPod, EnabledAutoscaler, HelmArguments, Reach, Sizing, SizingFault
 from qoslint.model.scope import Gap, GapKind
 from qoslint.sources.helm.audit.changes import API_VERSIONS, Changes, apply_changes, as_arguments
 from qoslint.sources.helm.audit.copies import MAX_RENDERS, ChartCopy, RenderedPod, RenderLimitError, RunHelm
@@ -19,7 +19,6 @@ from qoslint.sources.helm.audit.outline import Goal, Outline
 from qoslint.sources.helm.audit.search import Search
 from qoslint.sources.helm.audit.sizing import FilledVariant, Sizer
 from qoslint.sources.helm.audit.solver import Solver
-from qoslint.sources.helm.output import Section
 from qoslint.sources.helm.packages import Package
 from qoslint.sources.helm.templates import Templates
 from qoslint.sources.helm.values import Values, dotted, is_index
@@ -41,7 +40,7 @@ class AuditedVariant(NamedTuple):
     changes: Changes
     text: str
     pods: list[tuple[RenderedPod, AuditedPod]]
-    autoscalers: list[tuple[Section, HelmArguments]]  # those that it switched on
+    autoscalers: tuple[EnabledAutoscaler, ...]
     faults: list[FaultInPod]
 
 
@@ -80,13 +79,12 @@ class Auditor:
 
     def _audit(self, outline: Outline) -> None:
         goals = list(outline.goals.values())
-        containers = [goal for goal in goals if not goal.autoscaler]
         copy = ChartCopy(self._package, goals, self.values, self._options.run_helm)
         search = Search(outline, Solver(self.values, outline.interpreter.compared_with), copy, self._templates)
         sizer = Sizer(outline, search, copy, self.values, list(self._templates.values()))
         is_cut_short = not search.run()
         filled: list[FilledVariant] = []
-        broken: set[str] = set()
+        broken: set[str] = set()  # the templates that a resources block breaks
         try:
             for failure in search.failures.values():
                 if failure.source not in broken and (fault := find_breaking_block(failure, outline, copy)):
@@ -95,31 +93,40 @@ class Auditor:
             filled += map(sizer.fill, search.variants)  # what is done before the limit is kept
         except RenderLimitError:
             is_cut_short = True
-        finder, seen = FaultFinder(outline, search, sizer, filled), set[object]()
+        finder = FaultFinder(outline, search, sizer, filled)
+        seen: set[object] = set()
         for each in filled:
-            changes, output = each.variant
-            variant = AuditedVariant(
-                changes=changes,
-                text=output.text,
-                pods=[
-                    (pod, _describe_pod(pod, each, search, seen))
-                    for pod in output.pods
-                    if self._owns(pod.section.source)
-                ],
-                autoscalers=[
-                    (section, _enabled_by(goal, changes, search))
-                    for section, goal in output.autoscalers
-                    if changes and goal not in seen
-                ],
-                faults=list(finder.find(each)),
-            )
-            self.variants.append(variant)
+            self.variants.append(self._describe_variant(each, search, finder, seen))
+            output = each.variant.output
             seen |= output.reached | {(pod.section.source, one.name) for pod in output.pods for one in pod.containers}
-        for goal in (goal for goal in containers if goal not in seen and goal.source not in broken):
-            self._add_gap(goal, f"the audit did not reach this container: {_why_missed(goal, search, is_cut_short)}")
+        containers = [goal for goal in goals if not goal.autoscaler]
+        for goal in containers:
+            if goal not in seen and goal.source not in broken:
+                self._add_gap(
+                    goal, f"the audit did not reach this container: {_why_missed(goal, search, is_cut_short)}"
+                )
         for goal in dict.fromkeys(finder.undecided):
             self._add_gap(goal, "the audit could not tell whether a values key sizes this container")
         self.reach = Reach(containers=len(containers), reached=len(seen.intersection(containers)), renders=copy.renders)
+
+    def _describe_variant(
+        self, filled: FilledVariant, search: Search, finder: FaultFinder, seen: set[object]
+    ) -> AuditedVariant:
+        """`seen` has the containers and autoscalers of earlier renders."""
+        changes, output = filled.variant.changes, filled.variant.output
+        pods = [pod for pod in output.pods if self._owns(pod.section.source) and filled.variant.has_new_container]
+        autoscalers = (
+            EnabledAutoscaler(range(section.line, section.last_line + 1), _enabled_by(goal, changes, search))
+            for section, goal in output.autoscalers
+            if changes and goal not in seen
+        )
+        return AuditedVariant(
+            changes=changes,
+            text=output.text,
+            pods=[(pod, _describe_pod(pod, filled, search, seen)) for pod in pods],
+            autoscalers=tuple(autoscalers),
+            faults=list(finder.find(filled)) if pods else [],
+        )
 
     def _add_gap(self, goal: Goal, reason: str) -> None:
         span = goal.position.span

@@ -51,7 +51,9 @@ class FaultFinder:
             misplaced = list(self._misplaced(filled, pod))
             yield from (FaultInPod(fault, pod) for fault in misplaced if self._is_new(fault.span, fault.values_key))
             explained = {fault.container for fault in misplaced}
-            for container in pod.containers if explained.isdisjoint((None,)) else ():
+            if None in explained:
+                continue  # the stray block may belong to any of the containers
+            for container in pod.containers:
                 fault = None if container.name in explained else self._lack_of_key(filled, pod, container)
                 if fault is None or container.goal is None:
                     continue

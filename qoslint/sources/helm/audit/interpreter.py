@@ -241,7 +241,7 @@ class Interpreter:
             each for term in arguments for each in (term.arguments if isinstance(term, Call) else ()) or (term,)
         ]
         constants = [each.value for each in operands if isinstance(each, Constant)]
-        for key in (key for term in arguments for key in keys_in(term)):
+        for key in (key for term in arguments for key in keys_in(term, in_includes=True)):
             known = self.compared_with[key.route]
             known += [each for each in constants if each not in known]
 

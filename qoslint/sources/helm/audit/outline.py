@@ -31,7 +31,7 @@ AUTOSCALERS = ("HorizontalPodAutoscaler", "VerticalPodAutoscaler", "ScaledObject
 _WORTH_READING = re.compile(rf"(?m)^[^#\n]*?(?:ontainers\"?:|^kind: *[\"']?(?:{'|'.join(AUTOSCALERS)}))")
 _WORTH_ENTERING = re.compile(r"(?m)image\"?:|[rR]esources|ontainers\"?:|^kind:")
 _REFUSAL = re.compile(r"\b(?:fail|required)\b")
-_YAML_KEY = re.compile(r"(?m)(?:^|(?<=\}\})|[{,])[ \t-]*[\"']?([\w./-]+)[\"']?:(?![^\s{])[ \t]*([^\n,]*)")
+_YAML_KEY = re.compile(r"(?m)(?:^|(?<=\}\})|[{,])[ \t-]*[\"']?([\w./-]+)[\"']?:(?![^\s{])[ \t]*(?=([^\n,]*))")
 
 
 class Position(NamedTuple):
@@ -226,7 +226,8 @@ class _TemplateReader:
             elif key not in (*SIDES, *RESOURCES, "ephemeral-storage") and "/" not in key:
                 place = place._replace(block=None)
             if place.block is not None:
-                place.block.pieces.append((template, Text("", position, match.end())))
+                end = match.end() if ":" in value else match.end(2)  # a key in the value is a piece of its own
+                place.block.pieces.append((template, Text("", position, end)))
             self._place = place
 
     def _read_key(self, route: Route, above: tuple[Condition, ...], action: Printed) -> None:

@@ -84,14 +84,7 @@ def _read_variant(renderer: Renderer, auditor: Auditor, variant: AuditedVariant)
                 contents.manifests[index] = manifest._replace(audit=audited._replace(sizings=sizings))
                 refs[id(pod)] = manifest.ref
     faults = tuple(fault._replace(workload=refs.get(id(pod))) for fault, pod in variant.faults)
-    switches = {
-        defined.declaration.ref: arguments
-        for defined in contents.policies
-        if defined.declaration.ref
-        for section, arguments in variant.autoscalers
-        if section.line <= defined.declaration.span.line <= section.last_line
-    }
-    audit = AuditRender(arguments=as_arguments(variant.changes), faults=faults, autoscalers=switches)
+    audit = AuditRender(arguments=as_arguments(variant.changes), faults=faults, autoscalers=variant.autoscalers)
     return part._replace(chart_defaults=True, remarks=(), shadowed_values=(), audit=audit)
 
 

@@ -24,6 +24,7 @@ class Variant(NamedTuple):
 
     changes: Changes
     output: TaggedOutput
+    has_new_container: bool  # or else it only adds autoscalers
 
 
 class Failure(NamedTuple):
@@ -146,7 +147,8 @@ class Search:
         own = {each.goal: each.solution.changes for each in group if not each.solution.assumptions}
         self.enabled_by |= {goal: own.get(goal, solution.changes) for goal in new}
         if new or not self.variants:
-            self.variants.append(Variant(solution.changes, output))
+            has_new_container = not self.variants or any(not goal.autoscaler for goal in new)
+            self.variants.append(Variant(solution.changes, output, has_new_container))
 
     def _learn(self, error: str, solution: Solution, goals: Sequence[Goal | None]) -> bool:
         """Takes what it can from helm's error. Says whether these goals are worth another try."""

@@ -47,6 +47,8 @@ class Sizer:
 
     def fill(self, variant: Variant) -> FilledVariant:
         fills = Fills(apply_changes(self._values, variant.changes))
+        if not variant.has_new_container:
+            return FilledVariant(variant=variant, fills=fills, output=variant.output, breaking=[], retried={})
         sources = {pod.section.source for pod in variant.output.pods}
         for block in self._outline.blocks:
             for use in block.uses if block.source in sources else ():

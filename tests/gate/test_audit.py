@@ -1,0 +1,69 @@
+"""The hook and --since audit the charts that a change touches, and only those."""
+
+import pytest
+
+from tests.gate.repositories import BARE, TEMPLATE, chart, commit, git, since
+from tests.support import qoslint, tool, write
+
+SIDECAR = "        {{- if .Values.debug }}\n        - {name: debug, image: debug}\n        {{- end }}\n"
+MISPLACED = TEMPLATE.replace("resources: {{-", "{{- with .Values.resources }}\n          resources: {{-").replace(
+    ".Values.resources | nindent 12 }}", ". | nindent 10 }}{{ end }}"
+)
+
+
+@pytest.fixture(autouse=True)
+def _helm(repository):
+    tool("helm")
+
+
+def hook(*arguments):
+    git("add", "--all")
+    return qoslint("hook", "--format", "json", *arguments)
+
+
+@pytest.mark.parametrize("gate", [since, hook])
+def test_only_the_changed_chart_is_audited(gate):
+    chart("charts/old", template=TEMPLATE + SIDECAR)
+    chart()
+    commit()
+    chart(template=TEMPLATE + SIDECAR)
+    ran = gate()
+    paths = [each["location"]["path"] for each in ran.json["findings"] if each["rule"] == "unsizable-container"]
+    assert paths == ["charts/web/templates/deployment.yaml"]
+
+
+@pytest.mark.parametrize("gate", [since, hook])
+def test_the_audit_can_be_switched_off(gate):
+    chart(resources=BARE)
+    commit()
+    chart(resources=BARE, template=MISPLACED)
+    assert gate().rules == ["misplaced-resources"]
+    assert gate("--no-audit").rules == []
+    write(".qoslint.yaml", "audit: false\n")
+    assert gate().rules == []
+    assert gate("--audit").rules == ["misplaced-resources"]
+
+
+def test_an_old_fault_is_not_new_after_it_has_moved():
+    chart(resources=BARE, template=TEMPLATE + SIDECAR)
+    commit()
+    git("mv", "charts/web/templates/deployment.yaml", "charts/web/templates/web.yaml")
+    write("charts/web/templates/web.yaml", "# The shop's front.\n" + TEMPLATE + SIDECAR.replace("debug }}", "trace }}"))
+    assert since().rules == []
+
+
+def test_an_old_container_that_is_out_of_reach_is_listed_and_does_not_fail_the_gate():
+    hidden = TEMPLATE + SIDECAR.replace(".Values.debug", 'lookup "v1" "Secret" "a" "b"')
+    chart(template=hidden)
+    commit()
+    chart(template=hidden + "# a comment\n")
+    ran = since()
+    assert ran.code == 0
+    assert "did not reach" in ran.json["unchecked"][0]["reason"]
+
+
+def test_a_baseline_holds_the_audits_findings():
+    chart(resources=BARE, template=MISPLACED)
+    qoslint("check", "--audit", "--write-baseline", "known.json")
+    assert qoslint("check", "--audit", "--baseline", "known.json").code == 0
+    assert "no longer" not in qoslint("check", "--baseline", "known.json").out

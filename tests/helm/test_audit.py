@@ -1,0 +1,357 @@
+"""The audit reaches the containers behind a chart's flags, and says which of them cannot be sized."""
+
+import re
+import shlex
+import subprocess
+import textwrap
+
+import pytest
+
+from qoslint.sources.helm.audit import copies, interpreter, search
+from tests.helm.charts import APP, chart, check, deployment, needs, places, reasons
+from tests.support import qoslint, write
+
+TEMPLATE = "shop/templates/deployment.yaml"
+BARE = "- name: extra\n  image: extra\n"
+SIZABLE = BARE + "  resources: {{ toJson .Values.extra.resources }}\n"
+FLAGGED = "resources: {}\nextra:\n  enabled: false\n  resources: {}\n"
+
+
+def behind(opening, sidecar=BARE):
+    """The main container, and from line 16 a second one in a block that starts with these actions."""
+    return f"{APP}{opening}\n{sidecar}{{{{- end }}}}\n"
+
+
+def flagged(sidecar=BARE):
+    return behind("{{- if .Values.extra.enabled }}", sidecar)
+
+
+def audit(*arguments):
+    return check("--audit", "shop", *arguments)
+
+
+def only(ran, rule):
+    (finding,) = (each for each in ran.json["findings"] if each["rule"] == rule)
+    return finding
+
+
+def command_in(finding):
+    return re.search(r"see it with `(.*?)`", " ".join(finding["notes"]))[1]
+
+
+def helm_output(finding):
+    done = subprocess.run(shlex.split(command_in(finding)), capture_output=True, text=True)
+    return done.stdout + done.stderr
+
+
+def table(*arguments):
+    lines = qoslint("explain", "--audit", "shop", *arguments).out.splitlines()
+    return [[cell.strip() for cell in line.split("|")[2:-1]] for line in lines[2:] if line.startswith("|")]
+
+
+HELPERS = """
+{{- define "wanted" -}}{{- if and .Values.a .Values.b -}}true{{- end -}}{{- end -}}
+{{- define "mode" -}}{{ .mode | default "plain" }}{{- end -}}
+"""
+CONDITIONS = {
+    "flag": ("{{- if .Values.a }}", "a: false", "--set a=true"),
+    "not": ("{{- if not .Values.a }}", "a: true", "--set a=false"),
+    "else": ("{{- if .Values.a }}{{- else }}", "a: true", "--set a=false"),
+    "and": ("{{- if and .Values.a (not .Values.b) }}", "a: false\nb: true", "--set a=true --set b=false"),
+    "or": ("{{- if or .Values.a .Values.b }}", "a: ''\nb: false", "--set b=true"),
+    "eq": ('{{- if eq .Values.mode "proxy" }}', "mode: plain", "--set mode=proxy"),
+    "number": ("{{- if gt (int .Values.count) 2 }}", "count: 1", "--set count=3"),
+    "with": ("{{- with .Values.url }}", "url: ''", "--set url=placeholder"),
+    "range": ("{{- range .Values.jobs }}", "jobs: []", "--set 'jobs[0]=placeholder'"),
+    "variable": ("{{- $own := .Values.own }}{{- if $own.enabled }}", "own: {enabled: false}", "--set own.enabled=true"),
+    "index": ('{{- if index .Values "a.b" }}', "a.b: false", r"--set 'a\.b=true'"),
+    "helper": ('{{- if include "wanted" . }}', "a: false\nb: true", "--set a=true"),
+    "dict": ('{{- if eq (include "mode" (dict "mode" .Values.m)) "tls" }}', "m: ''", "--set m=tls"),
+    "api": ('{{- if .Capabilities.APIVersions.Has "x.io/v1" }}', "", "--api-versions=x.io/v1"),
+    "upgrade": ("{{- if .Release.IsUpgrade }}", "", "--is-upgrade"),
+}
+
+
+@pytest.mark.parametrize(("opening", "values", "arguments"), CONDITIONS.values(), ids=CONDITIONS)
+def test_a_container_is_reached_behind_each_kind_of_condition(opening, values, arguments):
+    chart(values=f"resources: {{}}\n{values}\n", containers=behind(opening))
+    write("shop/templates/_helpers.tpl", HELPERS)
+    ran = audit()
+    assert places(ran, "unsizable-container") == [f"{TEMPLATE}:16"]
+    finding = only(ran, "unsizable-container")
+    assert command_in(finding) == f"helm template shop {arguments}"
+    assert "name: extra" in helm_output(finding)
+
+
+def test_what_a_flag_demands_is_supplied():
+    guard = '{{- if .Values.extra.enabled }}{{ $_ := required "give a token" .Values.token }}'
+    chart(values=FLAGGED + "token: ''\n", containers=behind(guard))
+    assert "name: extra" in helm_output(only(audit(), "unsizable-container"))
+
+
+def test_flags_that_exclude_each_other_get_a_render_each():
+    refusal = '{{- if and .Values.a .Values.b }}{{ fail "choose one" }}{{ end }}\n'
+    second = "{{- if .Values.b }}\n- {name: other, image: other}\n{{- end }}\n"
+    chart(values="resources: {}\na: false\nb: false\n", containers=behind("{{- if .Values.a }}") + second + refusal)
+    assert [row[:3] for row in table()[1:]] == [["`extra`", "none", "`a=true`"], ["`other`", "none", "`b=true`"]]
+
+
+def test_a_container_in_a_helper_is_reported_there():
+    chart(values=FLAGGED, containers=flagged('{{- include "extra" . | nindent 8 }}\n'))
+    write("shop/templates/_extra.tpl", '{{- define "extra" -}}\n' + BARE + "{{- end }}\n")
+    assert places(audit(), "unsizable-container") == ["shop/templates/_extra.tpl:2"]
+
+
+WAYS_TO_SIZE = {
+    "whole": ("resources: {{ toJson .Values.size }}", "size: {}", "size"),
+    "not in the values": ("resources: {{ toJson .Values.extraResources }}", "", "extraResources"),
+    "with": ("{{- with .Values.size }}\nresources:\n  {{- toYaml . | nindent 12 }}\n{{- end }}", "size: {}", "size"),
+    "sides": (
+        "resources:\n  limits: {{ toJson .Values.size.limits }}\n  requests: {{ toJson .Values.size.requests }}",
+        "size: {limits: {}, requests: {}}",
+        "size",
+    ),
+    "amounts": (
+        "resources:\n  limits:\n    cpu: {{ .Values.size.cpu }}\n    memory: {{ .Values.size.memory }}",
+        "size: {cpu: 1, memory: 64Mi}",
+        "size",
+    ),
+    "flow": (
+        "resources: {limits: {cpu: {{ .Values.size.cpu }}, memory: {{ .Values.size.memory }} }}",
+        "size: {cpu: 1, memory: 64Mi}",
+        "size",
+    ),
+    "fallback": ("resources: {{ .Values.size | default .Values.resources | toJson }}", "size: {}", "size"),
+    "text": ("resources: {{ tpl .Values.sideResources . | nindent 12 }}", "sideResources: '{}'", "sideResources"),
+    "switch": (
+        "{{- if .Values.sized }}\nresources: {{ toJson .Values.size }}\n{{- end }}",
+        "sized: false\nsize: {}",
+        "size",
+    ),
+    "spliced": ("{{- with .Values.more }}\n{{- toYaml . | nindent 10 }}\n{{- end }}", "more: {}", "more.resources"),
+}
+
+
+@pytest.mark.parametrize(("block", "values", "key"), WAYS_TO_SIZE.values(), ids=WAYS_TO_SIZE)
+def test_each_way_to_size_a_container_is_accepted(block, values, key):
+    chart(values=f"{FLAGGED}{values}\n", containers=flagged(BARE + textwrap.indent(block, "  ") + "\n"))
+    assert audit().rules == []
+    assert table()[1] == ["`extra`", f"`{key}`", "`extra.enabled=true`", "yes"]
+
+
+def test_a_container_that_the_values_list_is_sizable():
+    chart(
+        values="resources: {}\nmore: [{name: b, image: b}]\n", containers=APP + "{{- toYaml .Values.more | nindent 8 }}"
+    )
+    assert audit().rules == []
+
+
+@pytest.mark.parametrize(
+    ("resources", "severity"),
+    [("{limits: {cpu: 1, memory: 64Mi}}", "note"), ("{requests: {cpu: 1, memory: 64Mi}}", "warning")],
+)
+def test_a_hard_coded_size_is_a_note_if_it_allows_guaranteed(resources, severity):
+    chart(values=FLAGGED, containers=flagged(f"{BARE}  resources: {resources}\n"))
+    assert only(audit(), "unsizable-container")["severity"] == severity
+
+
+@pytest.mark.parametrize(("hook", "severities"), [("pre-install", ["note"]), ("test", [])])
+def test_a_hook_is_a_note_and_a_test_is_left_out(hook, severities):
+    chart()
+    head = f"apiVersion: v1\nkind: Pod\nmetadata:\n  name: once\n  annotations:\n    helm.sh/hook: {hook}\n"
+    write("shop/templates/once.yaml", f"{head}spec:\n  containers:\n{textwrap.indent(BARE, '  ')}")
+    ran = audit()
+    assert [each["severity"] for each in ran.json["findings"] if each["rule"] == "unsizable-container"] == severities
+    assert reasons(ran) == {}
+
+
+def sized_with(key_indent, value_indent):
+    """The key is on line 19."""
+    block = f"{' ' * key_indent}resources: {{{{- toYaml . | nindent {value_indent} }}}}\n"
+    return flagged(BARE + "{{- with .Values.extra.resources }}\n" + block + "{{- end }}\n")
+
+
+@pytest.mark.parametrize(
+    ("key_indent", "value_indent", "words"),
+    [(2, 10, "lands at containers[1].limits"), (2, 6, "lands at limits"), (2, 8, "not render"), (0, 12, "not render")],
+)
+def test_a_wrong_indent_is_one_error_at_the_block(key_indent, value_indent, words):
+    chart(values=FLAGGED, containers=sized_with(key_indent, value_indent))
+    ran = audit()
+    assert ran.rules == ["misplaced-resources"]
+    assert places(ran, "misplaced-resources") == [f"{TEMPLATE}:19"]
+    assert words in only(ran, "misplaced-resources")["message"]
+
+
+def test_a_flag_whose_default_resources_break_the_render():
+    sidecar = BARE + "  resources: {{- toYaml .Values.extra.resources | nindent 8 }}\n"
+    chart(values="resources: {}\nextra: {enabled: false, resources: {limits: {cpu: 1}}}\n", containers=flagged(sidecar))
+    ran = audit()
+    assert "YAML parse error" in helm_output(only(ran, "misplaced-resources"))
+    assert reasons(ran) == {}
+
+
+def test_a_sidecar_that_takes_the_block_of_the_main_container():
+    main, block = APP.lstrip().split("  resources")
+    chart(
+        values=FLAGGED,
+        containers=f"{main}{{{{- if .Values.extra.enabled }}}}\n{BARE}{{{{- end }}}}\n  resources{block}",
+    )
+    ran = audit()
+    assert ran.rules == ["misplaced-resources"]
+    assert "'extra' takes the values key resources away from container 'app'" in only(ran, ran.rules[0])["message"]
+
+
+def test_a_wrong_default_behind_a_flag_is_reported_in_the_values():
+    chart(
+        values=FLAGGED.replace("  resources: {}", "  resources: {limits: {memory: 400m}}"), containers=flagged(SIZABLE)
+    )
+    assert check("shop").rules == []
+    ran = audit()
+    assert places(ran, "memory-unit") == ["shop/values.yaml:4"]
+    assert command_in(only(ran, "memory-unit")) == "helm template shop --set extra.enabled=true"
+
+
+def test_a_finding_is_shown_with_every_flag_that_shapes_its_pod():
+    third = "{{- if .Values.sized }}\n- {name: c, image: c, resources: {limits: {cpu: 1, memory: 1Gi}}}\n{{- end }}\n"
+    chart(values=FLAGGED + "sized: false\n", containers=flagged(SIZABLE) + third)
+    assert command_in(only(audit(), "unsized-container")).endswith("--set extra.enabled=true --set sized=true")
+
+
+def test_a_finding_of_the_defaults_is_not_repeated():
+    chart(
+        values=FLAGGED.replace("resources: {}", "resources: {limits: {memory: 400m}}", 1), containers=flagged(SIZABLE)
+    )
+    assert only(audit(), "memory-unit") == only(check("shop"), "memory-unit")
+
+
+def test_nothing_is_reported_about_a_made_up_value():
+    sidecar = BARE + "  resources: {limits: {memory: {{ .Values.memory }}}}\n"
+    chart(values="resources: {}\nmemory: ''\n", containers=behind("{{- if .Values.memory }}", sidecar))
+    assert audit().rules == []
+
+
+def test_a_workload_that_the_audit_switched_on_counts_in_no_total():
+    chart(values="resources: {limits: {cpu: 1, memory: 1Gi}}\nsecond: false\n")
+    second = deployment().replace("{{ .Chart.Name }}", "second").replace("default 1", "default 5")
+    write("shop/templates/second.yaml", "{{- if .Values.second }}\n" + second + "{{- end }}\n")
+    write(
+        "shop/templates/quota.yaml", "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: q}\nspec: {hard: {cpu: 2}}"
+    )
+    assert check("shop", "--set", "second=true").rules == ["quota-exceeded"]
+    ran = audit()
+    assert ran.rules == []
+    assert [each["enabled_by"] for each in ran.json["workloads"]] == [[], ["second=true"]]
+    totals = [qoslint("explain", "shop", "--totals", "--format", "json", flag) for flag in ("--audit", "--no-audit")]
+    assert totals[0].json["totals"] == totals[1].json["totals"]
+
+
+def autoscaler(flag, target):
+    reference = f"{{apiVersion: apps/v1, kind: Deployment, name: {target}}}"
+    write(
+        f"shop/templates/{flag}.yaml",
+        f"{{{{- if .Values.{flag}.enabled }}}}\napiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\n"
+        f"metadata: {{name: scaler}}\nspec:\n  scaleTargetRef: {reference}\n  maxReplicas: 3\n{{{{- end }}}}\n",
+    )
+
+
+def test_autoscalers_are_switched_on_and_each_is_shown_with_its_own_flag():
+    chart(values="resources: {}\na: {enabled: false}\nb: {enabled: false}\nc: {enabled: false}\n")
+    autoscaler("a", "typo")
+    autoscaler("b", "release-name-shop")
+    autoscaler("c", "release-name-shop")
+    ran = audit()
+    assert ran.rules == ["autoscaler-missing-target"]
+    assert command_in(only(ran, ran.rules[0])) == "helm template shop --set a.enabled=true"
+
+
+def test_an_autoscaler_is_not_blamed_for_the_audits_mix_of_flags():
+    chart(values="resources: {}\na: {enabled: false}\nperNode: false\n")
+    daemons = deployment().replace("Deployment", "DaemonSet")
+    write(TEMPLATE, "{{- if .Values.perNode }}\n" + daemons + "{{- else }}\n" + deployment() + "{{- end }}\n")
+    autoscaler("a", "release-name-shop")
+    assert audit().rules == []
+
+
+def test_a_container_out_of_reach_is_listed_as_not_checked():
+    chart(containers=behind('{{- if lookup "v1" "Secret" "a" "b" }}'))
+    ran = audit("--strict")
+    assert ran.code == 2
+    assert "did not reach this container" in reasons(ran)[TEMPLATE]
+    assert "reached 1 of 2 containers" in ran.json["summary"]["remarks"][-1]
+
+
+def test_the_renders_of_a_chart_are_limited(monkeypatch):
+    for module in (copies, search):
+        monkeypatch.setattr(module, "MAX_RENDERS", 6)
+    modes = (f'{{{{- if eq .Values.mode "m{n}" }}}}\n- {{name: c{n}, image: c}}\n{{{{- end }}}}\n' for n in range(9))
+    chart(values="resources: {}\nmode: plain\n", containers=APP + "".join(modes))
+    ran = audit()
+    assert "reached its limit of" in reasons(ran)[TEMPLATE]
+    assert ran.json["summary"]["remarks"][-1].endswith("with 6 renders")
+
+
+def test_the_steps_through_the_templates_are_limited(monkeypatch):
+    monkeypatch.setattr(interpreter, "MAX_STATEMENTS", 3)
+    chart()
+    assert reasons(audit()) == {"shop": "the chart was not audited: its templates take more than the limit of 3 steps"}
+
+
+@pytest.mark.parametrize("text", ["{{ if .Values.a }}", "{{ end }}", "{{ .Values.a", '{{ "a }}', "{{ ) }}", "{{ }}"])
+def test_a_broken_template_gives_helms_error(text):
+    chart(containers=APP + text)
+    ran = audit()
+    assert ran.code == 2
+    assert any("did not render" in gap["reason"] for gap in ran.json["unchecked"])
+
+
+@pytest.mark.parametrize(
+    "saved", [lambda data: data.replace(b"\n", b"\r\n"), b"\xef\xbb\xbf".__add__, b"{{/* \xe9 */}}".__add__]
+)
+def test_a_template_is_audited_however_it_was_saved(saved, here):
+    chart(values=FLAGGED, containers=flagged())
+    (here / TEMPLATE).write_bytes(saved((here / TEMPLATE).read_bytes()))
+    ran = audit()
+    assert only(ran, "unsizable-container")["container"] == "extra"
+    assert reasons(ran) == {}
+
+
+def test_a_subchart_is_left_to_its_own_audit():
+    chart(more=needs("db"))
+    chart("shop/charts/db", containers=BARE)
+    ran = audit()
+    assert ran.rules == []
+    assert any("to audit a subchart" in remark for remark in ran.json["summary"]["remarks"])
+    assert check("--audit", "shop/charts/db").rules == ["unsizable-container"]
+
+
+def test_a_comment_in_the_template_suppresses():
+    chart(values=FLAGGED, containers=flagged("# qoslint: ignore[unsizable-container] it is tiny\n" + BARE))
+    ran = audit()
+    assert ran.rules == []
+    assert ran.json["summary"]["suppressed"] == 1
+
+
+def test_the_table_has_a_row_for_each_container():
+    third = "{{- if .Values.debug }}\n- {name: debug, image: debug}\n{{- end }}\n"
+    chart(values=FLAGGED + "debug: false\n", containers=flagged(SIZABLE) + third)
+    assert table() == [
+        ["`app`", "`resources`", "default", "yes"],
+        ["`extra`", "`extra.resources`", "`extra.enabled=true`", "yes"],
+        ["`debug`", "none", "`debug=true`", "no"],
+    ]
+
+
+def test_a_plain_explain_shows_the_values_key():
+    chart(values=FLAGGED, containers=flagged(SIZABLE))
+    assert "resources, extra.resources" in qoslint("explain", "shop", "--set", "extra.enabled=true").out
+    (workload,) = qoslint("explain", "shop", "--format", "json").json["workloads"]
+    assert workload["containers"][0]["values_key"] == "resources"
+
+
+def test_a_plain_check_names_the_audit_only_if_a_workload_rendered_nothing():
+    chart()
+    assert "--audit" not in qoslint("check", "shop").out
+    write("shop/templates/second.yaml", "{{- if .Values.second }}\n" + deployment() + "{{- end }}\n")
+    assert qoslint("check", "shop").out.count("--audit") == 1
+    assert "--audit" not in qoslint("check", "shop", "--no-audit").out
