@@ -1,5 +1,6 @@
 """The README and the manual are run, so that they stay true."""
 
+import json
 import os
 import re
 import shlex
@@ -76,7 +77,7 @@ def test_the_readme_lists_every_page():
     assert [name for name in PAGES if name != "README.md" and f"({name})" not in PAGES["README.md"]] == []
 
 
-CONFIGS = [block for block in blocks("yaml") if re.match(r"(kube-version|targets|injectors|kinds):", block)]
+CONFIGS = [block for block in blocks("yaml") if re.match(r"(kube-version|targets|injectors|kinds|rules|ignore|expect):", block)]
 
 
 @pytest.mark.usefixtures("here")
@@ -91,6 +92,11 @@ def test_the_api_sample(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
     (sample,) = blocks("python", "docs/api.md")
     exec(sample, {})
-    printed = capsys.readouterr().out
-    assert "memory-unit examples/mistakes/memory-unit.yaml" in printed
-    assert "postgres Guaranteed -997" in printed
+    assert [capsys.readouterr().out] == blocks("text", "docs/api.md")
+
+
+def test_the_json_sample(monkeypatch):
+    monkeypatch.chdir(ROOT)
+    (sample,) = blocks("json", "docs/api.md")
+    report = json.loads(qoslint("check", "examples/mistakes/memory-unit.yaml", "--format", "json").out)
+    assert json.loads(sample) == report["findings"][0]
