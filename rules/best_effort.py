@@ -5,7 +5,7 @@ The scheduler reserves nothing for a BestEffort pod, and it gets the least CPU w
 runs short the kernel kills it first, and the kubelet counts all that it uses as excess.
 
 It is a note in a chart's own defaults, which are left empty on purpose, and in Helm's hook Jobs. Helm's test pods
-are passed over.
+are skipped.
 
 ## Fails
 ```yaml

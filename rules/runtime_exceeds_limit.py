@@ -105,7 +105,9 @@ def _problem(workload: Workload, container: Container, use: "RuntimeUse", size: 
     shown = show("memory", amount if amount % MI == 0 or amount < MI else amount // MI * MI)
     relation = "above its" if amount > limit.milli else "all of its"
     outcome = (
-        "it is OOM-killed before the collector works harder" if runtime.is_soft else "it is OOM-killed as that fills"
+        "it is OOM-killed before the collector works harder"
+        if runtime.is_soft
+        else "it is OOM-killed as that memory fills up"
     )
     lower = show("memory", max(limit.milli * 3 // 4 // MI * MI, ONE))
     higher = "" if size.is_relative else f", or raise the limit to about {show('memory', size.fitting_limit)}"
@@ -113,7 +115,7 @@ def _problem(workload: Workload, container: Container, use: "RuntimeUse", size: 
         message=f"{container} gives {runtime.name} {shown} {runtime.memory}, {relation} memory limit of "
         f"{limit}; {outcome}",
         at=size.labelled(f"{size.written} allows {shown}"),
-        help=f"lower the size to about {lower}{higher}; the process needs memory besides",
+        help=f"lower the size to about {lower}{higher}; the process needs other memory too",
         container=container.name,
         field=runtime.name,
         related=(label_limit(workload, limit),),

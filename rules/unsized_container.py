@@ -4,7 +4,7 @@
 The scheduler places the pod without counting this container's memory. All that it uses brings the pod nearer to
 eviction, and its oom_score_adj is 999.
 
-Plain init containers are passed over, and so are pods with pod-level memory. It is a note when the pod is sized for
+Plain init containers are skipped, and so are pods with pod-level memory. It is a note when the pod is sized for
 cpu alone, or when the container is injected.
 
 ## Fails

@@ -66,13 +66,13 @@ def naming_fixed_files() -> Iterator[dict[str, bytes]]:
 
 def emit_report(report: str, result: Result, output_format: str) -> None:
     """A patch has standard output to itself, unless it is inside the JSON document."""
-    mending = result.mending
-    if mending is None or mending.patch is None or output_format == "json":
+    fixes = result.fixes
+    if fixes is None or fixes.patch is None or output_format == "json":
         emit(report)
     else:
-        emit_bytes(mending.patch.encode())
+        emit_bytes(fixes.patch.encode())
         click.echo(report, nl=False, err=True, color=sys.stderr.isatty())
-    if mending and output_format not in ("text", "concise", "json"):  # the others have no place for this
-        click.echo(as_text(fix_lines(mending, Pen())), nl=False, err=True)
-    for path, reason in mending.unwritten if mending else ():
+    if fixes and output_format not in ("text", "concise", "json"):  # the others have no place for this
+        click.echo(as_text(fix_lines(fixes, Pen())), nl=False, err=True)
+    for path, reason in fixes.unwritten if fixes else ():
         emit_error(printable(f"error: {path} was not fixed, and is left as it is: {reason}"))

@@ -6,7 +6,7 @@ OLDEST = 29
 DEFAULT = 34  # the newest that is checked against a real server
 SCHEDULER = 34  # the one that `simulate` mirrors
 
-POD_RESOURCES_FIELD = 32  # accepted, and dropped in silence
+POD_RESOURCES_FIELD = 32  # accepted, and dropped silently
 SIDECAR_OOM_SCORE = 32
 RESIZE_POLICY = 33
 POD_RESOURCES = 34

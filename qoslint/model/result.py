@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from qoslint.model.change import BaselineUse, Comparison
 from qoslint.model.custom_rule import CustomRule
 from qoslint.model.finding import Finding, Severity
-from qoslint.model.mending import Mending
+from qoslint.model.fix_outcome import FixOutcome
 from qoslint.model.scope import Gap
 from qoslint.model.workload import QoS, Workload
 
@@ -36,7 +36,7 @@ class Result(NamedTuple):
     policies_known: bool = False  # or else no LimitRange is assumed
     nodes_known: bool = False  # or else the scores assume a size
     quiet: bool = False  # a hook's: for people, no report is better than one with nothing in it
-    mending: Mending | None = None  # under --fix and --diff
+    fixes: FixOutcome | None = None  # under --fix and --diff
     existing: tuple[Finding, ...] = ()  # those that the base or the baseline has too, which `findings` leaves out
     comparison: Comparison | None = None  # under --since
     baseline: BaselineUse | None = None
@@ -64,7 +64,7 @@ class Result(NamedTuple):
 
     @property
     def trusted(self) -> bool:
-        if self.mending and self.mending.unwritten:
+        if self.fixes and self.fixes.unwritten:
             return False
         return not any(entry.fatal or self.strict for entry in self.unchecked)
 

@@ -10,7 +10,7 @@ from qoslint.fix.choice import choose_fixes, group_fixes
 from qoslint.fix.drafts import Drafts
 from qoslint.fix.trials import Candidate, CheckedRun, Trial
 from qoslint.model.finding import Finding
-from qoslint.model.mending import Applied, Dropped, Mending, Unwritten
+from qoslint.model.fix_outcome import Applied, Dropped, FixOutcome, Unwritten
 from qoslint.model.result import Result
 from qoslint.pipeline.checking import check_run
 from qoslint.pipeline.findings import apply_rules
@@ -167,8 +167,8 @@ class _Fixer:
         dropped = {
             (each.rule, each.span.place): Dropped(each.rule, each.span, reason) for each, reason in left if reason
         }
-        mending = Mending(_each_edit_once(applied), tuple(dropped.values()), tuple(self._unwritten.values()), patch)
-        return result._replace(findings=tuple(map(self._withdraw_dropped_fix, result.findings)), mending=mending)
+        fixes = FixOutcome(_each_edit_once(applied), tuple(dropped.values()), tuple(self._unwritten.values()), patch)
+        return result._replace(findings=tuple(map(self._withdraw_dropped_fix, result.findings)), fixes=fixes)
 
     def _withdraw_dropped_fix(self, finding: Finding) -> Finding:
         reason = self._reasons.get(finding.fingerprint) if finding.fix else None

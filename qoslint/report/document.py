@@ -42,7 +42,7 @@ def document(result: Result) -> Json:
             }
             for entry in result.unchecked
         ],
-        **({"fixes": fixes_document(result.mending, location)} if result.mending else {}),
+        **({"fixes": fixes_document(result.fixes, location)} if result.fixes else {}),
         **({"comparison": comparison_document(result.comparison, _workload)} if result.comparison else {}),
         **({"baseline": result.baseline._asdict()} if result.baseline else {}),
         **({} if result.totals is None else {"totals": [totals_document(each, location) for each in result.totals]}),

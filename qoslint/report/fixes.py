@@ -3,19 +3,19 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from qoslint.model.mending import Mending
+from qoslint.model.fix_outcome import FixOutcome
 from qoslint.model.result import Result
 from qoslint.model.span import Span
 from qoslint.model.spelling import counted
 from qoslint.report.terminal import Pen
 
 
-def fix_lines(mending: Mending, pen: Pen) -> Iterator[str]:
-    word = "fixed" if mending.patch is None else "would fix"
-    for rule, edits in mending.applied:
+def fix_lines(fixes: FixOutcome, pen: Pen) -> Iterator[str]:
+    word = "fixed" if fixes.patch is None else "would fix"
+    for rule, edits in fixes.applied:
         for edit in edits:
             yield f"{pen(word, 'green')}: {pen(f'{edit.span}: {edit.old} -> {edit.new} [{rule}]')}"
-    for rule, span, reason in mending.dropped:
+    for rule, span, reason in fixes.dropped:
         yield f"{pen('not fixed', 'yellow')}: {pen(f'{span}: {reason} [{rule}]')}"
 
 
@@ -25,12 +25,12 @@ def fix_totals(result: Result) -> str:
         sum(each.fix is not None and each.fix.safe is is_safe for each in result.findings) for is_safe in (True, False)
     )
     sentences = []
-    if (mending := result.mending) is not None:
-        files = counted(len({edit.span.path for each in mending.applied for edit in each.edits}), "file")
-        made = f"{counted(len(mending.applied), 'finding')} in {files}" if mending.applied else "nothing"
-        dropped = f"; dropped {counted(len(mending.dropped), 'fix', 'fixes')}" if mending.dropped else ""
-        sentences.append(f"{'Fixed' if mending.patch is None else 'The patch fixes'} {made}{dropped}.")
-        if mending.patch is not None:  # the findings that it fixes are all still there
+    if (fixes := result.fixes) is not None:
+        files = counted(len({edit.span.path for each in fixes.applied for edit in each.edits}), "file")
+        made = f"{counted(len(fixes.applied), 'finding')} in {files}" if fixes.applied else "nothing"
+        dropped = f"; dropped {counted(len(fixes.dropped), 'fix', 'fixes')}" if fixes.dropped else ""
+        sentences.append(f"{'Fixed' if fixes.patch is None else 'The patch fixes'} {made}{dropped}.")
+        if fixes.patch is not None:  # the findings that it fixes are all still there
             return sentences[0]
     if safe and unsafe:
         sentences.append(f"{safe:,} can be fixed with --fix, and {unsafe:,} more with --fix --unsafe-fixes.")
@@ -39,14 +39,14 @@ def fix_totals(result: Result) -> str:
     return " ".join(sentences)
 
 
-def fixes_document(mending: Mending, location: Callable[[Span], object]) -> dict[str, Any]:
+def fixes_document(fixes: FixOutcome, location: Callable[[Span], object]) -> dict[str, Any]:
     return {
         "applied": [
             {"rule": rule, "location": location(edit.span), "old": edit.old, "new": edit.new}
-            for rule, edits in mending.applied
+            for rule, edits in fixes.applied
             for edit in edits
         ],
-        "dropped": [{"rule": rule, "location": location(span), "reason": why} for rule, span, why in mending.dropped],
-        "unwritten": [entry._asdict() for entry in mending.unwritten],
-        "patch": mending.patch,
+        "dropped": [{"rule": rule, "location": location(span), "reason": why} for rule, span, why in fixes.dropped],
+        "unwritten": [entry._asdict() for entry in fixes.unwritten],
+        "patch": fixes.patch,
     }

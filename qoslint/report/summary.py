@@ -109,7 +109,7 @@ def describe_workloads(result: Result, pen: Pen) -> str:
     counts = [pen(f"{classes[qos]:,} {qos}", CLASS_STYLES[qos] if classes[qos] else "") for qos in reversed(QoS)]
     counts += [pen(f"{classes[None]:,} refused", CLASS_STYLES[None])] if classes[None] else []
     workloads = counted(classes.total(), "workload")
-    skipped = f"; {counted(result.foreign_files, 'other file')} passed over" if result.foreign_files else ""
+    skipped = f"; {counted(result.foreign_files, 'other file')} skipped" if result.foreign_files else ""
     files = counted(result.files - result.foreign_files, "file")
     return f"{workloads} in {files}" + (f": {', '.join(counts)}" if classes else "") + f"{skipped}."
 

@@ -40,7 +40,7 @@ def as_text(lines: Iterable[str]) -> str:
 
 
 def _is_silent(result: Result, *, verbose: bool) -> bool:
-    if result.mending and (result.mending.applied or result.mending.dropped):
+    if result.fixes and (result.fixes.applied or result.fixes.dropped):
         return False
     return result.quiet and not (verbose or result.unchecked or shown_findings(result, verbose=False))
 
@@ -62,7 +62,7 @@ def _closing_lines(result: Result, pen: Pen, assumptions: list[str], *, verbose:
         from qoslint.report.changes import change_lines
 
         yield from change_lines(result.comparison, pen, verbose=verbose)
-    yield from fix_lines(result.mending, pen) if result.mending else ()
+    yield from fix_lines(result.fixes, pen) if result.fixes else ()
     yield from summary.unchecked_lines(result, pen, verbose=verbose)
     yield from summary.remark_lines([*result.remarks, *summary.baseline_remarks(result), *assumptions], pen)
     if counts := count_rows(shown_findings(result, verbose=verbose)):

@@ -13,11 +13,11 @@ class Grammar(NamedTuple):
     number: str = "[0-9]+"
     is_case_sensitive: bool = False
     is_hexadecimal: bool = False
-    ignores_rest: bool = False  # whatever follows the number and its unit is dropped in silence
+    ignores_rest: bool = False  # whatever follows the number and its unit is dropped silently
     unlimited: str = "(?!)"  # what sets no size at all
     least: int = 0
     most: int = 2**63
-    ignores_excess: bool = False  # a value above `most` is dropped in silence, and not refused
+    ignores_excess: bool = False  # a value above `most` is dropped silently, and not refused
 
 
 class Setting(NamedTuple):

@@ -62,4 +62,5 @@ def _redefinition_remarks(everything: Sequence[Workload], kept: dict[Hashable, W
     if lost:
         last = kept[lost[0]]
         example = f"{last.ref}, from {last.scope or last.span}"
-        yield f"only the last definition runs of {counted(len(lost), 'workload')} defined more than once ({example})"
+        workloads = counted(len(lost), "workload")
+        yield f"only the last definition is simulated for {workloads} defined more than once ({example})"

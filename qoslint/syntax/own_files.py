@@ -1,4 +1,4 @@
-"""Reads qoslint's own YAML files, such as the config, in which nothing may be dropped in silence."""
+"""Reads qoslint's own YAML files, such as the config, in which nothing may be dropped silently."""
 
 from qoslint.model.result import RunError
 from qoslint.model.spelling import excerpted

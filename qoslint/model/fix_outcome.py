@@ -22,7 +22,7 @@ class Unwritten(NamedTuple):
     reason: str
 
 
-class Mending(NamedTuple):
+class FixOutcome(NamedTuple):
     applied: tuple[Applied, ...] = ()
     dropped: tuple[Dropped, ...] = ()
     unwritten: tuple[Unwritten, ...] = ()
