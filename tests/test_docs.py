@@ -77,7 +77,9 @@ def test_the_readme_lists_every_page():
     assert [name for name in PAGES if name != "README.md" and f"({name})" not in PAGES["README.md"]] == []
 
 
-CONFIGS = [block for block in blocks("yaml") if re.match(r"(kube-version|targets|injectors|kinds|rules|ignore|expect):", block)]
+CONFIGS = [
+    block for block in blocks("yaml") if re.match(r"(kube-version|targets|injectors|kinds|rules|ignore|expect):", block)
+]
 
 
 @pytest.mark.usefixtures("here")
