@@ -17,6 +17,7 @@ from qoslint.sources.clusters.reach import Reach
 from qoslint.sources.clusters.starts import Starts, Tree
 from qoslint.sources.clusters.walking import Step
 from qoslint.sources.protocol import ChangedFiles, Gatherer, Reached, Renderers, Request, Unit
+from qoslint.system.files import is_within
 
 _COMMENT = "qoslint:"
 
@@ -70,8 +71,10 @@ class ClusterGatherer(Gatherer):
         """Explains why some folders lack a cluster's namespace and policies. They are often left over."""
         folders = {scope.path for scope in rendered if scope.source == "kustomize"}
         folders |= {tree.start.scope.path for tree in trees if tree.has_flux_objects and not tree.start.entry}
-        names = sorted(folders.difference(self._request.target.paths))
-        if not names or not any(tree.start.entry for tree in trees):
+        roots = {tree.start.entry.root for tree in trees if tree.start.entry}
+        unnamed = folders.difference(self._request.target.paths)
+        names = sorted(each for each in unnamed if any(is_within(each, root) for root in roots))
+        if not names:
             return ()
         outcome = "it was checked by itself" if len(names) == 1 else "each was checked by itself"
         return (f"no Flux entry point leads to {listed_briefly(names)}, so {outcome}; `exclude` leaves a folder out",)

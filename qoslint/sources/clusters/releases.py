@@ -138,6 +138,8 @@ class Release(NamedTuple):
         if found.line and is_own and not is_cached(found.path):
             return found
         kind = self.owner.body.at("kind") or self.owner.body
+        if found.line and not found.values_key:  # its own notes would speak of a template that is not shown
+            return kind.locate(kind.span).via("this is left to a template of the chart, so it points at the release")
         return kind.locate(kind.span)._replace(hops=found.hops).via()
 
     def _own_gap(self, gap: Gap) -> Gap:
