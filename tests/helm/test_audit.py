@@ -1,5 +1,6 @@
 """The audit reaches the containers behind a chart's flags, and says which of them cannot be sized."""
 
+import json
 import re
 import shlex
 import subprocess
@@ -213,7 +214,7 @@ def test_a_wrong_default_behind_a_flag_is_reported_in_the_values():
 
 
 def test_a_finding_is_shown_with_every_flag_that_shapes_its_pod():
-    third = "{{- if .Values.sized }}\n- {name: c, image: c, resources: {limits: {cpu: 1, memory: 1Gi}}}\n{{- end }}\n"
+    third = "{{- if .Values.sized }}\n- {name: c, image: c, resources: {requests: {memory: 1Gi}}}\n{{- end }}\n"
     chart(values=FLAGGED + "sized: false\n", containers=flagged(SIZABLE) + third)
     assert command_in(only(audit(), "unsized-container")).endswith("--set extra.enabled=true --set sized=true")
 
@@ -279,6 +280,20 @@ def test_a_container_out_of_reach_is_listed_as_not_checked():
     assert ran.code == 2
     assert "did not reach this container" in reasons(ran)[TEMPLATE]
     assert "reached 1 of 2 containers" in ran.json["summary"]["remarks"][-1]
+
+
+def test_a_template_in_json_is_audited():
+    chart()
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "a"}}
+    text = json.dumps(pod | {"spec": {"containers": [{"name": "a", "image": "a"}]}}, separators=(",", ":"))
+    write("shop/templates/pod.json", "{{ if .Values.on }}" + text + "{{ end }}")
+    assert places(audit(), "unsizable-container") == ["shop/templates/pod.json:1"]
+
+
+def test_a_container_that_no_template_spells_out_is_listed_as_not_checked():
+    chart(containers=APP + '- {{ dict "name" "built" "image" "built" | toJson }}')
+    assert "whether a values key sizes container 'built'" in reasons(audit())[TEMPLATE]
+    assert table()[1] == ["`built`", "none", "default", "no"]
 
 
 def test_the_renders_of_a_chart_are_limited(monkeypatch):

@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from qoslint.model.audit import AuditedPod, EnabledAutoscaler, HelmArguments, Reach, Sizing, SizingFault
 from qoslint.model.scope import Gap, GapKind
+from qoslint.model.span import Span
 from qoslint.sources.helm.audit.changes import API_VERSIONS, Changes, apply_changes, as_arguments
-from qoslint.sources.helm.audit.copies import MAX_RENDERS, ChartCopy, RenderedPod, RenderLimitError, RunHelm
+from qoslint.sources.helm.audit.copies import MAX_RENDERS, ChartCopy, RenderedPod, RenderLimitError, RunHelm, walk
 from qoslint.sources.helm.audit.faults import (
     FaultFinder,
     FaultInPod,
@@ -102,11 +103,10 @@ class Auditor:
         containers = [goal for goal in goals if not goal.autoscaler]
         for goal in containers:
             if goal not in seen and goal.source not in broken:
-                self._add_gap(
-                    goal, f"the audit did not reach this container: {_why_missed(goal, search, is_cut_short)}"
-                )
+                reason = _why_missed(goal, search, is_cut_short)
+                self._add_gap(goal.position.span, f"the audit did not reach this container: {reason}")
         for goal in dict.fromkeys(finder.undecided):
-            self._add_gap(goal, "the audit could not tell whether a values key sizes this container")
+            self._add_gap(goal.position.span, "the audit could not tell whether a values key sizes this container")
         self.reach = Reach(containers=len(containers), reached=len(seen.intersection(containers)), renders=copy.renders)
 
     def _describe_variant(
@@ -120,35 +120,51 @@ class Auditor:
             for section, goal in output.autoscalers
             if changes and goal not in seen
         )
+        described = [(pod, self._describe_pod(pod, filled, search, seen)) for pod in pods]
         return AuditedVariant(
             changes=changes,
             text=output.text,
-            pods=[(pod, _describe_pod(pod, filled, search, seen)) for pod in pods],
+            pods=described,
             autoscalers=tuple(autoscalers),
             faults=list(finder.find(filled)) if pods else [],
         )
 
-    def _add_gap(self, goal: Goal, reason: str) -> None:
-        span = goal.position.span
+    def _describe_pod(self, pod: RenderedPod, filled: FilledVariant, search: Search, seen: set[object]) -> AuditedPod:
+        sizings, changes = [], filled.variant.changes
+        for container in pod.containers:
+            found, goal = filled.find(pod, container), container.goal
+            is_new = (goal or (pod.section.source, container.name)) not in seen
+            key = dotted(found.fills[0].key) if found and found.fills else ""
+            # Users can edit a container that is written in the values, resources and all.
+            is_in_values = goal is None and _names_container(filled.fills.values, container.name)
+            if is_new and not (goal or key or is_in_values) and self._options.makes_pods(pod.section.text_at("kind")):
+                template = Span(self._templates[pod.section.source].file.path)
+                self._add_gap(
+                    template, f"the audit could not tell whether a values key sizes container {container.name!r}"
+                )
+            sizing = Sizing(
+                container=container.name,
+                values_key=key,
+                enabled_by=_enabled_by(goal, changes, search) if goal else (),
+                is_new=is_new and (goal is not None or not changes),  # what else a flag adds may be made up
+                allows_guaranteed=is_in_values
+                or allows_guaranteed((found.container if found else container).resources),
+            )
+            sizings.append(sizing)
+        return AuditedPod(sizings=tuple(sizings), has_defaults=not changes)
+
+    def _add_gap(self, span: Span, reason: str) -> None:
         self.gaps.append(Gap(span.path, reason, span.line, kind=GapKind.UNREACHED))
 
 
-def _describe_pod(pod: RenderedPod, filled: FilledVariant, search: Search, seen: set[object]) -> AuditedPod:
-    """`seen` has the containers of earlier renders."""
-    sizings, changes = [], filled.variant.changes
-    for container in pod.containers:
-        found, goal = filled.find(pod, container), container.goal
-        is_new = (goal or (pod.section.source, container.name)) not in seen
-        sizing = Sizing(
-            container=container.name,
-            values_key=dotted(found.fills[0].key) if found and found.fills else "",
-            enabled_by=_enabled_by(goal, changes, search) if goal else (),
-            is_new=is_new and (goal is not None or not changes),  # what else a flag adds may be made up
-            # A container that no template spells out is written in the values, resources and all.
-            allows_guaranteed=goal is None or allows_guaranteed((found.container if found else container).resources),
-        )
-        sizings.append(sizing)
-    return AuditedPod(sizings=tuple(sizings), has_defaults=not changes)
+def _names_container(values: Any, name: str) -> bool:
+    """Whether the values define a container of this name: in a list, in a mapping by name, or in a piece of text."""
+    return any(
+        (route[-1:] == ("name",) and value == name)
+        or (route[-1:] == (name,) and isinstance(value, dict) and "image" in value)
+        or (isinstance(value, str) and f"name: {name}" in value)
+        for route, value in walk(values)
+    )
 
 
 def _enabled_by(goal: Goal, changes: Changes, search: Search) -> HelmArguments:

@@ -31,7 +31,7 @@ AUTOSCALERS = ("HorizontalPodAutoscaler", "VerticalPodAutoscaler", "ScaledObject
 _WORTH_READING = re.compile(rf"(?m)^[^#\n]*?(?:ontainers\"?:|^kind: *[\"']?(?:{'|'.join(AUTOSCALERS)}))")
 _WORTH_ENTERING = re.compile(r"(?m)image\"?:|[rR]esources|ontainers\"?:|^kind:")
 _REFUSAL = re.compile(r"\b(?:fail|required)\b")
-_YAML_KEY = re.compile(r"(?m)(?:^|(?<=\}\})|[{,])[ \t-]*[\"']?([\w./-]+)[\"']?:(?![^\s{])[ \t]*(?=([^\n,]*))")
+_YAML_KEY = re.compile(r"(?m)(?:^|(?<=\}\})|[{,])[ \t-]*[\"']?([\w./-]+)(?:[\"']:|:(?![^\s{]))[ \t]*(?=([^\n,]*))")
 
 
 class Position(NamedTuple):
