@@ -18,7 +18,7 @@ def read_comments(text: str, path: str) -> Iterator[Suppression]:
         return
     waiting: list[Suppression] = []
     for number, line, start in _lines(text):
-        if match := re.compile(_DIRECTIVE).search(line, start):
+        if start < len(line) and (match := re.compile(_DIRECTIVE).search(line, start)):
             span = Span(path, number, match.start() + 1, len(match[0]))
             waiting.append(Suppression(split_rule_ids(match[1] or ""), span))
         if line[:start].strip():
@@ -33,11 +33,14 @@ def _lines(text: str) -> Iterator[tuple[int, str, int]]:
     for number, line in enumerate(text.split("\n"), 1):
         if block_indent is not None and (not line.strip() or len(line) - len(line.lstrip()) > block_indent):
             continue
-        comments = (match.start() for match in re.finditer(_QUOTED_OR_COMMENT, line) if match[1])
-        start = next(comments, len(line)) if "#" in line else len(line)
+        start = _start_of_comment(line) if "#" in line else len(line)
         content = line[:start].strip()
         block_indent = None
-        if re.search(_BLOCK_TEXT, content[-200:]):
+        if ("|" in content or ">" in content) and re.search(_BLOCK_TEXT, content[-200:]):
             # The text is indented beyond its key or, as an item of a list, beyond its dash.
             block_indent = len(line) - len(line.lstrip(" -" if ":" in content else " "))
         yield number, line, start
+
+
+def _start_of_comment(line: str) -> int:
+    return next((match.start() for match in re.finditer(_QUOTED_OR_COMMENT, line) if match[1]), len(line))

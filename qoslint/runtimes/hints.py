@@ -1,11 +1,10 @@
 """Tells by plain substring tests which runtimes may be given a size. That spares most containers any further work."""
 
-from functools import lru_cache
-
 from qoslint.runtimes.records import Runtime
 from qoslint.runtimes.table import RUNTIMES
 
 _HINTS = tuple(dict.fromkeys(hint for runtime in RUNTIMES for hint in (*runtime.hints, *runtime.server_hints)))
+_SERVER_IMAGES = frozenset(image for runtime in RUNTIMES for image in runtime.images)
 
 
 def find_hints(text: str) -> frozenset[str]:
@@ -18,14 +17,16 @@ def image_name(image: str) -> str:
     return image.partition("@")[0].rpartition("/")[2].partition(":")[0]
 
 
-@lru_cache(maxsize=1024)
 def hinted_servers(hints: frozenset[str], image: str) -> tuple[Runtime, ...]:
     """Returns the servers that a container may run. Their size may be in a mounted file or behind a short flag."""
-    return tuple(each for each in RUNTIMES if image in each.images or not hints.isdisjoint(each.server_hints))
+    if not hints and image not in _SERVER_IMAGES:
+        return ()
+    return tuple([each for each in RUNTIMES if image in each.images or not hints.isdisjoint(each.server_hints)])
 
 
-@lru_cache(maxsize=1024)
 def hinted_runtimes(hints: frozenset[str], image: str) -> tuple[Runtime, ...]:
     """Returns the runtimes to which a container with these hints may give a size."""
+    if not hints:
+        return ()
     candidates = (*(each for each in RUNTIMES if not each.images), *hinted_servers(hints, image))
     return tuple(each for each in candidates if not hints.isdisjoint(each.hints))

@@ -36,7 +36,8 @@ def single(text: str) -> Document:
 
 
 def _is_too_long(text: str) -> bool:
-    return text.count("\n") > limits.MAX_LINES or text.count("\n---") > limits.MAX_DOCUMENTS
+    counted = (("\n", limits.MAX_LINES), ("\n---", limits.MAX_DOCUMENTS))
+    return any(len(text) > most * len(mark) and text.count(mark) > most for mark, most in counted)
 
 
 def _read_json(text: str, skip: Skip | None) -> Iterator[Document]:
