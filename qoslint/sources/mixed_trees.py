@@ -4,9 +4,11 @@ Each piece remembers where it was written, so the result can be traced like a fi
 """
 
 import json
+import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping
+from decimal import Decimal
 from typing import NamedTuple
 
 from qoslint.model.span import Span
@@ -25,7 +27,8 @@ class Piece(NamedTuple):
 
     start: int
     source: Placed
-    offset: int | None = 0  # of the stretch in the source's own text; None if it was computed rather than copied
+    offset: int = 0  # in the source's own text
+    is_copied: bool = True  # or else the text at that offset computed it
 
 
 class Mixed(NamedTuple):
@@ -48,7 +51,7 @@ class Mixed(NamedTuple):
     @classmethod
     def computed(cls, text: str, source: Placed) -> "Mixed":
         """Returns a string that is written nowhere, and that `source` gave rise to."""
-        return cls(value=text, source=source, pieces=(Piece(start=0, source=source, offset=None),))
+        return cls(value=text, source=source, pieces=(Piece(start=0, source=source, is_copied=False),))
 
     @classmethod
     def join(cls, strings: Iterable["Mixed"], source: Placed) -> "Mixed":
@@ -73,6 +76,19 @@ class Mixed(NamedTuple):
     def items(self) -> "list[Mixed]":
         return self.value if isinstance(self.value, list) else []
 
+    def at(self, key: str) -> "Mixed":
+        """Returns the value under a key. One that is absent or null is an empty string."""
+        found = self.entries.get(key)
+        return self.computes("") if found is None or found.is_null else found
+
+    def with_entry(self, key: str, value: "Mixed") -> "Mixed":
+        return Mixed(value=self.entries | {key: value}, source=self.source)
+
+    def computes(self, text: str) -> "Mixed":
+        """Returns a string that this one gave rise to, as an action of a template does."""
+        first = self.pieces[0] if self.pieces else Piece(start=0, source=self.source)
+        return Mixed(value=text, source=self.source, pieces=(first._replace(is_copied=False),))
+
     @property
     def is_null(self) -> bool:
         return isinstance(self.value, str) and is_null(self._node())
@@ -92,12 +108,11 @@ class Mixed(NamedTuple):
         first = max(bisect_right(self.pieces, start, key=lambda piece: piece.start) - 1, 0)
         last = bisect_right(self.pieces, end - 1, key=lambda piece: piece.start)
         pieces = (
-            Piece(
-                start=max(begin - start, 0),
-                source=source,
-                offset=None if offset is None else offset + max(start - begin, 0),
+            piece._replace(
+                start=max(piece.start - start, 0),
+                offset=piece.offset + (max(start - piece.start, 0) if piece.is_copied else 0),
             )
-            for begin, source, offset in self.pieces[first:last]
+            for piece in self.pieces[first:last]
         )
         return Mixed(value=self.text[start:end], source=self.source, pieces=tuple(pieces))
 
@@ -118,20 +133,24 @@ class Mixed(NamedTuple):
         if not stretch.pieces:
             return self.source.locate(self.source.span).via()
         # What a parameter put in says more than the text around it.
-        _, source, inner = next((each for each in stretch.pieces if each.source != self.source), stretch.pieces[0])
+        inserted = (each for each in stretch.pieces if each.is_copied and each.source.node is not self.source.node)
+        _, source, inner, is_copied = next(inserted, stretch.pieces[0])
         whole = source.string()
-        if inner is None or "\n" not in whole:
+        if "\n" not in whole:
             found = source.locate(source.span)
-            is_exact = inner == 0 and stretch.text == whole
+            is_exact = is_copied and inner == 0 and stretch.text == whole
         else:
             line, column = whole.count("\n", 0, inner) + 1, inner - whole.rfind("\n", 0, inner)
-            is_exact = len(stretch.pieces) == 1
+            is_exact = is_copied and len(stretch.pieces) == 1
             found = source.locate_inside(Span(source.path, line, column, length if is_exact else 0))
         return found if is_exact else found.via()
 
     def parse(self, path: str) -> Placed | None:
-        """Parses the YAML that this string holds. Returns None if it holds none, or none that is valid."""
-        root = next((document.root for document in documents(self.text)), None)
+        """Parses the YAML that this string holds. Returns None if it holds none, or raises MalformedTextError."""
+        document = next(documents(self.text), None)
+        if document and document.error:
+            raise MalformedTextError(document.error.message)
+        root = document.root if document else None
         starts = [0, *(match.end() for match in re.finditer("\n", self.text))]
 
         def locate(span: Span) -> Span:
@@ -159,6 +178,10 @@ class Mixed(NamedTuple):
         return Placed(node=root, path=path, text=text, locate=locate, read=self.source.read)
 
 
+class MalformedTextError(Exception):
+    """A string that should hold YAML does not."""
+
+
 class TooLargeError(Exception):
     """What was put together is beyond the limits of the YAML reader."""
 
@@ -177,8 +200,19 @@ def as_string(value: Mixed) -> Mixed:
     data = value.data
     if isinstance(data, str):
         return value._replace(plain=False)
-    text = number_text(data) if type(data) in (int, float) else str(data).lower().replace("none", "<nil>")  # type: ignore[arg-type]
-    return value._replace(plain=False) if text == value.text else Mixed.computed(text, value.source)
+    if isinstance(data, int | float) and not isinstance(data, bool):
+        text = _go_number(data)
+    else:
+        text = "<nil>" if data is None else json.dumps(data)
+    return value._replace(plain=False) if text == value.text else value.computes(text)
+
+
+def _go_number(number: float) -> str:
+    """Parameters pass through JSON, so every number is a float, and Go prints a million as 1e+06."""
+    if not math.isfinite(number) or number == 0 or 1e-4 <= abs(number) < 1e6:
+        return number_text(number)
+    mantissa, _, exponent = f"{Decimal(repr(float(number))).normalize():e}".partition("e")
+    return f"{mantissa}e{int(exponent):+03}"
 
 
 class _Line(NamedTuple):

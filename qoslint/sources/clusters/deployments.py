@@ -39,13 +39,16 @@ class Deployment(NamedTuple):
     inputs: Sequence[str]  # every file that rendering reads or looks for. A folder stands for all that is below it
     render: Callable[[], Applied]
     destination: str = ""  # the server or the name of another cluster than the object's own
+    only_leads_further: bool = False  # all that it makes deploys others, as with an ApplicationSet
+
+    def then(self, change: Callable[[Applied], Applied]) -> "Deployment":
+        return self._replace(render=lambda: change(self.render()))
 
     def with_remarks(self, *remarks: str) -> "Deployment":
-        def render() -> Applied:
-            applied = self.render()
+        def add(applied: Applied) -> Applied:
             return applied._replace(part=applied.part._replace(remarks=(*applied.part.remarks, *filter(None, remarks))))
 
-        return self._replace(render=render)
+        return self.then(add)
 
 
 class Walk(NamedTuple):

@@ -21,6 +21,9 @@ class RepositoryFiles:
     def uses_flux(self) -> bool:
         return any("apiVersion: kustomize.toolkit.fluxcd.io" in text.replace('"', "") for text in self._texts.values())
 
+    def mentions(self, word: str) -> bool:
+        return any(word in text for text in self._texts.values())
+
     def find_only(self, key: ObjectKey) -> FoundObject | None:
         """Returns the object, if the files leave no doubt about it. A file may leave its namespace to an overlay."""
         if key not in self._found:

@@ -186,8 +186,10 @@ class Walker:
         return [step for step, wanted in verdicts if wanted]
 
     def _is_needed(self, step: Step) -> bool:
-        reach = self._reach
-        return reach is None or reach.renders_all or step.is_reached or reach.leads_further(step.deployment.inputs)
+        reach, deployment = self._reach, step.deployment
+        if reach is None or reach.renders_all or step.is_reached:
+            return True
+        return deployment.only_leads_further or reach.leads_further(deployment.inputs)
 
     def _may_provide(self, step: Step) -> bool:
         keys = {key for each in self._waiting for key in each.missing}
@@ -269,6 +271,10 @@ def _spec(found: FoundObject) -> object:
 
 
 def _follow(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
+    if found.group == "argoproj.io":
+        from qoslint.sources.argocd.following import follow as follow_argo_cd
+
+        return follow_argo_cd(found, walk)
     from qoslint.sources.flux.following import follow as follow_flux
 
     return follow_flux(found, walk)

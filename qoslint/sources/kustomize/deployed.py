@@ -64,6 +64,10 @@ class DeployedBuild:
         inputs = [shown(path) for path in (*files, *homes) if path not in self._unsaved and self._confined.allows(path)]
         return Deployment(path=self._folder, inputs=inputs, render=self.render)
 
+    def needs_no_restrictor(self) -> bool:
+        """Whether kustomize builds it only with its load restrictor off."""
+        return self._root is not None and reaches_outside_its_folder(self._graph.closure(self._root), self._graph)
+
     def render(self) -> Applied:
         root, graph, walk = self._root, self._graph, self._walk
         if root is None:
@@ -73,7 +77,7 @@ class DeployedBuild:
             return self._refuse(escape.span, f"{excerpted(escape.written, 200)} leads outside the repository")
         if closure.charts and self._owner.group.endswith("fluxcd.io"):
             return self._refuse(closure.charts[0].span, "Flux does not inflate `helmCharts`; use a HelmRelease")
-        is_unrestricted = not self._restricted and reaches_outside_its_folder(closure, graph)
+        is_unrestricted = not self._restricted and self.needs_no_restrictor()
         build = Build(
             root,
             graph,

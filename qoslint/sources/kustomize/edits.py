@@ -18,7 +18,7 @@ from qoslint.sources.placed import Placed
 from qoslint.syntax.scalars import is_null
 
 # YAML that is being put together, from parts of the user's files and from text of our own.
-Draft = Placed | str | Sequence["Draft"] | Mapping[str, "Draft"]
+Draft = Placed | str | bool | Sequence["Draft"] | Mapping[str, "Draft"]
 
 _PATCH_FIELDS = ("patches", "patchesJson6902", "patchesStrategicMerge")
 _FIELDS = (
@@ -30,6 +30,7 @@ _FIELDS = (
     "images",
     "replicas",
     "labels",
+    "commonAnnotations",
     *_PATCH_FIELDS,
 )
 _SPELLINGS = {name.casefold(): name for name in _FIELDS}
@@ -45,7 +46,9 @@ class Edits(NamedTuple):
     components: tuple[Placed, ...] = ()
     images: tuple[Placed, ...] = ()
     replicas: tuple[Placed, ...] = ()
-    labels: Placed | None = None  # for each object's own metadata, and not for its pods
+    labels: Placed | None = None  # for each object's own metadata
+    labels_reach_pods: bool = False  # and for its pods and selectors too
+    annotations: Placed | None = None  # for each object and its pods
 
 
 class EditedKustomization:
@@ -101,7 +104,12 @@ def _apply(edits: Edits, original: Placed | None, resources: Sequence[str]) -> d
         if added:
             fields[name] = _merge_by_name(_items(fields.get(name)), added)
     if edits.labels:
-        fields["labels"] = [*_items(fields.get("labels")), {"pairs": edits.labels}]
+        labels: Draft = {"pairs": edits.labels, "includeSelectors": edits.labels_reach_pods}
+        fields["labels"] = [*_items(fields.get("labels")), labels]
+    if edits.annotations:
+        present = fields.get("commonAnnotations")
+        own = present.entries() if isinstance(present, Placed) else {}
+        fields["commonAnnotations"] = {**own, **edits.annotations.entries()}
     return fields
 
 
@@ -134,7 +142,7 @@ def _write(before: str, draft: Draft, after: str) -> Iterator[tuple[str, Placed 
             yield f"{before}{(value or '~') if is_word else _quote(value)}{after}", place
             return
         draft = draft.entries() if isinstance(value, dict) else draft.items()
-    if isinstance(draft, str):
+    if isinstance(draft, str | bool):
         yield f"{before}{_quote(draft)}{after}", None
     elif isinstance(draft, Mapping):
         yield f"{before}{{", place
@@ -146,5 +154,5 @@ def _write(before: str, draft: Draft, after: str) -> Iterator[tuple[str, Placed 
         yield f"  ]{after}", place
 
 
-def _quote(text: str) -> str:
+def _quote(text: str | bool) -> str:
     return json.dumps(text, ensure_ascii=False)

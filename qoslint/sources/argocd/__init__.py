@@ -1,0 +1,1 @@
+"""Works out what Argo CD deploys for an Application or an ApplicationSet."""

@@ -1,0 +1,43 @@
+"""Moves what is found in a downloaded repository to the object that deploys it, since the cache has no line to edit."""
+
+import os
+from collections.abc import Callable
+from functools import partial
+
+from qoslint.model.scope import Gap
+from qoslint.model.span import Span
+from qoslint.sources.clusters.deployments import Applied, Deployment
+from qoslint.sources.clusters.objects import FoundObject
+from qoslint.sources.remote.copies import Copy
+from qoslint.system.cache import is_cached
+
+
+def locate_at_owner(deployment: Deployment, copy: Copy, owner: FoundObject) -> Deployment:
+    if not is_cached(copy.root):
+        return deployment
+
+    def name(path: str, line: int) -> str:
+        inner = os.path.relpath(path, copy.root).replace(os.sep, "/")
+        return f"{inner}:{line}" if line else inner
+
+    def locate(first: Callable[[Span], Span], span: Span) -> Span:
+        found = first(span)
+        if not is_cached(found.path):
+            return found
+        kind = owner.body.at("kind") or owner.body
+        note = f"it is written at {name(found.path, found.line)} in the repository that {owner.ref} deploys"
+        return kind.locate(kind.span)._replace(hops=found.hops).via(note)
+
+    def move_gap(gap: Gap) -> Gap:
+        if gap.subject or not is_cached(gap.path):
+            return gap
+        own = owner.gap(f"deploys {name(gap.path, gap.line)} of a downloaded repository: {gap.reason}")
+        return gap._replace(path=own.path, line=own.line, reason=own.reason)
+
+    def move(applied: Applied) -> Applied:
+        applied.part.contents.unchecked = list(map(move_gap, applied.part.contents.unchecked))
+        return applied._replace(
+            outputs=[each._replace(locate=partial(locate, each.locate)) for each in applied.outputs]
+        )
+
+    return deployment.then(move)
