@@ -73,14 +73,23 @@ class Placed(NamedTuple):
         The line is found if the string is written as a literal block, or is a whole file. Otherwise the string's own
         place has to do.
         """
+        # A chart may put a block together from many values, so each of its lines is first traced by itself.
+        if (own := self._find_in_block(span, self.span)) and own.hops[-1].exact:
+            found = self.locate(own._replace(hops=()))
+            if found.is_exact or found.values_key:
+                return found._replace(hops=own.hops + found.hops)
         start = self.locate(self.span)
+        return self._find_in_block(span, start) or start._replace(hops=span.hops + start.hops).via()
+
+    def _find_in_block(self, span: Span, start: Span) -> Span | None:
+        """Finds a span of this string's text in the block or the file that starts there."""
         inner = _line_of(self.string(), span.line)
         is_whole_file = (start.line, start.column) == (1, 1)
         number = span.line if is_whole_file else start.line + span.line
         written = _line_of(self._text_of(start.path), number)
         indent = _indent_of(written) - _indent_of(inner)
         if not inner.strip() or indent < 0 or not written[indent:].startswith(inner[: span.column - 1]):
-            return start._replace(hops=span.hops + start.hops).via()
+            return None
         is_same = written[indent:] == inner
         found = span._replace(path=start.path, line=number, column=span.column + indent)
         return found.via(exact=True) if is_same else found._replace(length=0).via()
