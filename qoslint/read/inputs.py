@@ -1,5 +1,6 @@
 """Turns the paths of a run into the files to read."""
 
+import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,6 +14,8 @@ from qoslint.workspace.walk import walk
 _SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 CHART_FILE = "Chart.yaml"
+HELMFILE_TEMPLATES = (".yaml.gotmpl", ".yml.gotmpl")
+_HELMFILE = "a helmfile can run programs, so it was not rendered; use `helmfile template | qoslint check -`"
 _ABSENT_SUBMODULE = "this submodule is not checked out; run `git submodule update --init`, or exclude it"
 
 
@@ -57,11 +60,25 @@ def find_inputs(
                 folders[shown(path)] = listing.files
         else:
             files[input_name(path)] = are_named
-    return FoundFiles(files=[InputFile(*entry) for entry in files.items()], unchecked=unchecked, folders=folders)
+    helmfiles = {path for path in files if _is_helmfile(path, workspace)}
+    unchecked += [Gap(path, _HELMFILE, fatal=files[path]) for path in sorted(helmfiles)]
+    left = (InputFile(*entry) for entry in files.items() if entry[0] not in helmfiles)
+    inputs = [each for each in left if each.named or not each.path.endswith(HELMFILE_TEMPLATES)]
+    return FoundFiles(files=inputs, unchecked=unchecked, folders=folders)
 
 
 def _is_input_name(name: str) -> bool:
-    return is_manifest_name(name) or name.endswith(".tgz")
+    return is_manifest_name(name) or name.endswith((".tgz", *HELMFILE_TEMPLATES))
+
+
+def _is_helmfile(path: str, workspace: Workspace) -> bool:
+    """Goes by the names that helmfile looks for, and their like. Its output may have been saved under one."""
+    if "helmfile" not in path or not re.search(r"(?:^|/)helmfile(?:[.-][^/]*|\.d/[^/]*)?\.ya?ml(?:\.gotmpl)?$", path):
+        return False
+    text = workspace.text(path)
+    return bool(re.search(r"(?m)^(?:releases|helmfiles|bases):|\{\{", text)) and not re.search(
+        r"(?m)^(?:kind|jobs):", text
+    )
 
 
 def excluded(settings: Settings, root: str = ".") -> list[Patterns]:

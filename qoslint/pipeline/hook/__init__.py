@@ -14,7 +14,7 @@ from qoslint.pipeline.hook.focus import Focus
 from qoslint.pipeline.hook.plain_files import compare_plain_files
 from qoslint.pipeline.plan import Plan, list_files, plan_target
 from qoslint.pipeline.run import Run
-from qoslint.read.inputs import InputFile, excluded, is_archive_name, is_manifest_name
+from qoslint.read.inputs import HELMFILE_TEMPLATES, InputFile, excluded, is_archive_name, is_manifest_name
 from qoslint.sources import MARKER_FILES
 from qoslint.sources.protocol import affected_units
 from qoslint.system.files import is_within, shown
@@ -90,6 +90,7 @@ class _TargetPaths:
         """Yields the files by which sources come upon what changed. A walk skips what .gitignore matches."""
         changed = self._commit.paths
         inputs = [path for path in changed if is_manifest_name(os.path.basename(path)) or is_archive_name(path)]
+        inputs += (path for path in changed if path.endswith(HELMFILE_TEMPLATES))
         folders = {above for each in set(map(_folder, changed)) for above in self._workspace.folders_up_from(each)}
         markers = [shown(os.path.join(folder, name)) for folder in folders for name in MARKER_FILES]
         yield from filter(self.includes, filter(self._workspace.is_file, inputs))

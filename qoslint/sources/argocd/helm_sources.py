@@ -98,7 +98,7 @@ class _FileReader:
                 self.remarks.append(repository.copy.remark)
                 return repository, posixpath.normpath(source.expand(rest).lstrip("/"))
         if first.startswith("$") and rest and not source.expand(first):
-            raise NotFollowedError(f"has no source with `ref: {excerpted(first[1:])}`", entry, fatal=True)
+            raise NotFollowedError(f"has no source with the ref {excerpted(first[1:])}", entry, fatal=True)
         return source.repository, posixpath.normpath(
             posixpath.join(source.path, source.expand(entry.string())).lstrip("/")
         )

@@ -93,10 +93,11 @@ class _Tracer:
         whole, place = self._place_of(span)
         if whole is None:
             return self._fallback()
-        place = place or _Place(("kind",), whole, is_value=False)
         twin = self.twins.get(_identity(whole))
         if twin is None:
             return self._fallback()
+        if place is None:  # as inside a block of text, so the object has to do
+            return (self._trace_key(("kind",), twin) or self._fallback()).via()
         found = self._trace_value(place, whole, twin) if place.is_value else self._trace_key(place.route, twin)
         return found or self._find_enclosing(place.route, twin) or self._fallback()
 
