@@ -75,10 +75,15 @@ def _add_application(applications: dict[str, Placed], filled: Mixed, owner: Foun
         raise NotFollowedError(f"makes {fault}, which Argo CD refuses", name.source, fatal=True)
     check_count(len(applications) + 1)
     kind = owner.body.at("kind") or owner.body
+    metadata = filled.at("metadata").with_entry("namespace", Mixed.computed(owner.namespace, kind))
+    # A suppression on the set is meant for all that it deploys.
+    own = owner.body.entries("metadata", "annotations")
+    inherited = {key: Mixed.of(each) for key, each in own.items() if key.startswith("qoslint/ignore")}
+    annotations = Mixed(inherited | metadata.at("annotations").entries, kind)
     fields = {
         "apiVersion": Mixed.computed("argoproj.io/v1alpha1", kind),
         "kind": Mixed.computed("Application", kind),
-        "metadata": filled.at("metadata").with_entry("namespace", Mixed.computed(owner.namespace, kind)),
+        "metadata": metadata.with_entry("annotations", annotations),
         "spec": filled.at("spec"),
     }
     try:
