@@ -83,7 +83,7 @@ def _is_listening(port):
 class _Git(Handler):
     """Hands each request to `git http-backend`, as a web server would."""
 
-    def do_POST(self):
+    def do_POST(self):  # noqa: N802
         self.answer()
 
     def answer(self):
