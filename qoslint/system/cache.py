@@ -26,6 +26,11 @@ def entry_path(kind: str, *key: str) -> str:
     return os.path.join(cache_folder(), kind, digest[:32])
 
 
+def path_in_entry(path: str) -> str:
+    """Returns the path that a cached file has in its repository."""
+    return "/".join(os.path.relpath(path, cache_folder()).split(os.sep)[2:])
+
+
 @contextmanager
 def staging_folder() -> Iterator[str]:
     """Gives a folder to download into. It is in the cache, so that `publish` is a single rename."""

@@ -16,6 +16,7 @@ from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Wa
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.mixed_trees import MalformedTextError, Mixed, TooLargeError
 from qoslint.sources.placed import Placed
+from qoslint.sources.remote.urls import UnavailableError
 
 
 def follow_application_set(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
@@ -32,6 +33,8 @@ def follow_application_set(found: FoundObject, walk: Walk) -> list[Deployment | 
                 _add_application(applications, each, found)
         except NotFollowedError as error:
             gaps.append(error.as_gap(found))
+        except UnavailableError as error:
+            gaps.append(found.unavailable(error))
     if not applications:
         return list(gaps) or [found.gap("generates no Application")._replace(kind=GapKind.NO_OBJECT)]
     render = partial(_read, list(applications.values()), found, walk)

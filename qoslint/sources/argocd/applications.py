@@ -45,6 +45,8 @@ def follow_application(found: FoundObject, walk: Walk) -> list[Deployment | Gap]
             deployments.append(_deploy(source, found, walk))
         except NotFollowedError as error:
             gaps.append(error.as_gap(found))
+        except urls.UnavailableError as error:
+            gaps.append(found.unavailable(error))
     destination = "" if cluster in _OWN_CLUSTER else cluster
     return [*(each._replace(destination=destination) for each in _let_last_win(deployments)), *gaps]
 
@@ -76,11 +78,8 @@ def _refuse_plugin(spec: Placed) -> None:
 def _find_chart(spec: Placed, walk: Walk) -> Repository:
     version = spec.string("targetRevision")
     url = read_url(spec, version)
-    try:
-        # Argo CD names a registry of charts without a scheme.
-        copy = walk.remotes.find_chart(url if urls.scheme(url) else f"oci://{url}", spec.string("chart"), version)
-    except urls.UnavailableError as error:
-        raise NotFollowedError(str(error), fatal=error.is_failure) from None
+    # Argo CD names a registry of charts without a scheme.
+    copy = walk.remotes.find_chart(url if urls.scheme(url) else f"oci://{url}", spec.string("chart"), version)
     return open_copy(copy, walk)
 
 

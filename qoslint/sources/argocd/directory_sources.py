@@ -9,7 +9,6 @@ from qoslint.read import manifests
 from qoslint.sources.argocd import globs
 from qoslint.sources.argocd.sources import ApplicationSource
 from qoslint.sources.clusters.deployments import Applied, Deployment, Output
-from qoslint.sources.clusters.downloaded import locate_at_owner
 from qoslint.system.files import UnreadableError
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet")
@@ -18,8 +17,7 @@ _SKIP_MARKER = b"+argocd:skip-file-rendering"
 
 def deploy_directory(source: ApplicationSource) -> Deployment:
     paths = list(_list_manifests(source))
-    deployment = Deployment(path=source.folder, inputs=paths, render=partial(_read, source, paths))
-    return locate_at_owner(deployment, source.repository.copy, source.application)
+    return Deployment(path=source.folder, inputs=paths, render=partial(_read, source, paths))
 
 
 def _list_manifests(source: ApplicationSource) -> Iterator[str]:

@@ -6,7 +6,6 @@ from qoslint.read.inputs import KUSTOMIZATION_NAMES
 from qoslint.sources.argocd.errors import NotFollowedError
 from qoslint.sources.argocd.sources import ApplicationSource
 from qoslint.sources.clusters.deployments import Applied, Deployment
-from qoslint.sources.clusters.downloaded import locate_at_owner
 from qoslint.sources.clusters.repository import find_repository_files
 from qoslint.sources.kustomize.deployed import DeployedBuild
 from qoslint.sources.kustomize.edits import Edits
@@ -30,7 +29,7 @@ def deploy_kustomization(source: ApplicationSource) -> Deployment:
         namespace=source.namespace,
         restricted=False,
     )
-    deployment = locate_at_owner(build.deployment(), source.repository.copy, source.application)
+    deployment = build.deployment()
     if not build.needs_no_restrictor() or find_repository_files(source.walk.request, source.walk.root).mentions(
         _NO_RESTRICTOR
     ):

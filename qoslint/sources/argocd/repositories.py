@@ -72,15 +72,16 @@ def open_copy(copy: Copy, walk: Walk) -> Repository:
 
 
 def find_repository(source: Placed, revision: str, walk: Walk) -> Repository:
-    """Finds the git repository at a source's or a generator's `repoURL`."""
+    """Finds the git repository at a source's or a generator's `repoURL`, or raises UnavailableError."""
     url = read_url(source, revision)
     try:
         return open_copy(walk.remotes.find_repository(url, revision), walk)
     except UnavailableError as error:
-        path = source.string("path").strip("./")
-        may_be_this = path and not error.is_failure and walk.request.workspace.is_folder(os.path.join(walk.root, path))
-        hint = "; if it is this repository, say so under `sources` in the config" if may_be_this else ""
-        raise NotFollowedError(f"{error}{hint}", fatal=error.is_failure) from None
+        folder = os.path.join(walk.root, source.string("path").strip("./"))
+        if error.download and source.string("path").strip("./") and walk.request.workspace.is_folder(folder):
+            hint = "if it is this repository, say so under `sources` in the config"
+            raise UnavailableError(f"{error}; {hint}", download=error.download) from None
+        raise
 
 
 def also_reading(deployment: Deployment, files: Sequence[Placed]) -> Deployment:

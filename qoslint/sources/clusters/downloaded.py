@@ -1,6 +1,5 @@
 """Moves what is found in a downloaded repository to the object that deploys it, since the cache has no line to edit."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 
@@ -8,17 +7,15 @@ from qoslint.model.scope import Gap
 from qoslint.model.span import Span
 from qoslint.sources.clusters.deployments import Applied, Deployment
 from qoslint.sources.clusters.objects import FoundObject
-from qoslint.sources.remote.copies import Copy
-from qoslint.system.cache import is_cached
+from qoslint.system.cache import is_cached, path_in_entry
 
 
-def locate_at_owner(deployment: Deployment, copy: Copy, owner: FoundObject) -> Deployment:
-    if not is_cached(copy.root):
+def locate_at_owner(deployment: Deployment, owner: FoundObject) -> Deployment:
+    if not any(map(is_cached, deployment.inputs)):
         return deployment
 
     def name(path: str, line: int) -> str:
-        inner = os.path.relpath(path, copy.root).replace(os.sep, "/")
-        return f"{inner}:{line}" if line else inner
+        return f"{path_in_entry(path)}:{line}" if line else path_in_entry(path)
 
     def locate(first: Callable[[Span], Span], span: Span) -> Span:
         found = first(span)

@@ -82,7 +82,7 @@ class ClusterGatherer(Gatherer):
 
 def _files_of(tree: Tree, left: Sequence[InputFile]) -> tuple[InputFile, ...]:
     """Returns the plain files that go to a folder's cluster. They stay plain if nothing else could be put there."""
-    steps = (step for step in tree.walker.steps if not step.destination)
+    steps = (step for step in tree.walker.steps if not (step.destination or step.deployment.only_leads_further))
     is_inhabited = any(step.applied is None or step.applied.outputs for step in steps)
     own = set(tree.start.files) if is_inhabited else set()
     return tuple(each for each in left if each in own)

@@ -10,6 +10,7 @@ from qoslint.model.policy import Quota
 from qoslint.model.scope import Gap
 from qoslint.read.inputs import CHART_FILE
 from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Walk
+from qoslint.sources.clusters.downloaded import locate_at_owner
 from qoslint.sources.clusters.input_texts import InputTexts
 from qoslint.sources.clusters.objects import FOUND_KINDS, FoundObject, ObjectKey, find_objects
 from qoslint.sources.clusters.reach import Reach
@@ -272,9 +273,8 @@ def _spec(found: FoundObject) -> object:
 
 def _follow(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
     if found.group == "argoproj.io":
-        from qoslint.sources.argocd.following import follow as follow_argo_cd
+        from qoslint.sources.argocd.following import follow
+    else:
+        from qoslint.sources.flux.following import follow
 
-        return follow_argo_cd(found, walk)
-    from qoslint.sources.flux.following import follow as follow_flux
-
-    return follow_flux(found, walk)
+    return [each if isinstance(each, Gap) else locate_at_owner(each, found) for each in follow(found, walk)]
