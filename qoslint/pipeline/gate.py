@@ -11,6 +11,7 @@ from qoslint.model.change import BaselineUse, Known
 from qoslint.model.result import Result, RunError
 from qoslint.model.spelling import counted
 from qoslint.pipeline.audits import choose_audits
+from qoslint.pipeline.deployed_findings import cover_deployed_findings
 from qoslint.pipeline.findings import apply_rules
 from qoslint.pipeline.resolving import resolve_run
 from qoslint.pipeline.results import summarize
@@ -31,10 +32,12 @@ def check_for_new_findings(run: Run, rules: Mapping[str, Rule], *, located: bool
         from qoslint.pipeline.since import compare_with_base
 
         sides = compare_with_base(run, run.base, rules, located=located)
-        verdict, result = sides.verdict, sides.result
+        resolved, verdict, result = sides.head, sides.verdict, sides.result
         splits = [split_findings(verdict.findings, sides.earlier, replaces)]
     if path is not None and baseline is not None:
-        splits.append(split_findings(verdict.findings, _as_earlier(baseline, run), replaces))
+        earlier = _as_earlier(baseline, run)
+        split = split_findings(verdict.findings, earlier, replaces)
+        splits.append(cover_deployed_findings(run, split, resolved, earlier, rules))
         result = result._replace(baseline=BaselineUse(path=path, stale=_count_stale(splits[-1], result, run, rules)))
     existing = {each.fingerprint for split in splits for each in split.existing}
     new = [each for each in splits[0].new if each.fingerprint not in existing]
