@@ -4,12 +4,13 @@
 Kubernetes accepts the autoscaler, and it does nothing. That shows only when the load comes. The rule covers the
 HorizontalPodAutoscaler, KEDA's ScaledObject and the VerticalPodAutoscaler.
 
-It is a warning when a chart, a kustomization or a cluster has workloads, all of it was read, and the target is not
-among them. Among plain files the target may come from anywhere, so there the rule fires only when the autoscaler's
-own file has that name under another kind.
+It is a warning when a chart, a kustomization or a cluster has workloads, and the target is not among them. The rule
+stays quiet if any part was not read, such as a remote base, a missing dependency, a release that was not rendered or
+an excluded folder, since the target may be there. Among plain files the target may come from anywhere, so there the
+rule fires only when the autoscaler's own file has a workload of that name and another kind.
 
-It is an error when the reference can never work: a DaemonSet or a Job has no replicas to scale, and `Statefulset` or a
-Deployment outside the group `apps` is no kind that the controller knows.
+It is an error when the reference can never work. A DaemonSet or a Job has no replicas to scale. The controller also
+cannot find a misspelt kind such as `Statefulset`, or a Deployment outside the API group `apps`.
 
 ## Fails
 ```yaml
@@ -144,7 +145,7 @@ def _check_presence(
         for each in namesakes
         if each.ref.namespace == target.namespace or "default" in (each.ref.namespace, target.namespace)
     ]
-    if any(each.ref.kind == target.kind for each in near):
+    if any(each.ref.kind == target.kind for each in near) or (scope.id.is_rendered and not scope.is_whole):
         return None
     others = [
         each

@@ -140,6 +140,7 @@ class Part(NamedTuple):
     audit: "AuditRender | None" = None  # set if it is one of the audit's renders
     # In a cluster: for the path of each output, the deployments that lead to it, named as in `Gap.scope`.
     deployments: Mapping[str, tuple[ScopeId, ...]] = MappingProxyType({})
+    is_partial: bool = False  # more may be deployed with it, even if it lists no gap
 
 
 class RunningPod(NamedTuple):

@@ -141,10 +141,14 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, setup: ResolveOp
         autoscalers=tuple(_own_autoscalers(part)),
         claims=claims,
         config_maps=config_maps,
-        is_whole=part.id.is_rendered
-        and not part.contents.unchecked
-        and not any(each.refusals for each in part.contents.others),
+        is_whole=_is_whole(part),
     )
+
+
+def _is_whole(part: Part) -> bool:
+    if not part.id.is_rendered or part.is_partial or part.contents.unchecked:
+        return False
+    return not any(each.refusals for each in part.contents.others)  # a broken document may be a workload
 
 
 def _admit_claims(part: Part, reach: Reach) -> tuple[ClaimObject, ...]:

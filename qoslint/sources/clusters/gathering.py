@@ -94,6 +94,7 @@ class _Clusters:
     def __init__(self, trees: Sequence[Tree], texts: InputTexts, reach: Reach | None) -> None:
         self._texts, self._reach = texts, reach
         self._pieces: dict[ScopeId, list[Piece]] = defaultdict(list)
+        self._partial: set[ScopeId] = set()
         self.reached = Reached(scopes=set(), paths=set(), gaps=set(), starts=set())
         renders = [step.applied for tree in trees for step in tree.walker.steps if step.applied]
         self._renders = {id(each): each for each in renders}
@@ -130,12 +131,16 @@ class _Clusters:
                 self._pieces[scope] += [Piece(_part_of(gaps))]
             else:
                 plain.contents.unchecked += gaps
+        # What was not read may have gone to any of the tree's clusters. Plain files may lack their neighbours.
+        if not walker.has_read_all or start.files:
+            self._partial.update([start.scope, *(tree.scope_of(step.destination) for step in walker.steps)])
         if walker.changes_policies:
             self.reached.scopes.update(tree.scope_of(step.destination) for step in walker.steps)
         return plain
 
     def join(self) -> Iterator[Part]:
-        return (join_pieces(scope, pieces) for scope, pieces in self._pieces.items())
+        for scope, pieces in self._pieces.items():
+            yield join_pieces(scope, pieces, is_partial=scope in self._partial)
 
     def _add_own(self, tree: Tree, part: Part) -> None:
         trace, path, unit = part.trace, part.contents.output_path, tree.start.unit

@@ -19,7 +19,7 @@ class Piece(NamedTuple):
     deployments: tuple[ScopeId, ...] = ()  # those that lead to it
 
 
-def join_pieces(scope: ScopeId, pieces: Sequence[Piece]) -> Part:
+def join_pieces(scope: ScopeId, pieces: Sequence[Piece], *, is_partial: bool) -> Part:
     """Returns one part, whose trace renders again only the output that a span is in."""
     parts = [each.part for each in pieces]
     ways = {output.path: output.locate for each in pieces for output in each.outputs}
@@ -42,4 +42,5 @@ def join_pieces(scope: ScopeId, pieces: Sequence[Piece]) -> Part:
         ignored_values=tuple(each for part in parts for each in part.ignored_values),
         shadowed_values=tuple(each for part in parts for each in part.shadowed_values),
         deployments={output.path: each.deployments for each in pieces for output in each.outputs},
+        is_partial=is_partial,
     )

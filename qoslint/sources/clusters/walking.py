@@ -97,6 +97,13 @@ class Walker:
                 self._record(step._replace(applied=applied))
         self.steps += self._skipped
 
+    @property
+    def has_read_all(self) -> bool:
+        """Whether each object was followed to a render. The hook skips some, and the user may exclude some."""
+        results = [each for visit in self.visits for each in visit.results or ()]
+        rendered = [step for step in self.steps if step.applied and step.applied.outputs]
+        return len(rendered) == len(results)
+
     def _next_steps(self) -> list[Step]:
         while self._waiting:
             stale = [each for each in self._waiting if each.results is None or self._has_more_for(each)]

@@ -74,6 +74,7 @@ def _read_variant(renderer: Renderer, auditor: Auditor, variant: AuditedVariant)
     data = as_values_file(auditor.values, variant.changes)
     part, _ = _with_values(renderer, data, helm_flags(variant.changes)).read_output(variant.text)
     contents = part.contents
+    part = part._replace(is_partial=bool(contents.unchecked))
     contents.unchecked.clear()  # the chart's own render lists its dependencies
     refs: dict[int, ObjectRef] = {}
     for index, manifest in enumerate(contents.manifests):
