@@ -79,7 +79,6 @@ from qoslint.rule import (
     format_ratio,
     has_pods,
     label_largest,
-    may_use,
     node_groups,
     show,
     values_of,
@@ -104,13 +103,10 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
     limit = workload.pod.limits.get("memory") if context.scope.nodes else None
     if not limit or not has_pods(workload):
         return
-    most = 0
-    for node in context.scope.nodes:
-        if may_use(workload.pod.placement, node):
-            room = allocatable(node, "memory")
-            if room is None or room >= limit:
-                return
-            most = max(most, room)
+    usable = context.nodes.usable(workload.pod.placement)
+    if usable & ~context.nodes.too_small("memory", limit):
+        return
+    most = (allocatable(context.nodes.largest(usable, "memory"), "memory") or 0) if usable else 0
     yield Problem(
         message=f"the pod's memory limit of {show('memory', limit)} is above the {show('memory', most)} that its "
         "largest node can allocate; it is evicted before it reaches the limit",

@@ -43,7 +43,7 @@ An autoscaler can add a kind of node that the cluster does not have now.
 from collections.abc import Iterator
 
 from qoslint.rule import (
-    Node,
+    NodeFinder,
     Problem,
     RuleContext,
     Scope,
@@ -52,11 +52,8 @@ from qoslint.rule import (
     allocatable,
     booked_workloads,
     counted,
-    fits,
     has_pods,
     label_largest,
-    lacking,
-    may_use,
     show,
     values_of,
 )
@@ -70,16 +67,14 @@ def applies(scope: Scope) -> bool:
 
 
 def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
-    pod, nodes = workload.pod, context.scope.nodes
-    if not nodes or not has_pods(workload):
+    if not context.scope.nodes or not has_pods(workload):
         return
     is_daemon = workload.manifest.scale.replicas is None
-    if not is_daemon and any(fits(pod, node) for node in nodes):
+    usable, fitting = context.nodes.usable(workload.pod.placement), context.nodes.fitting(workload.pod)
+    if fitting and not is_daemon:
         return
-    usable = [node for node in nodes if may_use(pod.placement, node)]
-    small = [node for node in usable if lacking(pod.requests, node)]
-    if small:
-        yield _too_large(workload, small, everywhere=len(small) == len(usable))
+    if small := usable & ~fitting:
+        yield _too_large(workload, context.nodes, small, everywhere=not fitting)
     elif not is_daemon:
         yield Problem(
             message="no known node matches the pod's selectors and tolerations; it stays Pending",
@@ -97,17 +92,16 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
             )
 
 
-def _too_large(workload: Workload, small: list[Node], *, everywhere: bool) -> Problem:
+def _too_large(workload: Workload, nodes: NodeFinder, small: int, *, everywhere: bool) -> Problem:
     requests = workload.pod.requests
     # The node that misses by the fewest resources, and then by the least.
-    resource = min((lacking(requests, node) for node in small), key=len)[0]
-    best = max(
-        (node for node in small if resource in lacking(requests, node)),
-        key=lambda node: allocatable(node, resource) or 0,
-    )
+    resource = nodes.fewest_lacking(small, requests)[0]
+    best = nodes.largest(small & nodes.too_small(resource, requests[resource]), resource)
     wanted, room = show(resource, requests[resource]), show(resource, allocatable(best, resource) or 0)
-    count = counted(sum(node.copies or 1 for node in small), "node")
-    outcome = "no node can take it; it stays Pending" if everywhere else f"it stays Pending on {count}"
+    if everywhere:
+        outcome = "no node can take it; it stays Pending"
+    else:
+        outcome = f"it stays Pending on {counted(sum(node.copies or 1 for node in nodes.nodes_in(small)), 'node')}"
     return Problem(
         message=f"the pod requests {wanted} of {resource}, and {outcome}",
         at=label_largest(workload, "requests", resource),

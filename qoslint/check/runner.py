@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from qoslint.check.catalogue import Hook, Rule
+from qoslint.kube.node_sets import NodeFinder
 from qoslint.model.finding import Finding, Problem
 from qoslint.model.objects import Declaration, Refusal, Suppression
 from qoslint.model.scope import Scope
@@ -49,7 +50,7 @@ def run_change_rules(
 
 class _Runner:
     def __init__(self, scope: Scope, rules: Mapping[str, Rule]) -> None:
-        self._scope, self._rules = scope, rules
+        self._scope, self._rules, self._nodes = scope, rules, NodeFinder(scope.nodes)
         self._for_refusals = {rule.id: (rule, hook, context) for rule, hook, context in self.hooks("refusal")}
         self._for_objects = list(self.hooks("object"))
         self._for_workloads = [entry for entry in self.hooks("workload") if entry[0].applies_to(scope)]
@@ -58,7 +59,7 @@ class _Runner:
         for rule in self._rules.values():
             if hook := rule.hook(subject):
                 options = {name: option.parse() for name, option in rule.options.items()}
-                yield rule, hook, RuleContext(scope=self._scope, options=options)
+                yield rule, hook, RuleContext(scope=self._scope, options=options, nodes=self._nodes)
 
     def check(self, declaration: Declaration, refusals: tuple[Refusal, ...], workload: Workload | None) -> list[Raised]:
         found = [(rule, problem) for rule, hook, context in self._for_objects for problem in hook(declaration, context)]

@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from qoslint.check.catalogue import Rule
 from qoslint.check.runner import Raised, raise_problem
+from qoslint.config.matching import MatchIndex
 from qoslint.config.settings import Ignore
 from qoslint.model.finding import Finding
 from qoslint.model.objects import Declaration, Suppression
@@ -26,6 +27,7 @@ class Suppressor:
         self, rules: Mapping[str, Rule], ignores: Sequence[Ignore], path_matches: Callable[[str, str], bool]
     ) -> None:
         self._rules, self._ignores, self._path_matches = rules, ignores, path_matches
+        self._ignore_index = MatchIndex(ignore.match for ignore in ignores)
         self._comments: dict[tuple[str, int], list[Suppression]] = defaultdict(list)
         self._written: dict[_Entry, tuple[Span, ScopeId, Declaration | None]] = {}
         self._judged: set[_Entry] = set()  # its rule had the chance to fire there
@@ -63,19 +65,21 @@ class Suppressor:
         for span in filter(None, (finding.span, also_at)):
             covering += self._comments.get((span.path, span.line), ())
         spans = [each.span for each in covering if finding.rule in each.rules]
-        spans += [ignore.rule.span for ignore in self._ignores if self._matches(ignore, finding)]
+        spans += [ignore.rule.span for ignore in self._ignores_for(finding)]
         self._used.update((span.place, finding.rule) for span in spans)
         return bool(spans)
 
-    def _matches(self, ignore: Ignore, finding: Finding) -> bool:
-        return (
-            ignore.rule.value == finding.rule
-            and (
-                ignore.match.picks(finding.object) or (finding.about is not None and ignore.match.picks(finding.about))
-            )
-            and fnmatchcase(finding.container or "", ignore.container)
-            and (ignore.path is None or self._path_matches(ignore.path, finding.span.path))
-        )
+    def _ignores_for(self, finding: Finding) -> Iterator[Ignore]:
+        positions = self._ignore_index.positions(finding.object)
+        if finding.about is not None:
+            positions |= self._ignore_index.positions(finding.about)
+        for ignore in (self._ignores[position] for position in positions):
+            if (
+                ignore.rule.value == finding.rule
+                and fnmatchcase(finding.container or "", ignore.container)
+                and (ignore.path is None or self._path_matches(ignore.path, finding.span.path))
+            ):
+                yield ignore
 
     def unused(self, known: frozenset[str], *, config_is_covered: bool) -> Iterator[Raised]:
         """Reports the unused suppressions. The config's count only if the run saw all that they can be about."""

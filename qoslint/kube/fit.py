@@ -4,8 +4,6 @@ from collections.abc import Hashable, Iterable, Sequence
 
 from qoslint.kube.selectors import matches
 from qoslint.model.placement import Node, NodeTerm, Placement, Selector, Taint, Toleration
-from qoslint.model.quantity import Amounts
-from qoslint.model.workload import Admission
 
 CORDON = Taint(key="node.kubernetes.io/unschedulable", value="", effect="NoSchedule")
 
@@ -114,22 +112,8 @@ def may_use(placement: Placement, node: Node) -> bool:
     return selects(placement, node) and untolerated(placement, node) is None
 
 
-def fits(pod: Admission, node: Node) -> bool:
-    """Whether the node could take the pod if it were empty."""
-    return not lacking(pod.requests, node) and may_use(pod.placement, node)
-
-
 def allocatable(node: Node, resource: str) -> int | None:
     """How much of a resource pods can book. One that is not listed is 0, or unknown on a node given by size alone."""
     if resource in node.unknown_resources:
         return None
     return node.allocatable.get(resource, None if node.sketched else 0)
-
-
-def lacking(requests: Amounts, node: Node) -> list[str]:
-    """The resources of which even the empty node has too little."""
-    return [
-        resource
-        for resource, wanted in requests.items()
-        if (available := allocatable(node, resource)) is not None and wanted > available
-    ]

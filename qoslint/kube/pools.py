@@ -1,22 +1,16 @@
-"""Groups nodes into pools, and finds the pods that can run nowhere but in each pool.
+"""Groups nodes into pools, and finds the pods that can run nowhere but in each pool."""
 
-A set of nodes is an integer here, with one bit for each node, so that thousands of sets can be compared quickly.
-"""
-
-from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from itertools import accumulate
-from math import inf
-from operator import or_
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from qoslint.kube.booking import Replicas, book, has_pods
-from qoslint.kube.fit import allocatable, may_use, node_choice
+from qoslint.kube.fit import allocatable
+from qoslint.kube.node_sets import NodeFinder, indexes_in
 from qoslint.model.booking import Booking, Bookings
 from qoslint.model.placement import Node
 from qoslint.model.spelling import listed_briefly
-from qoslint.model.workload import Admission, Workload
+from qoslint.model.workload import Workload
 
 ALL_NODES = "all nodes"
 # The first of these labels that a real node has names its pool.
@@ -66,9 +60,9 @@ def node_groups(workloads: Iterable[Workload], nodes: Sequence[Node]) -> list[No
 
     A pod that fits no node is in no group.
     """
-    finder, pools = _NodeFinder(nodes), _pools(nodes)
-    everywhere = (1 << len(nodes)) - 1
-    placed = [(each, finder.nodes_for(each.pod)) for each in workloads if each.counted and has_pods(each)]
+    finder, pools = NodeFinder(nodes), _pools(nodes)
+    everywhere = finder.everywhere
+    placed = [(each, finder.fitting(each.pod)) for each in workloads if each.counted and has_pods(each)]
     daemons: list[tuple[int, Workload, int]] = []
     # By the first of their nodes, so that a small group need not look at the pods of all the others.
     kept: dict[int, dict[int, list[tuple[int, Replicas]]]] = defaultdict(lambda: defaultdict(list))
@@ -76,14 +70,14 @@ def node_groups(workloads: Iterable[Workload], nodes: Sequence[Node]) -> list[No
         if members and workload.manifest.scale.replicas is None:
             daemons.append((order, workload, members))
         elif members:
-            kept[next(_indexes(members))][members].append((order, Replicas.of(workload)))
+            kept[next(indexes_in(members))][members].append((order, Replicas.of(workload)))
 
     def group(members: int) -> NodeGroup:
-        indexes = list(_indexes(members))
+        indexes = list(indexes_in(members))
         inside = (each for index in indexes for own, each in kept.get(index, {}).items() if own & members == own)
         pods = [entry for entries in inside for entry in entries]
         for order, daemon, own in daemons:
-            if count := sum(nodes[index].copies or 1 for index in _indexes(own & members)):
+            if count := sum(nodes[index].copies or 1 for index in indexes_in(own & members)):
                 pods.append((order, Replicas.of(daemon, nodes=count)))
         whole = [name for name, pool in pools.items() if pool & members == pool]
         is_made_of_pools = sum(pools[name] for name in whole) == members
@@ -112,38 +106,3 @@ def _pools(nodes: Sequence[Node]) -> dict[str, int]:
         named = (node.labels[label] for label in _POOL_LABELS if node.labels.get(label))
         pools[describe_pool(node) if node.sketched else next(named, "the nodes without a pool label")] |= 1 << index
     return pools
-
-
-def _indexes(members: int) -> Iterator[int]:
-    while members:
-        lowest = members & -members
-        yield lowest.bit_length() - 1
-        members ^= lowest
-
-
-class _NodeFinder:
-    """Finds the nodes that could take a pod if they were empty, without trying every pod on every node."""
-
-    def __init__(self, nodes: Sequence[Node]) -> None:
-        self._nodes = nodes
-        self._usable: dict[Hashable, int] = {}
-        self._by_size: dict[str, tuple[list[float], list[int]]] = {}
-
-    def nodes_for(self, pod: Admission) -> int:
-        choice = node_choice(pod.placement)
-        if choice not in self._usable:
-            usable = (index for index, node in enumerate(self._nodes) if may_use(pod.placement, node))
-            self._usable[choice] = sum(1 << index for index in usable)
-        members = self._usable[choice]
-        for resource, wanted in pod.requests.items():
-            members &= ~self._too_small(resource, wanted)
-        return members
-
-    def _too_small(self, resource: str, wanted: int) -> int:
-        if resource not in self._by_size:
-            rooms = (allocatable(node, resource) for node in self._nodes)
-            rising = sorted((inf if room is None else room, 1 << index) for index, room in enumerate(rooms))
-            smallest = list(accumulate((bit for _, bit in rising), or_, initial=0))
-            self._by_size[resource] = [room for room, _ in rising], smallest
-        sizes, smallest = self._by_size[resource]
-        return smallest[bisect_left(sizes, wanted)]

@@ -1,7 +1,10 @@
 """Finds what the user asked for, or took for granted, that the run did not do."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from qoslint.config.matching import MatchIndex
+from qoslint.model.objects import ObjectRef
 from qoslint.model.policy import LimitRange
 from qoslint.model.scope import Gap
 from qoslint.model.spelling import listed
@@ -33,11 +36,12 @@ def unmatched_expectations(run: Run, resolved: Sequence[ResolvedPart]) -> Iterat
     entries = {entry: False for target in run.settings.targets for entry in target.expect}
     if not entries or not covers_config(run, resolved):
         return
+    refs: dict[str, list[ObjectRef]] = defaultdict(list)
+    for _, scope, _ in resolved:
+        refs[scope.id.target] += (workload.ref for workload in scope.workloads)
     for target in run.settings.targets:
-        refs = [
-            workload.ref for _, scope, _ in resolved if scope.id.target == target.name for workload in scope.workloads
-        ]
-        entries |= {entry: True for entry in target.expect if any(map(entry.match.picks, refs))}
+        index = MatchIndex(entry.match for entry in target.expect)
+        entries |= {target.expect[position]: True for ref in refs[target.name] for position in index.positions(ref)}
     for span in (entry.qos.span for entry, is_matched in entries.items() if not is_matched):
         yield Gap(span.path, "this entry of `expect` matches no workload", span.line)
 

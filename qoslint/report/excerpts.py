@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -22,24 +23,32 @@ class Excerpt(NamedTuple):
     length: int
 
 
+class _Line(NamedTuple):
+    text: str
+    is_in_secret: bool
+    has_credential: bool
+
+
 class SourceLines:
     def __init__(self, text_of: Callable[[str], str]) -> None:
         self._text_of = text_of
         self._lines: dict[str, list[str]] = {}
         self._secret_lines: dict[str, set[int]] = {}
+        # Minified JSON is a single line, which every finding in the file points at.
+        self._inspect = lru_cache(maxsize=_CACHED_FILES)(_inspect_line)
 
     def excerpt(self, span: Span, *, is_parsed: bool = True, is_private: bool = False) -> Excerpt | None:
         """Returns the span's line, or None if there is no such line or if it may hold a secret."""
         lines = self._read(span.path) if span.line else []
         if not 0 < span.line <= len(lines):
             return None
-        line = lines[span.line - 1].replace("\t", " ").rstrip()
+        line, is_in_secret, line_has_credential = self._inspect(lines[span.line - 1])
         start = min(max(span.column - 1, 0), len(line))
         # Where a document did parse, the span is in an object that is no Secret, but its line may hold others.
-        if re.search(_SECRET, line) or not (is_parsed or self._can_show_unparsed(span.path, span.line - 1)):
+        if is_in_secret or not (is_parsed or self._can_show_unparsed(span.path, span.line - 1)):
             return None
-        end = start + span.length if span.length else len(re.sub(r"\s+#.*", "", line[start:])) + start
-        if has_credential(line):
+        end = start + (span.length or len(re.sub(r"\s+#.*", "", line[start : start + 2 * MAX_EXCERPT_CHARACTERS])))
+        if line_has_credential:
             if not span.length or has_credential(line[start:end]):
                 return None
             marked = printable(line[start:end][:MAX_EXCERPT_CHARACTERS])
@@ -68,6 +77,11 @@ class SourceLines:
             text = self._text_of(path)
             self._lines[path] = text.split("\n") if text else []
         return self._lines[path]
+
+
+def _inspect_line(line: str) -> _Line:
+    text = line.replace("\t", " ").rstrip()
+    return _Line(text=text, is_in_secret=re.search(_SECRET, text) is not None, has_credential=has_credential(text))
 
 
 def _lines_of_secret_documents(lines: list[str]) -> set[int]:

@@ -1,8 +1,9 @@
 """Decides which policies apply to a workload, when a repository holds unrelated ones side by side."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from itertools import product
 from typing import NamedTuple, TypeVar
 
 from qoslint.kube.providers import GKE_OWN_NAMESPACES
@@ -62,19 +63,50 @@ def enclosing(folder: Folder, inhabited: set[Folder]) -> Folder:
     return folder
 
 
+class _Namesakes:
+    """The policies that have one name and one reach, filed under every folder above where each is defined."""
+
+    def __init__(self) -> None:
+        self._best_below: dict[Folder, tuple[int, Placed]] = {}
+
+    def add(self, order: int, placed: Placed) -> None:
+        for folder in _folders_down_to(placed.folder):
+            _, best = self._best_below.get(folder, (order, placed))
+            if (placed.tier, -len(placed.folder)) >= (best.tier, -len(best.folder)):
+                self._best_below[folder] = order, placed
+
+    def candidates(self, folder: Folder) -> list[tuple[int, Placed]]:
+        """Returns a few, among which is the one that applies in this folder."""
+        return [self._best_below[above] for above in _folders_down_to(folder) if above in self._best_below]
+
+
+def _folders_down_to(folder: Folder) -> Iterator[Folder]:
+    return (folder[:depth] for depth in range(len(folder) + 1))
+
+
 class Reach:
     def __init__(
         self, policies: Iterable[Placed], known_in_full: frozenset[str], refused: frozenset[ObjectRef], *, on_gke: bool
     ) -> None:
         self._known_in_full, self._refused, self._on_gke = known_in_full, refused, on_gke
-        self._by_namespace: dict[str, list[Placed]] = defaultdict(list)
-        for placed in policies:
-            if isinstance(placed.policy, Namespace):
-                self._by_namespace[placed.ref.name].append(placed)
-            elif isinstance(placed.policy, LimitRange | Quota | PriorityClass | RuntimeClass):
-                self._by_namespace[placed.ref.namespace].append(placed)
+        # By namespace, and by the folder in and below which they may apply.
+        self._policies: dict[tuple[str, Folder], dict[ObjectRef, _Namesakes]] = defaultdict(dict)
+        # By namespace, the policies that keep to a folder, until some workload is found beyond it.
+        self._local: dict[str, dict[ObjectRef, list[tuple[int, Placed]]]] = defaultdict(lambda: defaultdict(list))
+        for order, placed in enumerate(policies):
+            if isinstance(placed.policy, Namespace | LimitRange | Quota | PriorityClass | RuntimeClass):
+                self._add(order, placed)
         self._cache: dict[tuple[str, Folder], Environment] = {}
         self.left_out: dict[tuple[ObjectRef, Folder], None] = {}  # policies that some workload was beyond
+
+    def _add(self, order: int, placed: Placed) -> None:
+        ref = placed.ref
+        namespace = ref.name if isinstance(placed.policy, Namespace) else ref.namespace
+        # A pod may name a PriorityClass from anywhere.
+        reach = () if isinstance(placed.policy, PriorityClass) else placed.reach
+        self._policies[namespace, reach].setdefault(ref, _Namesakes()).add(order, placed)
+        if reach:
+            self._local[namespace][ref].append((order, placed))
 
     def environment(self, namespace: str, folder: Folder) -> Environment:
         found = self._cache.get((namespace, folder))
@@ -82,15 +114,28 @@ class Reach:
             found = self._cache[namespace, folder] = self._environment(namespace, folder)
         return found
 
+    def _choose(self, namespace: str, folder: Folder) -> dict[ObjectRef, Placed]:
+        """Of the policies with one name, takes that of the highest tier, then the nearest, then the last."""
+        candidates = [
+            candidate
+            for key in product((namespace, ""), _folders_down_to(folder))
+            for namesakes in self._policies.get(key, {}).values()
+            for candidate in namesakes.candidates(folder)
+        ]
+        candidates.sort(key=lambda each: (each[1].tier, nearness(folder, each[1].folder), each[0]))
+        return {placed.ref: placed for _, placed in candidates}
+
+    def _note_left_out(self, namespace: str, folder: Folder, chosen: dict[ObjectRef, Placed]) -> None:
+        """Notes the policies that do not reach this folder, unless one of the same name does."""
+        local = self._local[namespace]
+        beyond = sorted(entry for ref in local.keys() - chosen.keys() for entry in local.pop(ref))
+        classes = [placed for _, placed in sorted(chosen.items()) if not placed.reaches(folder)]
+        for placed in [placed for _, placed in beyond] + classes:
+            self.left_out[placed.ref, placed.reach] = None
+
     def _environment(self, namespace: str, folder: Folder) -> Environment:
-        candidates = self._by_namespace[namespace] + self._by_namespace[""]
-        chosen: dict[ObjectRef, Placed] = {}
-        for placed in sorted(candidates, key=lambda each: (each.tier, nearness(folder, each.folder))):
-            if placed.reaches(folder) or isinstance(placed.policy, PriorityClass):
-                chosen[placed.ref] = placed
-        for placed in candidates:
-            if not placed.reaches(folder) and chosen.get(placed.ref, placed) is placed:
-                self.left_out[placed.ref, placed.reach] = None
+        chosen = self._choose(namespace, folder)
+        self._note_left_out(namespace, folder, chosen)
         in_force = [chosen[ref] for ref in sorted(chosen)]
         limit_ranges = _of_kind(LimitRange, in_force)
         reaching = [placed for placed in in_force if placed.reaches(folder)]

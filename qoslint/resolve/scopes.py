@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from qoslint.config.matching import MatchIndex
 from qoslint.config.settings import Expectation
 from qoslint.kube import versions
 from qoslint.kube.fit import compare_labels
@@ -90,6 +91,7 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, setup: ResolveOp
     injectors = Injectors(setup.injectors, setup.kube_minor)
     autoscalers = workloads.autoscalers(Autoscaler, manifests, stored.policies)
     vertical = workloads.autoscalers(VerticalAutoscaler, manifests, stored.policies)
+    expected = MatchIndex(entry.match for entry in setup.expectations)
     resolved = []
     for index, (manifest, counted) in enumerate(zip(manifests, workloads.counted(manifests), strict=True)):
         environment = reach.environment(manifest.ref.namespace, _home(part, manifest.declaration))
@@ -108,7 +110,7 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, setup: ResolveOp
                 memory,
                 *workloads.replica_range(manifest, pod, autoscaler, sizes),
                 autoscaler,
-                manifest.expected_qos or _expected(manifest, setup.expectations),
+                manifest.expected_qos or _expected(manifest, setup.expectations, expected),
                 counted,
                 vertical_autoscaler=vertical.get(index),
             )
@@ -205,12 +207,10 @@ def _with_value_faults(declaration: Declaration) -> Declaration:
     return declaration._replace(refusals=tuple(refusal._replace(pods_only=None) for refusal in refusals))
 
 
-def _expected(manifest: Manifest, expectations: Sequence[Expectation]) -> Stated[QoS] | None:
+def _expected(manifest: Manifest, expectations: Sequence[Expectation], index: MatchIndex) -> Stated[QoS] | None:
     """The last entry that matches decides."""
-    for match, qos in reversed(expectations):
-        if match.picks(manifest.ref):
-            return qos
-    return None
+    positions = index.positions(manifest.ref)
+    return expectations[max(positions)].qos if positions else None
 
 
 def _redefined(resolved: Sequence[Workload], *, has_nodes: bool) -> Iterator[str]:

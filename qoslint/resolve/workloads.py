@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
-from qoslint.kube.fit import fits, may_use
+from qoslint.kube.node_sets import NodeFinder, Ranking
 from qoslint.kube.oom import assumed_node_memory
 from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import Node
@@ -17,25 +17,24 @@ Kind = TypeVar("Kind", Autoscaler, VerticalAutoscaler)
 
 class Nodes:
     def __init__(self, nodes: Sequence[Node]) -> None:
-        self._nodes = nodes
-        self._by_memory = sorted(
-            (node for node in nodes if node.capacity.get("memory")), key=lambda node: node.capacity["memory"]
-        )
+        self._finder = NodeFinder(nodes)
+        self._is_counted = bool(nodes) and all(node.copies is not None for node in nodes)
+        self._by_memory = Ranking(node.capacity.get("memory", 0) for node in nodes)
+        self._with_memory = self._finder.everywhere & ~self._by_memory.below(1)
 
     def memory_for(self, pod: Admission) -> int:
         """The memory of the smallest node that the pod fits, or else that of the largest node."""
-        for node in self._by_memory:
-            if fits(pod, node):
-                return node.capacity["memory"]
-        if self._by_memory:
-            return self._by_memory[-1].capacity["memory"]
-        return assumed_node_memory(pod.requests.get("memory", 0))
+        if not self._with_memory:
+            return assumed_node_memory(pod.requests.get("memory", 0))
+        fitting = self._finder.fitting(pod) & self._with_memory
+        chosen = self._by_memory.least_of(fitting) if fitting else self._by_memory.most_of(self._with_memory)
+        return next(self._finder.nodes_in(chosen)).capacity["memory"]
 
     def eligible(self, pod: Admission) -> int | None:
         """Counts the nodes that a DaemonSet runs on."""
-        if not self._nodes or any(node.copies is None for node in self._nodes):
+        if not self._is_counted:
             return None
-        return sum(node.copies or 0 for node in self._nodes if may_use(pod.placement, node))
+        return sum(node.copies or 0 for node in self._finder.nodes_in(self._finder.usable(pod.placement)))
 
 
 def replica_range(

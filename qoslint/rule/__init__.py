@@ -1,7 +1,8 @@
 """All that a rule imports. Internal for now; docs/architecture.md says how to write a rule."""
 
 from qoslint.kube.booking import QuotaAccount, Replicas, booked_workloads, has_pods, quota_accounts
-from qoslint.kube.fit import allocatable, fits, lacking, may_use
+from qoslint.kube.fit import allocatable
+from qoslint.kube.node_sets import NodeFinder
 from qoslint.kube.oom import LEAST_MEMORY_LIMIT, NODE_CRITICAL
 from qoslint.kube.pools import ALL_NODES, NodeGroup, node_groups
 from qoslint.kube.qos import is_guaranteed_shaped

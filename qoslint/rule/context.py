@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from qoslint.kube.node_sets import NodeFinder
 from qoslint.model.scope import Scope
 from qoslint.model.span import Span
 
@@ -10,6 +11,7 @@ from qoslint.model.span import Span
 class RuleContext(NamedTuple):
     scope: Scope
     options: Mapping[str, Any]  # the value of each of the rule's OPTIONS: the config's, or else the default
+    nodes: NodeFinder  # which of the scope's nodes can take a pod
 
 
 class UnusedSuppression(NamedTuple):
