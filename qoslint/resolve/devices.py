@@ -10,6 +10,7 @@ from qoslint.model.scope import Cluster
 from qoslint.model.workload import Manifest
 
 _IMPLICIT = "deviceclass.resource.kubernetes.io/"  # every DeviceClass supplies this, followed by its own name
+_HOW_TO_KNOW = "those are known only under --live, with the right to list them"
 
 
 def device_resources(manifests: Iterable[Manifest]) -> set[str]:
@@ -38,7 +39,7 @@ def apply_device_classes(
         # A resource that some node lists comes from a device plugin.
         doubtful = {name for name in wanted - supplied if not any(node.allocatable.get(name) for node in nodes)}
     remarks = [f"{name} comes from a DeviceClass; whether a node has the devices was not checked" for name in supplied]
-    remarks += [f"no node lists {name}; a DeviceClass may supply it, and --live reads those" for name in doubtful]
+    remarks += [f"no node lists {name}; a DeviceClass may supply it, and {_HOW_TO_KNOW}" for name in doubtful]
     return tuple(_mark_unknown(node, supplied | doubtful) for node in nodes), sorted(remarks)
 
 

@@ -13,6 +13,7 @@ from qoslint.model.policy import Policy, Quota
 from qoslint.model.scope import Cluster, Contents, Gap, RunningPod
 from qoslint.read.kinds import SCHEDULING
 from qoslint.read.objects import ReadOptions
+from qoslint.resolve.devices import device_resources
 
 
 class LiveCluster:
@@ -43,7 +44,8 @@ class LiveCluster:
         """Reads the policies and nodes, and the pods that use the quotas of the judged workloads."""
         namespaces = namespaces_of(judged)
         wanted = tuple(SCHEDULING) if options.kinds.scheduling else ()
-        coverage, objects = list_policies(self._client, (*CLUSTER_KINDS, *wanted), namespaces, injectors)
+        devices = ("DeviceClass",) if device_resources(judged.manifests) else ()
+        coverage, objects = list_policies(self._client, (*CLUSTER_KINDS, *wanted, *devices), namespaces, injectors)
         contents = read_objects(objects, options)
         unchecked = contents.unchecked + [
             Gap(path=refusal.at.span.path, reason=refusal.reason)

@@ -29,6 +29,7 @@ _NEEDED_FIELDS: dict[str, Json] = {
     },
     "PodDisruptionBudget": {"spec": True, "status": {"disruptionsAllowed": True}},
     "Service": {"spec": {"selector": True}},
+    "DeviceClass": {"spec": {"extendedResourceName": True}},
 }
 
 
@@ -56,6 +57,11 @@ def list_policies(
     for kind in kinds:
         try:
             items = list_kind(client, kind)
+            listed.append(kind)
+        except NotServedError:
+            if kind != "DeviceClass":  # a server before 1.34 has no such API, and a later one may turn it off
+                raise
+            items = []
             listed.append(kind)
         except ForbiddenError:
             found = dict(_list_each_namespace(client, kind, namespaces)) if kind in _NAMESPACED else {}
