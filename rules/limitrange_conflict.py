@@ -63,7 +63,7 @@ SEVERITY = Severity.WARNING
 
 
 def applies(scope: Scope) -> bool:
-    return any(isinstance(policy, LimitRange) for policy in scope.policies)
+    return LimitRange in scope.policy_kinds
 
 
 def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:

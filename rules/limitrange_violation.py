@@ -57,4 +57,4 @@ check_refusal = report_refusal
 
 
 def applies(scope: Scope) -> bool:
-    return any(isinstance(policy, LimitRange) for policy in scope.policies)
+    return LimitRange in scope.policy_kinds

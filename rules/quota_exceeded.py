@@ -108,7 +108,7 @@ class _Demand(NamedTuple):
 
 
 def applies(scope: Scope) -> bool:
-    return any(isinstance(policy, Quota) for policy in scope.policies)
+    return Quota in scope.policy_kinds
 
 
 def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:

@@ -58,4 +58,4 @@ check_refusal = report_refusal
 
 
 def applies(scope: Scope) -> bool:
-    return any(isinstance(policy, Quota) for policy in scope.policies)
+    return Quota in scope.policy_kinds

@@ -1,8 +1,9 @@
 """Reads --cluster-file: the policies and nodes that exist already."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterator
 from functools import reduce
 
+from qoslint.cluster.index import ClusterIndex
 from qoslint.cluster.owners import running_pods
 from qoslint.config.settings import Settings
 from qoslint.kube import versions
@@ -18,8 +19,10 @@ from qoslint.read.inputs import InputFile, find_inputs
 from qoslint.read.objects import ReadOptions
 from qoslint.read.snapshots import is_snapshot, read_headers
 from qoslint.system.files import UnreadableError
+from qoslint.system.memo import Memo
 from qoslint.workspace import Workspace
 
+_NO_NAMESPACE = "no-namespace-given"
 _UNKNOWN_WITHOUT = {
     "Namespace": "a sidecar that a namespace's label injects is missed",
     "LimitRange": "their defaults and bounds were not applied",
@@ -30,8 +33,20 @@ _UNKNOWN_WITHOUT = {
 }
 
 
-def read_cluster_files(workspace: Workspace, paths: Iterable[str], context: ReadOptions, settings: Settings) -> Cluster:
-    return reduce(overlaid, (_read_path(workspace, path, context, settings) for path in paths), Cluster())
+def read_cluster_files(
+    workspace: Workspace, paths: tuple[str, ...], context: ReadOptions, settings: Settings, memo: Memo
+) -> ClusterIndex:
+    """Targets share one reading, unless an object in the files names no namespace and so takes each target's own."""
+
+    def read_in(namespace: str) -> ClusterIndex:
+        options = context._replace(namespace=namespace)
+        clusters = (_read_path(workspace, path, options, settings) for path in paths)
+        key = "cluster files", workspace, paths, options
+        return memo.once(key, lambda: ClusterIndex(reduce(overlaid, clusters, Cluster())))
+
+    if len(settings.targets) > 1 and not (shared := read_in(_NO_NAMESPACE)).mentions(_NO_NAMESPACE):
+        return shared
+    return read_in(context.namespace)
 
 
 def overlaid(lower: Cluster, upper: Cluster) -> Cluster:
@@ -44,6 +59,7 @@ def overlaid(lower: Cluster, upper: Cluster) -> Cluster:
         tuple({pod.manifest.ref: pod for pod in lower.pods + upper.pods}.values()),
         lower.coverage + upper.coverage,
         lower.remarks + upper.remarks,
+        lower.policy_kinds | upper.policy_kinds,
     )
 
 

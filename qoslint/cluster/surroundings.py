@@ -5,9 +5,11 @@ from typing import TYPE_CHECKING
 from qoslint.config.settings import Options, Settings, Target
 from qoslint.model.scope import Cluster, Contents, Part
 from qoslint.read.objects import ReadOptions
+from qoslint.system.memo import Memo
 from qoslint.workspace import Workspace
 
 if TYPE_CHECKING:
+    from qoslint.cluster.index import ClusterIndex
     from qoslint.cluster.live.cluster import LiveCluster
 
 
@@ -21,38 +23,41 @@ class Surroundings:
         target: Target,
         read_options: ReadOptions,
         settings: Settings,
+        memo: Memo,
     ) -> None:
         self._live, self._target, self._settings = live, target, settings
-        self._files = self.outline = Cluster()
+        self._files: ClusterIndex | None = None
+        self.outline = Cluster()
         if target.cluster_files or self._live:
             from qoslint.cluster.files import overlaid, read_cluster_files
 
-            self._files = read_cluster_files(workspace, target.cluster_files, read_options, settings)
-            self.outline = overlaid(self._live.outline, self._files) if self._live else self._files
+            self._files = read_cluster_files(workspace, target.cluster_files, read_options, settings, memo)
+            self.outline = overlaid(self._live.outline, self._files.whole) if self._live else self._files.whole
 
     def around(self, parts: list[Part], read_options: ReadOptions) -> tuple[Cluster, list[Part]]:
         """Returns the cluster and the parts. The plain files gain the running workloads, and what could not be seen."""
-        cluster, (plain, *rendered) = self._files, parts
-        if self._live or cluster.coverage:
-            cluster, added = self._listed(Contents.joined(part.contents for part in parts), read_options)
-            plain = plain._replace(contents=Contents.joined((added, plain.contents)))
+        cluster, (plain, *rendered) = Cluster(), parts
+        if self._files:
+            cluster, added = self._listed(self._files, Contents.joined(part.contents for part in parts), read_options)
+            if self._live or cluster.coverage:
+                plain = plain._replace(contents=Contents.joined((added, plain.contents)))
         remarks = (*plain.remarks, *cluster.remarks)
         if not self._live and (self._settings.options.kubeconfig or self._settings.options.context):
             remarks += ("no cluster was read: --kubeconfig and --context take effect only with --live",)
         return cluster, [plain._replace(remarks=remarks), *rendered]
 
-    def _listed(self, judged: Contents, read_options: ReadOptions) -> tuple[Cluster, Contents]:
+    def _listed(self, files: "ClusterIndex", judged: Contents, read_options: ReadOptions) -> tuple[Cluster, Contents]:
         from qoslint.cluster.files import namespaces_of, overlaid, unknown_kinds
 
-        cluster, added = self._files, Contents()
+        listed, added = Cluster(), Contents()
         if self._live:
             with self._live as live:
                 if self._settings.options.running:
                     added = live.running(self._target.namespace, judged, read_options)
                     judged.extend(added)
                 listed, unchecked = live.around(judged, read_options, self._settings.injectors)
-            cluster = overlaid(listed, cluster)
             added.unchecked += unchecked
+        cluster = overlaid(listed, files.around(judged))
         if namespaces := namespaces_of(judged):
             added.unchecked += unknown_kinds(cluster, namespaces, has_nodes=bool(self._target.nodes))
         return cluster, added

@@ -158,6 +158,7 @@ class Cluster(NamedTuple):
     pods: tuple[RunningPod, ...] = ()  # what uses its quotas
     coverage: "tuple[Stated[Coverage], ...]" = ()  # of each snapshot, and of --live
     remarks: tuple[str, ...] = ()
+    policy_kinds: frozenset[type[Policy]] = frozenset()  # when `policies` is cut down to some namespaces: those of all
 
 
 class Scope(NamedTuple):
@@ -166,7 +167,7 @@ class Scope(NamedTuple):
     id: ScopeId
     workloads: tuple[Workload, ...]
     declarations: tuple[Declaration, ...]  # every other object that is linted
-    policies: tuple[Policy, ...]  # those in force, the cluster's included
+    policies: tuple[Policy, ...]  # those in force. Of the cluster's, other namespaces' may be left out
     nodes: tuple[Node, ...]
     chart_defaults: bool = False  # a chart, with no values but its own
     remarks: tuple[str, ...] = ()
@@ -178,5 +179,6 @@ class Scope(NamedTuple):
     autoscalers: tuple[tuple[Autoscaler | VerticalAutoscaler, Declaration], ...] = ()  # each definition of its own
     claims: tuple[ClaimObject, ...] = ()  # read only where a policy limits storage
     config_maps: ConfigMaps = ConfigMaps()
+    policy_kinds: frozenset[type[Policy]] = frozenset()  # the kinds that it or its cluster has any of
     is_whole: bool = False  # it is deployed as one, and every workload in it was read
     usage: Mapping[ObjectRef, WorkloadUsage] = MappingProxyType({})  # with --usage or --prometheus

@@ -53,7 +53,8 @@ def _resolve_plan(run: Run, plan: Plan) -> Iterator[ResolvedPart]:
             kube_minor=target.kube_minor or kube_minor or run.read_options.kube_minor,
         )
 
-    surroundings = Surroundings(run.workspace, run.live_cluster(), target, options_with(None, None), settings)
+    live = run.live_cluster()
+    surroundings = Surroundings(run.workspace, live, target, options_with(None, None), settings, run.memo.shared)
     options = options_with(surroundings.outline.namespace, surroundings.outline.kube_minor)
     if gatherer := plan.find_gatherer():
         from qoslint.pipeline.gathering import gather_parts

@@ -21,15 +21,18 @@ def limits_storage(policy: Policy) -> bool:
 def admit_claim_objects(
     sources: Iterable[VolumeSource], environment_of: Callable[[Declaration], Environment]
 ) -> Iterator[ClaimObject]:
-    """Parses the claims among the sources, and gives each its refusals or the quotas that it is charged to."""
+    """Gives each claim among the sources its refusals, or the quotas that it is charged to."""
+    for each in parse_claim_objects(sources):
+        environment = environment_of(each.declaration)
+        refusals = tuple(claim_refusals([each.claim], environment))
+        declaration = each.declaration._replace(refusals=refusals)
+        yield each._replace(declaration=declaration, quotas=() if refusals else environment.quotas)
+
+
+def parse_claim_objects(sources: Iterable[VolumeSource]) -> Iterator[ClaimObject]:
     for source in sources:
-        is_likely = isinstance(source, Unparsed) and _KIND in source.source.text
-        for each in source.parse() if is_likely and isinstance(source, Unparsed) else (source,):
-            if isinstance(each, ClaimObject):
-                environment = environment_of(each.declaration)
-                refusals = tuple(claim_refusals([each.claim], environment))
-                declaration = each.declaration._replace(refusals=refusals)
-                yield each._replace(declaration=declaration, quotas=() if refusals else environment.quotas)
+        parsed = source.parse() if isinstance(source, Unparsed) and _KIND in source.source.text else (source,)
+        yield from (each for each in parsed if isinstance(each, ClaimObject))
 
 
 def claim_refusals(claims: Sequence[Claim], environment: Environment) -> list[Refusal]:

@@ -144,6 +144,7 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, setup: ResolveOp
         claims=claims,
         config_maps=config_maps,
         is_whole=_is_whole(part),
+        policy_kinds=setup.cluster.policy_kinds.union(map(type, policies)),
     )
 
 
