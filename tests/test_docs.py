@@ -49,6 +49,10 @@ def test_the_readmes_two_commands_set_themselves_up(tmp_path):
 def test_sample_output_is_real(block, monkeypatch):
     monkeypatch.chdir(ROOT)
     command, _, output = block.partition("\n")
+    if re.search(r"examples/(audit|chart|flux|argo)", command):
+        tool("helm")
+    if re.search(r"examples/(kustomize|flux)", command):
+        tool("kustomize", "kubectl")
     assert qoslint(*shlex.split(command.removeprefix("$ qoslint "))).out == output
 
 
