@@ -1,7 +1,7 @@
 """Reads the config file and checks it against its JSON Schema, with errors that name the line."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import TYPE_CHECKING, Any
 
 from qoslint.config.schema import load_schema, options_by_rule
@@ -25,6 +25,7 @@ MAX_CONFIG_VALUES = 20_000
 # Only these are booleans, and only `version` and rules' options are numbers, so `off` and `1.30` stay text.
 _BOOLEAN_KEYS = frozenset(("strict", "audit", "inject", "enabled", "native", "per-node"))
 _BOOLEANS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+_MOST_LISTED = 12
 _TYPE_NAMES = {"object": "a mapping", "array": "a list", "string": "text", "boolean": "true or false"}
 
 
@@ -91,10 +92,11 @@ class ConfigDocument:
         expected: Any = error.validator_value
         name = ".".join(step for step in route if isinstance(step, str)) or "the config"
         if error.validator == "additionalProperties" and isinstance(instance, dict):
-            known = schema.get("properties", {})
+            known, patterns = schema.get("properties", {}), schema.get("patternProperties", ())
             for key in instance.keys() - known.keys():
-                noun = "rule" if route[-1:] == ["rules"] else "key"
-                yield self.span(*route, key, key=True), f"unknown {noun} {excerpted(key)}{did_you_mean(key, known)}"
+                if not any(re.search(pattern, key) for pattern in patterns):
+                    noun = "rule" if route[-1:] == ["rules"] else "key"
+                    yield self.span(*route, key, key=True), f"unknown {noun} {excerpted(key)}{_advice(key, known)}"
             return
         if error.validator == "enum":
             choices = [str(choice) for choice in expected if choice is not False]
@@ -115,6 +117,11 @@ class ConfigDocument:
         else:
             text = f"{name}: {error.message[:200]}"
         yield self.span(*route), text
+
+
+def _advice(key: str, known: Collection[str]) -> str:
+    """Suggests the key that was meant, or else lists the known ones if they are few."""
+    return did_you_mean(key, known) or (f"; use {listed(known, 'or')}" if len(known) <= _MOST_LISTED else "")
 
 
 def _is_number(route: tuple[str, ...]) -> bool:
