@@ -12,6 +12,8 @@ from qoslint.sources.helm.audit import copies, interpreter, search
 from tests.helm.charts import APP, chart, check, deployment, needs, places, reasons
 from tests.support import qoslint, write
 
+pytestmark = pytest.mark.slow  # each test runs helm several times
+
 TEMPLATE = "shop/templates/deployment.yaml"
 BARE = "- name: extra\n  image: extra\n"
 SIZABLE = BARE + "  resources: {{ toJson .Values.extra.resources }}\n"
@@ -318,6 +320,18 @@ def test_a_broken_template_gives_helms_error(text):
     ran = audit()
     assert ran.code == 2
     assert any("did not render" in gap["reason"] for gap in ran.json["unchecked"])
+
+
+def test_a_chart_that_cannot_be_loaded_is_not_listed_again_for_each_container():
+    chart(values="extra:\n\tenabled: false\n", containers=flagged())
+    gaps = audit().json["unchecked"]
+    assert [gap["path"] for gap in gaps] == ["shop", "shop"]
+    assert any("shop/values.yaml:2:1: tab used for indentation" in gap["reason"] for gap in gaps)
+
+
+def test_a_flag_that_the_values_lack_is_switched_on():
+    chart(containers=flagged())
+    assert command_in(only(audit(), "unsizable-container")).endswith("--set extra.enabled=true")
 
 
 @pytest.mark.parametrize(

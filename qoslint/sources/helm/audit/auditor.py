@@ -101,8 +101,11 @@ class Auditor:
             output = each.variant.output
             seen |= output.reached | {(pod.section.source, one.name) for pod in output.pods for one in pod.containers}
         containers = [goal for goal in goals if not goal.autoscaler]
-        for goal in containers:
-            if goal not in seen and goal.source not in broken:
+        missed = [goal for goal in containers if goal not in seen and goal.source not in broken]
+        if missed and search.always_fails_alike:  # the chart's own render has given the reason
+            self._add_gap(Span(self._package.path), "the chart was not audited, since none of its renders succeeded")
+        else:
+            for goal in missed:
                 reason = _why_missed(goal, search, is_cut_short)
                 self._add_gap(goal.position.span, f"the audit did not reach this container: {reason}")
         for goal in dict.fromkeys(finder.undecided):

@@ -65,16 +65,29 @@ class Search:
         return True
 
     @property
+    def always_fails_alike(self) -> bool:
+        """Whether every render gave the same error as the defaults, as when values.yaml is not YAML."""
+        errors = {failure.error for failure in self.failures.values()}
+        return not self.variants and None in self.failures and len(errors) == 1
+
+    @property
     def _is_out_of_renders(self) -> bool:
         """The other renders are kept for filling the keys."""
         return self._copy.renders >= MAX_RENDERS // 2
 
     def solve(self, conditions: Sequence[Condition], changes: Changes | None = None) -> list[Solution]:
         """Returns solutions that avoid what the chart is known to refuse. They keep the given changes."""
-        start = UNCHANGED.change({**self._missing_keys[None], **(changes or {})})
-        # If it cannot avoid a refusal, the solver may have misread it. Helm will tell.
-        solutions = self._solver.solve([*conditions, *self._accepted], start) or self._solver.solve(conditions, start)
+        supplied = self._missing_keys[None]
+        solutions = self._solve_from(conditions, {**supplied, **(changes or {})})
+        if supplied and not solutions:  # a condition may need another value for a key that was missing
+            found = self._solve_from(conditions, changes or {})
+            solutions = [each._replace(changes={**supplied, **each.changes}) for each in found]
         return list(map(self._with_item_fields, solutions))
+
+    def _solve_from(self, conditions: Sequence[Condition], changes: Changes) -> list[Solution]:
+        start = UNCHANGED.change(changes)
+        # If it cannot avoid a refusal, the solver may have misread it. Helm will tell.
+        return self._solver.solve([*conditions, *self._accepted], start) or self._solver.solve(conditions, start)
 
     def _missing(self) -> list[Goal]:
         missing = (goal for goal, tried in self._tried.items() if len(tried) < _MAX_ATTEMPTS)
