@@ -48,3 +48,11 @@ def test_a_file_that_also_has_a_hand_written_workload_is_checked(output):
 def test_helms_labels_are_proof_only_among_fixtures(output, folder, count):
     write(f"{folder}/a.yaml", output.split("\n", 2)[2].replace("metadata:\n", LABELS, 1))
     assert len(places(check("."), "memory-unit")) == count
+
+
+@pytest.mark.parametrize(("first", "count"), [("shop", 0), ("vendor", 1)])
+def test_a_fixture_may_have_the_workloads_of_subcharts(output, first, count):
+    labelled = output.split("\n", 2)[2].replace("metadata:\n", LABELS, 1)
+    subchart = HAND_WRITTEN.replace("metadata: {name: own}\n", LABELS.replace("shop", "alias") + "  name: own\n")
+    write("tests/golden/a.yaml", labelled.replace("shop-1.0.0", f"{first}-1.0.0") + subchart)
+    assert len(places(check("."), "memory-unit")) == count

@@ -19,12 +19,17 @@ def is_saved_output(path: str, data: bytes, chart_names: Collection[str]) -> boo
     if not trusts_labels and b"# Source: " not in data:
         return False
 
-    def is_made_by_chart(document: bytes) -> bool:
+    def names_a_chart(document: bytes) -> bool:
         names = _SOURCE.findall(document)
-        if not names and trusts_labels and _MANAGED_BY_HELM.search(document):
+        if not names and has_trusted_labels(document):
             names = [name or chart for name, chart in _LABEL.findall(document)]
         return any(name.decode(errors="replace") in chart_names for name in names)
 
+    def has_trusted_labels(document: bytes) -> bool:
+        return trusts_labels and bool(_MANAGED_BY_HELM.search(document))
+
     objects = [each for each in re.split(rb"(?m)^---", data) if re.search(rb"(?m)^kind:", each)]
-    workloads = [each for each in objects if re.search(rb"(?m)^ +containers:\s*^ +- ", each)]
-    return bool(objects) and all(map(is_made_by_chart, workloads or objects))
+    deciding = [each for each in objects if re.search(rb"(?m)^ +containers:\s*^ +- ", each)] or objects
+    # A subchart's labels have its own name or its alias, so it is enough that one object names the chart.
+    others = [each for each in deciding if not names_a_chart(each)]
+    return len(others) < len(deciding) and all(map(has_trusted_labels, others))
