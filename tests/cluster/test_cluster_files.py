@@ -40,6 +40,15 @@ def test_what_it_could_not_list_is_unknown_where_it_matters():
     assert (ran.code, unchecked(ran)[0].partition(",")[0]) == (0, "PriorityClasses are unknown")
 
 
+@pytest.mark.parametrize(("version", "is_unknown"), [("v1.35.2", False), ("v1.36.0", True)])
+def test_it_lists_no_device_classes_so_from_1_36_an_extended_resource_is_unknown(version, is_unknown):
+    limits = {"cpu": "100m", "memory": "64Mi", "example.com/gpu": 1}
+    pod = app("Pod", "web", containers=[{"name": "web", "image": "web", "resources": {"limits": limits}}])
+    ran = check(pod, cluster=VERSION_1.replace("v1.34.3", version))
+    assert ran.rules == ([] if is_unknown else ["unschedulable"])
+    assert any("a DeviceClass may supply it" in each for each in ran.json["summary"]["remarks"]) == is_unknown
+
+
 def test_its_version_is_the_default_and_the_flag_overrides_it():
     pod = app("Pod", "web", "default", resources={"limits": {"cpu": "1", "memory": "1Gi"}})
     older = VERSION_1.replace("v1.34.3", "v1.33.5-eks-113cf36")
