@@ -129,8 +129,10 @@ def _shown_by(finding: Finding, scope: Scope, renders: Sequence[Scope]) -> HelmA
         return ()
     for enabled in scope.audit.autoscalers:
         if finding.span.line in enabled.lines:
-            targets = (each.target for each, _ in scope.autoscalers if each.span.line in enabled.lines)
-            return () if any(_depends_on_flags(target, renders) for target in targets) else enabled.enabled_by
+            targets = [each.target for each, _ in scope.autoscalers if each.span.line in enabled.lines]
+            if any(_depends_on_flags(target, renders) for target in targets):
+                return ()
+            return tuple(dict.fromkeys((*_flags_of_namesakes(targets, renders), *enabled.enabled_by)))
     if finding.about is not None:
         return ()  # it is a total
     pods = (each.manifest.audit for each in scope.workloads if each.ref == finding.object)
@@ -144,3 +146,10 @@ def _shown_by(finding: Finding, scope: Scope, renders: Sequence[Scope]) -> HelmA
 def _depends_on_flags(target: ObjectRef, renders: Sequence[Scope]) -> bool:
     """Whether only some renders have an autoscaler's target. Then the audit's mix of flags may be what is wrong."""
     return len({any(each.ref == target for each in scope.workloads) for scope in renders if scope.workloads}) > 1
+
+
+def _flags_of_namesakes(targets: Sequence[ObjectRef], renders: Sequence[Scope]) -> HelmArguments:
+    """Returns what switches on the workload that has a target's name, since a finding may speak of it."""
+    names = {target.name for target in targets}
+    pods = (each.manifest.audit for scope in renders for each in scope.workloads if each.ref.name in names)
+    return next((min((each.enabled_by for each in pod.sizings), key=len) for pod in pods if pod and pod.sizings), ())

@@ -268,6 +268,13 @@ def test_autoscalers_are_switched_on_and_each_is_shown_with_its_own_flag():
     assert command_in(only(ran, ran.rules[0])) == "helm template shop --set a.enabled=true"
 
 
+def test_an_autoscaler_is_shown_with_the_flag_of_the_workload_that_it_misses():
+    chart(values="resources: {}\na: {enabled: false}\ndb: false\n")
+    write(TEMPLATE, "{{- if .Values.db }}\n" + deployment().replace("Deployment", "StatefulSet") + "{{- end }}\n")
+    autoscaler("a", "release-name-shop")
+    assert command_in(only(audit(), "autoscaler-missing-target")).endswith("--set db=true --set a.enabled=true")
+
+
 def test_an_autoscaler_is_not_blamed_for_the_audits_mix_of_flags():
     chart(values="resources: {}\na: {enabled: false}\nperNode: false\n")
     daemons = deployment().replace("Deployment", "DaemonSet")
