@@ -1,7 +1,10 @@
 import os
 import signal
+from pathlib import Path
 
 import pytest
+
+from qoslint.system import process
 
 # A shell ignores SIGINT in background jobs, and the processes under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -23,3 +26,16 @@ def here(tmp_path, monkeypatch):
     folder.mkdir()
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def programs_run(monkeypatch):
+    """Collects the name of each helm or kustomize that is started."""
+    names, run = [], process.run
+
+    def record(argv, *arguments, **options):
+        names.append(Path(argv[0]).stem)
+        return run(argv, *arguments, **options)
+
+    monkeypatch.setattr(process, "run", record)
+    return names

@@ -17,8 +17,8 @@ from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
 from qoslint.pipeline.audits import resolve_audits, run_rules_on_audits
 from qoslint.pipeline.resolving import ResolvedPart
-from qoslint.pipeline.results import trace_in_parallel
 from qoslint.pipeline.run import Run
+from qoslint.pipeline.tracing import move_to_source
 from qoslint.pipeline.unused_settings import covers_config
 from qoslint.workspace.patterns import Patterns
 
@@ -62,16 +62,16 @@ def collect_findings(
             found += run_change_rules(scope, pairs.get(scope.id, ()), by_target[scope.id.target])
     audits = resolve_audits(run, resolved)
     resolved, raised = [*resolved, *audits], [*raised, *run_rules_on_audits(audits, by_target, raised)]
+    moved = move_to_source([each.part for each in resolved], raised, lambda each: each.finding.span)
     traces = _traces(resolved, raised)
     for resolved_part, trace in zip(resolved, traces, strict=True):
         own_rules = by_target[resolved_part.scope.id.target].values()
         _register_suppressions(suppressor, resolved_part, own_rules, trace, compares=pairs is not None)
     kept = []
-    for found, trace in zip(raised, traces, strict=True):
-        for each in found:
-            moved: Raised = map_spans(each, trace.move) if trace else each
-            if not suppressor.suppresses(moved, each.finding.span if trace else None):
-                kept.append(moved.finding)
+    for found, located, trace in zip(raised, moved, traces, strict=True):
+        for before, after in zip(found, located, strict=True):
+            if not suppressor.suppresses(after, before.finding.span if trace else None):
+                kept.append(after.finding)
     suppressed = sum(map(len, raised)) - len(kept)
     known = frozenset(known_rules(run.settings.config.custom_rules))
     unused = list(suppressor.unused(known, config_is_covered=covers_config(run, resolved)))
@@ -81,13 +81,10 @@ def collect_findings(
 
 def _traces(resolved: Sequence[ResolvedPart], raised: Sequence[list[Raised]]) -> list[Trace | None]:
     """Traces the parts that have a finding or a suppression to place. For the others it is not worth a render."""
-    wanted = {
-        index: each
-        for index, each in enumerate(resolved)
-        if each.part.trace and (raised[index] or any(_suppressions_in(each)))
-    }
-    trace_in_parallel(list(wanted.values()))
-    return [part.trace() if part.trace and index in wanted else None for index, (part, _, _) in enumerate(resolved)]
+    return [
+        each.part.trace() if each.part.trace and (found or any(_suppressions_in(each))) else None
+        for each, found in zip(resolved, raised, strict=True)
+    ]
 
 
 def _suppressions_in(resolved_part: ResolvedPart) -> Iterator[tuple[Suppression, Declaration | None, bool]]:

@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap, GapKind
 from qoslint.model.secrets import without_url_credentials
-from qoslint.model.span import map_spans
 from qoslint.model.workload import Workload
 from qoslint.pipeline.audits import describe_reach, resolve_audits
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
+from qoslint.pipeline.tracing import move_to_source
 from qoslint.pipeline.unused_settings import knows_policies, unmatched_expectations, unused_targets
 from qoslint.read.inputs import input_name
 
@@ -41,12 +41,13 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
     # Reasons and remarks quote addresses from charts and kustomizations, and end up in pull requests.
     unchecked = [gap._replace(reason=without_url_credentials(gap.reason)) for gap in unchecked]
     remarks = list(map(without_url_credentials, remarks))
+    workloads: Sequence[Sequence[Workload]] = [each.scope.workloads for each in (*resolved, *audits)]
     if located:
-        trace_in_parallel([*resolved, *audits])
-    audited = (workload for audit in audits for workload in _workloads(audit, located=located))
+        workloads = move_to_source([each.part for each in (*resolved, *audits)], workloads, lambda each: each.span)
+    audited = (workload for own in workloads[len(resolved) :] for workload in own)
     return Result(
         findings=(),
-        workloads=tuple(workload for each in resolved for workload in _workloads(each, located=located)),
+        workloads=tuple(workload for own in workloads[: len(resolved)] for workload in own),
         unchecked=tuple(gap for _, gap in sorted({gap.reading_order(): gap for gap in unchecked}.items())),
         remarks=tuple(dict.fromkeys((*remarks, *unused_targets(run)))),
         text_of=run.workspace.text,
@@ -75,24 +76,8 @@ def _fail_for_finding_nothing(gaps: list[Gap], paths: Sequence[str]) -> list[Gap
     return gaps
 
 
-def trace_in_parallel(resolved: Sequence[ResolvedPart]) -> None:
-    """Runs every trace in parallel. Each part keeps its result."""
-    traces = [resolved_part.part.trace for resolved_part in resolved if resolved_part.part.trace]
-    if len(traces) > 1:
-        from qoslint.system.process import in_parallel
-
-        in_parallel(lambda trace: trace(), traces, "Finding the lines to edit")
-
-
 def _unparsed(resolved_part: ResolvedPart) -> Iterator[Gap]:
     part, scope, _ = resolved_part
     for refusal in (refusal for each in scope.declarations if each.ref is None for refusal in each.refusals):
         span = part.trace().move(refusal.at.span) if part.trace else refusal.at.span
         yield Gap(span.path, f"the document cannot be read: {refusal.reason}", span.line)
-
-
-def _workloads(resolved_part: ResolvedPart, *, located: bool) -> tuple[Workload, ...]:
-    part, scope, _ = resolved_part
-    if located and part.trace and scope.workloads:
-        return map_spans(scope.workloads, part.trace().move)
-    return scope.workloads

@@ -231,7 +231,9 @@ def test_a_build_that_hangs_is_ended(monkeypatch, tmp_path):
 def test_a_finding_stands_when_the_marked_files_do_not_build(monkeypatch, tmp_path):
     script = f"import sys\nif 'marker' in open('web.yaml').read(): sys.exit(1)\nprint({MISTAKEN!r})"
     only_on_path(monkeypatch, tmp_path / "bin", kustomize=script)
-    base(MISTAKEN)
+    base()
+    write("base/kustomization.yaml", "resources: [web.yaml]\npatches: [{path: patch.yaml}]\n")
+    write("base/patch.yaml", MISTAKEN)
     assert found(check()) == [("memory-unit", "base/kustomization.yaml", "resources: [web.yaml]")]
 
 

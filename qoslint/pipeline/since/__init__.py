@@ -19,13 +19,14 @@ from qoslint.pipeline.audits import choose_audits, mark_audits
 from qoslint.pipeline.findings import Verdict, apply_rules, collect_findings
 from qoslint.pipeline.plan import plan_run
 from qoslint.pipeline.resolving import ResolvedPart, resolve_plans
-from qoslint.pipeline.results import summarize, trace_in_parallel
+from qoslint.pipeline.results import summarize
 from qoslint.pipeline.run import Run
 from qoslint.pipeline.since.base import Base, BaseSide
 from qoslint.pipeline.since.earlier_plan import path_in_repository
 from qoslint.pipeline.since.edits import Edits
 from qoslint.pipeline.since.gaps import GapComparison
 from qoslint.pipeline.since.headroom import changed_headroom, headroom_remarks
+from qoslint.pipeline.tracing import move_to_source
 from qoslint.system.files import is_within
 
 
@@ -121,8 +122,8 @@ def _workloads(resolved: Sequence[ResolvedPart]) -> list[Workload]:
 
 def _source_files(resolved: Sequence[ResolvedPart], workloads: Sequence[Workload]) -> list[str]:
     """Returns the file that each of these rendered workloads comes from."""
-    scopes = {workload.scope for workload in workloads}
-    wanted = [each for each in resolved if each.scope.id in scopes]
-    trace_in_parallel(wanted)
-    moves = {scope.id: part.trace().move for part, scope, _ in wanted if part.trace}
-    return [moves[each.scope](each.span).path if each.scope in moves else "" for each in workloads]
+    parts = {each.scope.id: each.part for each in resolved if each.part.trace}
+    traced = [each for each in workloads if each.scope in parts]
+    spans = move_to_source([parts[each.scope] for each in traced], [[each.span] for each in traced], lambda span: span)
+    paths = {id(each): span.path for each, (span,) in zip(traced, spans, strict=True)}
+    return [paths.get(id(each), "") for each in workloads]

@@ -13,7 +13,6 @@ from qoslint.sources.helm import places
 from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.ignored import find_ignored, find_typos, misspelt_as, supplied_amounts
-from qoslint.sources.helm.lazy import lazy
 from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole, choose_markers, marker_overrides
 from qoslint.sources.helm.output import Output, cut
 from qoslint.sources.helm.packages import Package, Route, as_yaml
@@ -22,6 +21,7 @@ from qoslint.sources.helm.templates import Templates
 from qoslint.sources.helm.tracing import Rendering, Tracer
 from qoslint.sources.helm.values import Values
 from qoslint.sources.helm.word_tracing import WordTracer
+from qoslint.system.lazy import lazy
 
 _MAX_ADVISED = 3
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from qoslint.read.inline_values import parse_inline_values
-from qoslint.sources.helm.lazy import lazy
 from qoslint.syntax.documents import documents
 from qoslint.syntax.tree import Node, descendants
+from qoslint.system.lazy import lazy
 
 _HEADER = re.compile(r"^---\n# Source: (.*)\n", re.MULTILINE)
 _HOLDS_VALUES = re.compile(r"^apiVersion: *[\"']?(argoproj\.io|helm\.cattle\.io)/", re.MULTILINE)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from qoslint.sources.helm.folders import File
-from qoslint.sources.helm.lazy import lazy
 from qoslint.sources.helm.output import Place, Section
 from qoslint.sources.helm.packages import Package, Route
 from qoslint.sources.helm.values import text_of
+from qoslint.system.lazy import lazy
 
 # `.Values.a.b`, `(.Values.a).b` and `index .Values "a" "b"`
 _REFERENCE = re.compile(r'\.Values\b((?:\)*+\.\w++)*+)((?: ++"[\w.-]++")*+)')

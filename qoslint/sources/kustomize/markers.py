@@ -116,8 +116,7 @@ class Markers:
         # Positional, since this runs for every key of every file.
         self.origins.append(Origin(source.in_file(at), value, text, source.in_patch, key_is_written, not source.whole))
         is_quantity = holder in QUANTITY_HOLDERS and text is not None and not is_null(node)
-        last_wins = key in _SIZING or (text is not None and key not in _IDENTIFYING)
-        beside = f"{_PREFIX}last-{key}" if last_wins else f"{marker}-of-{key}"
+        beside = f"{_PREFIX}last-{key}" if last_file_wins(key, node) else f"{marker}-of-{key}"
         return {key: marker if is_quantity else self._mark_node(node, source, key), beside: marker}
 
     def _mark_operation(self, node: Node, source: _MarkedText) -> list[object]:
@@ -155,6 +154,11 @@ class Markers:
         if not marked:
             return None
         return _join_documents((each, each.root and _to_data_with(each.root, marked)) for each in config.documents)
+
+
+def last_file_wins(key: str, value: Node) -> bool:
+    """Whether to show the last file that has this key. Patches repeat the other keys only to lead to these."""
+    return key in _SIZING or (isinstance(value.value, str) and key not in _IDENTIFYING)
 
 
 def _place_inline_patch(node: Node, lines: list[str], path: str) -> _MarkedText:

@@ -9,16 +9,19 @@ from qoslint.model.scope import Trace
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.sources.kustomize.building import BuildError, Kustomize
+from qoslint.sources.kustomize.definitions import Definitions
 from qoslint.sources.kustomize.generators import find_generated_value
-from qoslint.sources.kustomize.graph import BuildFile, Graph
+from qoslint.sources.kustomize.graph import BuildFile
 from qoslint.sources.kustomize.kustomization import ReferenceKind, child, items, span_of, text_of
 from qoslint.sources.kustomize.markers import QUANTITY_HOLDERS, Markers, Origin
 from qoslint.sources.kustomize.word_tracing import find_word, locate_word
 from qoslint.syntax.documents import Skip, documents
 from qoslint.syntax.scalars import is_null
+from qoslint.syntax.splitting import split
 from qoslint.syntax.tree import Node, Route, node_at
 from qoslint.syntax.words import holds_options
 from qoslint.system.files import shown
+from qoslint.system.lazy import lazy
 
 FLUX_INPUT_KINDS = ("Kustomization", "ConfigMap")
 _DEEPEST_INDENT = 200
@@ -30,16 +33,20 @@ class _Place(NamedTuple):
     is_value: bool  # or else its key
 
 
+class _Built(NamedTuple):
+    """One object of the output."""
+
+    root: Node
+    places: dict[tuple[int, int], _Place]  # by line and column
+    is_skipped: bool  # it gets no markers
+
+
 def trace(
     root: BuildFile, builder: Kustomize, stand_ins: dict[str, bytes], output: str, output_path: str, skip: Skip
 ) -> Trace:
+    """Builds nothing yet. The build with markers waits for a span that needs it."""
     closure, skip = builder.graph.closure(root), _keeping_claims(_keeping_flux_inputs(skip, output))
-    markers = Markers(closure, builder.graph, skip)
-    try:
-        marked = builder.build(root, stand_ins | markers.files) if markers.files else ""
-    except BuildError:
-        marked = ""  # the findings stand, at the kustomization
-    tracer = _Tracer(root, builder.graph, markers, _parse_objects(output, skip), _parse_objects(marked, skip))
+    tracer = _Tracer(root, builder, stand_ins, output, skip)
 
     @cache
     def move(span: Span) -> Span:
@@ -49,7 +56,7 @@ def trace(
 
     return Trace(
         lambda span: _with_hops(span, move(span._replace(hops=()))) if span.path == output_path else span,
-        tuple(markers.comments),
+        tuple(tracer.markers.comments) if tracer.has_comments else (),
     )
 
 
@@ -66,33 +73,76 @@ def _keeping_claims(skip: Skip) -> Skip:
 
 
 class _Tracer:
-    def __init__(self, root: BuildFile, graph: Graph, markers: Markers, real: list[Node], marked: list[Node]) -> None:
-        self.root, self.graph, self.closure, self.markers, self.real = root, graph, graph.closure(root), markers, real
-        self.starts = [node.line for node in real]
-        self.twins = {_identity(node): node for node in marked}  # each object as the marked files build it
-        self.places: dict[int, dict[tuple[int, int], _Place]] = {}
+    def __init__(
+        self, root: BuildFile, builder: Kustomize, stand_ins: dict[str, bytes], output: str, skip: Skip
+    ) -> None:
+        self.root, self.graph, self.closure = root, builder.graph, builder.graph.closure(root)
+        self._builder, self._stand_ins, self._output, self._skip = builder, stand_ins, output, skip
+        self._built_at = cache(self._parse_built)
+
+    @property
+    def has_comments(self) -> bool:
+        return any("qoslint:" in self.graph.text(path) for path in self.closure.files)
+
+    @lazy
+    def markers(self) -> Markers:
+        return Markers(self.closure, self.graph, self._skip)
+
+    @lazy
+    def twins(self) -> dict[tuple[str, ...], Node]:
+        """Each object as the marked files build it."""
+        try:
+            marked = self._builder.build(self.root, self._stand_ins | self.markers.files) if self.markers.files else ""
+        except BuildError:
+            return {}  # the findings stand, at the kustomization
+        return {_identity(each.root): each.root for each in documents(marked, self._skip) if each.root is not None}
+
+    @lazy
+    def _definitions(self) -> Definitions:
+        return Definitions(self.closure, self.graph)
+
+    @lazy
+    def _documents(self) -> list[tuple[str, int, bool]]:
+        return list(split(self._output, 1))
+
+    def _parse_built(self, index: int) -> _Built | None:
+        text, line, _ = self._documents[index]
+        root = next((each.root for each in documents(text, first_line=line)), None)
+        if root is None:
+            return None
+        is_skipped = self._skip(text_of(child(root, "kind")), text)
+        return _Built(root=root, places=dict(_list_places(root, ())), is_skipped=is_skipped)
 
     def may_be_word(self, span: Span) -> bool:
         """Whether the span may be in an argument, a variable's value, or a ConfigMap that markers do not reach."""
-        whole, place = self._place_of(span)
-        kind = text_of(child(whole, "kind"))
-        return place is None or (kind != "ConfigMap" and holds_options(kind, place.route))
+        built, place = self._place_of(span)
+        if built is None or place is None or built.is_skipped:
+            return True
+        kind = text_of(child(built.root, "kind"))
+        return kind != "ConfigMap" and holds_options(kind, place.route)
 
-    def _place_of(self, span: Span) -> tuple[Node | None, _Place | None]:
-        """Returns the last parsed object that starts before the span, and what of it starts right there."""
-        index = bisect_right(self.starts, span.line) - 1
-        if index < 0:
+    def _place_of(self, span: Span) -> tuple[_Built | None, _Place | None]:
+        """Returns the object that the span is in, and what of it starts right there."""
+        index = bisect_right(self._documents, span.line, key=lambda each: each[1]) - 1
+        if index < 0 or (built := self._built_at(index)) is None:
             return None, None
-        if index not in self.places:
-            self.places[index] = dict(_list_places(self.real[index], ()))
         # A gap has only a line, which stands for the first thing on it.
-        places, columns = self.places[index], range(1, _DEEPEST_INDENT) if span.column <= 1 else (span.column,)
-        return self.real[index], next(filter(None, (places.get((span.line, column)) for column in columns)), None)
+        columns = range(1, _DEEPEST_INDENT) if span.column <= 1 else (span.column,)
+        return built, next(filter(None, (built.places.get((span.line, column)) for column in columns)), None)
 
     def move(self, span: Span) -> Span:
-        whole, place = self._place_of(span)
-        if whole is None:
+        built, place = self._place_of(span)
+        if built is None:
             return self._fallback()
+        if place is None:  # such as a line inside a string
+            return self._trace(built.root, _Place(("kind",), built.root, is_value=False)).via()
+        return self._trace(built.root, place)
+
+    def _trace(self, whole: Node, place: _Place) -> Span:
+        found = self._definitions.locate(whole, place.route, is_value=place.is_value)
+        return found or self._follow_markers(whole, place)
+
+    def _follow_markers(self, whole: Node, place: _Place) -> Span:
         twin = self.twins.get(_identity(whole))
         if twin is None:
             return self._fallback()
@@ -171,10 +221,6 @@ class _Tracer:
 
 def _with_hops(before: Span, after: Span) -> Span:
     return after._replace(hops=before.hops + after.hops)
-
-
-def _parse_objects(text: str, skip: Skip) -> list[Node]:
-    return [document.root for document in documents(text, skip) if document.root is not None]
 
 
 def _identity(root: Node) -> tuple[str, ...]:
