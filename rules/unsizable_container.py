@@ -5,7 +5,8 @@ The chart's users cannot give this container requests or limits without forking 
 Guaranteed, and a namespace whose ResourceQuota demands requests refuses the pod. One init container is enough.
 
 The rule needs [the audit](audit.md), which switches the chart's flags on and fills every resources key. It is a note
-in Helm's hook Jobs, and for a hard-coded size whose requests equal its limits.
+in Helm's hook Jobs, and for a hard-coded size whose requests equal its limits. Under `--since`, a container that has
+lost its key always gets a warning, since the sizes that users have set stop working.
 
 ## Fails
 With `--audit`:

@@ -67,3 +67,29 @@ def test_a_baseline_holds_the_audits_findings():
     qoslint("check", "--audit", "--write-baseline", "known.json")
     assert qoslint("check", "--audit", "--baseline", "known.json").code == 0
     assert "no longer" not in qoslint("check", "--baseline", "known.json").out
+
+
+HOOK = TEMPLATE.replace("metadata:\n", "metadata:\n  annotations: {helm.sh/hook: pre-install}\n", 1)
+
+
+def without_resources(template):
+    return "".join(line for line in template.splitlines(keepends=True) if "resources" not in line)
+
+
+@pytest.mark.parametrize(("config", "severity"), [("{}", "warning"), ("{unsizable-container: note}", "note")])
+def test_a_key_that_a_hook_loses_is_more_than_a_note(config, severity):
+    write(".qoslint.yaml", f"rules: {config}\n")
+    chart(resources=BARE, template=HOOK)
+    commit()
+    chart(resources=BARE, template=without_resources(HOOK))
+    (finding,) = since().json["findings"]
+    assert finding["severity"] == severity
+    assert finding["notes"][0].startswith("before, the values key resources sized it")
+
+
+def test_a_new_container_in_a_hook_has_lost_no_key():
+    chart(resources=BARE, template=HOOK)
+    commit()
+    chart(resources=BARE, template=HOOK + SIDECAR)
+    (finding,) = (each for each in since().json["findings"] if each["rule"] == "unsizable-container")
+    assert finding["severity"] == "note"

@@ -15,7 +15,7 @@ from qoslint.model.finding import Finding
 from qoslint.model.result import Result, RunError
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
-from qoslint.pipeline.audits import choose_audits, mark_audits
+from qoslint.pipeline.audits import choose_audits, mark_audits, resolve_audits
 from qoslint.pipeline.findings import Verdict, apply_rules, collect_findings
 from qoslint.pipeline.plan import plan_run
 from qoslint.pipeline.resolving import ResolvedPart, resolve_plans
@@ -26,6 +26,7 @@ from qoslint.pipeline.since.earlier_plan import path_in_repository
 from qoslint.pipeline.since.edits import Edits
 from qoslint.pipeline.since.gaps import GapComparison
 from qoslint.pipeline.since.headroom import changed_headroom, headroom_remarks
+from qoslint.pipeline.since.lost_keys import point_out_lost_keys
 from qoslint.pipeline.tracing import move_to_source
 from qoslint.system.files import is_within
 
@@ -55,7 +56,10 @@ def compare_with_base(run: Run, base: Base, rules: Mapping[str, Rule], *, locate
             pairs[new.scope].append((old, new))
     verdict = apply_rules(run, head, rules, pairs)
 
-    known = remember_findings(_earlier_findings(run, side, head, verdict.findings, rules), before)
+    to_match = _parts_to_match(side, head, verdict.findings)
+    known = remember_findings(collect_findings(run, to_match, rules, {}).findings if to_match else [], before)
+    findings = point_out_lost_keys(run, verdict.findings, resolve_audits(run, to_match), side.renames)
+    verdict = verdict._replace(findings=list(findings))
     places = {str(each.scope.id) for each in head} | {each.span.path for each in after}
     earlier = EarlierFindings(
         findings=apply_renames(known, changes, side.renames),
@@ -96,9 +100,8 @@ def _require_history(paths: Sequence[str], run: Run, top: str) -> None:
             raise RunError(f"--since: {what} has no earlier version to compare with; --baseline needs none")
 
 
-def _earlier_findings(
-    run: Run, side: BaseSide, head: Sequence[ResolvedPart], findings: list[Finding], rules: Mapping[str, Rule]
-) -> list[Finding]:
+def _parts_to_match(side: BaseSide, head: Sequence[ResolvedPart], findings: list[Finding]) -> list[ResolvedPart]:
+    """Returns the base's parts, set up to do only the work that tells whether these findings are old."""
     if not findings:
         return []
     # A render that both sides share is not worth tracing where the working tree has no finding to match.
@@ -110,10 +113,9 @@ def _earlier_findings(
     ]
     # Likewise, a chart is audited at the base only to tell whether what its audit finds today is old.
     audited = {each._replace(variant="") for each in needed if each.variant == AUDIT_VARIANT}
-    resolved = mark_audits(
+    return mark_audits(
         resolved, lambda each, _: not audited.isdisjoint((each.part.id, side.renames.scope(each.part.id)))
     )
-    return collect_findings(run, resolved, rules, {}).findings
 
 
 def _workloads(resolved: Sequence[ResolvedPart]) -> list[Workload]:
