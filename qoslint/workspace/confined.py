@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from qoslint.system.files import MAX_FILE_BYTES, UnreadableError, is_within
 from qoslint.workspace import Entry, Workspace
 
-OUTSIDE = "it leads outside the repository"
+OUTSIDE = "it leads outside the repository, and no path under `sources` in the config holds it"
 
 
 class Confined(Workspace):
