@@ -130,6 +130,53 @@ def test_a_new_quota_reaches_its_cluster():
     assert "quota-exceeded" in hook().rules
 
 
+def quota_by_variable():
+    write("infra/quota.yaml", quota("'${MEMORY}'"))
+    replace("clusters/prod/apps.yaml", "./infra\n", "./infra\n  postBuild: {substitute: {MEMORY: 9Gi}}\n")
+    return "clusters/prod/apps.yaml", "9Gi", "600Mi"
+
+
+def quota_by_config_map():
+    write("infra/quota.yaml", quota("'${MEMORY}'"))
+    write("clusters/prod/sizes.yaml", stored("ConfigMap", "sizes", "MEMORY: 9Gi"))
+    post_build = "postBuild: {substituteFrom: [{kind: ConfigMap, name: sizes}]}"
+    replace("clusters/prod/apps.yaml", "./infra\n", f"./infra\n  {post_build}\n")
+    return "clusters/prod/sizes.yaml", "9Gi", "600Mi"
+
+
+def quota_by_values():
+    write("charts/budget/Chart.yaml", "apiVersion: v2\nname: budget\nversion: 1.0.0\n")
+    write("charts/budget/templates/quota.yaml", quota('"{{ .Values.memory }}"'))
+    write("infra/budget.yaml", release("budget", "values: {memory: 9Gi, owner: ann}", chart="./charts/budget"))
+    return "infra/budget.yaml", "9Gi", "600Mi"
+
+
+def quota_by_kustomization():
+    write("infra/quota.yaml", quota("600Mi"))
+    write("infra/kustomization.yaml", "resources: [settings.yaml]")
+    return "infra/kustomization.yaml", "]", ", quota.yaml]"
+
+
+@pytest.mark.parametrize("lay_out", [quota_by_variable, quota_by_config_map, quota_by_values, quota_by_kustomization])
+def test_a_quota_that_changes_outside_its_own_file_reaches_its_cluster(lay_out):
+    three_apps()
+    replace("apps/c/release.yaml", "512m", "512Mi")
+    edit = lay_out()
+    commit()
+    replace(*edit)
+    assert "quota-exceeded" in hook().rules
+
+
+def test_a_changed_release_whose_quota_stays_does_not_reach_its_cluster():
+    three_apps()
+    quota_by_values()
+    commit()
+    replace("infra/budget.yaml", "ann", "bob")
+    ran = hook()
+    assert workloads(ran) == []
+    assert ran.rules == []
+
+
 def test_deleting_a_folder_that_a_cluster_deploys_stops_the_commit():
     three_apps()
     git("rm", "-r", "apps/a")

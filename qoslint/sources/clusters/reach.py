@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, InputFile
+from qoslint.sources.clusters.deployments import Output
 from qoslint.sources.clusters.input_texts import InputTexts
 from qoslint.sources.clusters.objects import FoundObject, ObjectKey, find_objects
 from qoslint.sources.protocol import ChangedFiles, Request, Unit
@@ -16,7 +17,8 @@ from qoslint.workspace import Workspace
 _KIND = r"kind['\"]?: *['\"]?"
 _LEADS_FURTHER = rf"kustomize\.toolkit\.fluxcd\.io/v|{_KIND}Application(?:Set)?\b"
 _RELEASE = rf"{_KIND}HelmRelease\b"
-_LIMITS = rf"{_KIND}(?:LimitRange|ResourceQuota|PriorityClass|RuntimeClass)\b"
+_LIMIT_KINDS = ("LimitRange", "ResourceQuota", "PriorityClass", "RuntimeClass")
+_LIMITS = rf"{_KIND}(?:{'|'.join(_LIMIT_KINDS)})\b"
 _POLICY = rf"{_LIMITS}|(?m:^){_KIND}(?:Namespace|Node)\b"
 
 
@@ -29,6 +31,7 @@ class Reach:
         self._deleted = [path for path in self._changed if not workspace.exists(path)]
         self.deletes_files = bool(self._deleted)
         self.removed_objects: set[ObjectKey] = set()  # grows with each render that the commit changes
+        self._versions: dict[int, tuple[FoundObject, FoundObject]] = {}  # as it is and as it was, by the former's id
         folders = {above for path in changed for above in workspace.folders_up_from(os.path.dirname(path) or ".")}
         self._changes_a_chart = any(workspace.is_file(os.path.join(each, CHART_FILE)) for each in folders)
         # A release that reads a values file, a ConfigMap or a source has its name in it.
@@ -86,13 +89,28 @@ class Reach:
         if any(path not in self._earlier or self._earlier[path] == self._read(path) for path in changed):
             reached = list(objects)
         else:
-            earlier = {each.key: each.body.data for each in find_earlier()}
-            reached = [each for each in objects if earlier.get(each.key) != each.body.data]
+            earlier = {each.key: each for each in find_earlier()}
+            reached = [
+                each for each in objects if each.key not in earlier or earlier[each.key].body.data != each.body.data
+            ]
+            self._versions |= {id(each): (each, earlier[each.key]) for each in reached if each.key in earlier}
             removed = earlier.keys() - {each.key for each in objects}
             self.removed_objects |= removed
             self._names.update(name for _, _, name in removed)
         self._names.update(each.name for each in reached if not each.deploys)
         return reached
 
+    def earlier_version(self, found: FoundObject) -> FoundObject | None:
+        """Returns a changed object as it was before the commit, if that is known."""
+        return self._versions[id(found)][1] if id(found) in self._versions else None
+
     def _read(self, path: str) -> bytes:
         return self._workspace.read_if_there(path) if self._workspace.is_file(path) else b""
+
+
+def policies_in(outputs: Iterable[Output]) -> dict[ObjectKey, object]:
+    """Returns what each LimitRange, quota and class says, for comparing two renders."""
+    found = (each for output in outputs for each in find_objects(output.text, "", _LIMIT_KINDS, output.namespace))
+    return {
+        each.key: {key: value.data for key, value in each.body.entries().items() if key != "metadata"} for each in found
+    }

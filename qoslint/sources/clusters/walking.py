@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from qoslint.model.policy import Quota
@@ -13,7 +13,7 @@ from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Wa
 from qoslint.sources.clusters.downloaded import locate_at_owner
 from qoslint.sources.clusters.input_texts import InputTexts
 from qoslint.sources.clusters.objects import FOUND_KINDS, FoundObject, ObjectKey, find_objects
-from qoslint.sources.clusters.reach import Reach
+from qoslint.sources.clusters.reach import Reach, policies_in
 from qoslint.sources.remote.copies import Remotes
 from qoslint.system.process import in_parallel
 from qoslint.workspace import Workspace
@@ -221,10 +221,26 @@ class Walker:
             return
         self.steps.append(step)
         reached = objects if visit.is_reached else []
-        if self._reach and step.changed:
-            self.changes_policies |= self._reach.changes_policies(step.changed)
-            reached = reached or self._reach.select_objects(objects, step.changed, partial(self._render_earlier, step))
+        if self._reach and step.is_reached:
+            earlier = cache(partial(self._render_earlier, step))
+            self.changes_policies = self.changes_policies or self._has_changed_policy(step, earlier)
+            if step.changed and not reached:
+                workspace = self._walk.request.workspace
+                reached = self._reach.select_objects(objects, step.changed, lambda: objects_in(earlier(), workspace))
         self._add(objects, reached, step.destination, visit)
+
+    def _has_changed_policy(self, step: Step, render_earlier: Callable[[], list[Output]]) -> bool:
+        """A policy also changes through a variable, a patch or a release's values, while its own file stays."""
+        assert self._reach is not None
+        assert step.applied is not None
+        if self._reach.changes_policies(step.changed):
+            return True
+        policies = policies_in(step.applied.outputs)
+        changed = [each for each in (step.visit.found, *step.visit.used) if id(each) in self._reached]
+        can_compare = all(map(self._reach.earlier_version, changed))
+        if can_compare and (policies or step.changed):
+            return policies != policies_in(render_earlier())
+        return bool(policies)
 
     def _is_replaced(self, visit: Visit, objects: Sequence[FoundObject]) -> bool:
         """Starts again if a first object deploys another version of itself, as an entry point often does."""
@@ -241,17 +257,22 @@ class Walker:
         return True
 
     def _follow_earlier(self, visit: Visit) -> list[Deployment]:
-        """Returns what the object would deploy from the files as they were before the hook's commit."""
-        assert self._reach is not None
-        request = self._walk.request._replace(workspace=self._reach.earlier_workspace)
-        walk = self._walk._replace(
-            request=request, remotes=Remotes(request), find=lambda *key: self._objects.get((visit.destination, key))
-        )
-        return [each for each in _follow(visit.found, walk) if isinstance(each, Deployment)]
+        """Returns what the object would deploy, with the files and objects as they were before the hook's commit."""
+        reach = self._reach
+        assert reach is not None
 
-    def _render_earlier(self, step: Step) -> list[FoundObject]:
+        def find(kind: str, namespace: str, name: str) -> FoundObject | None:
+            found = self._objects.get((visit.destination, (kind, namespace, name)))
+            return found and (reach.earlier_version(found) or found)
+
+        request = self._walk.request._replace(workspace=reach.earlier_workspace)
+        walk = self._walk._replace(request=request, remotes=Remotes(request), find=find)
+        results = _follow(reach.earlier_version(visit.found) or visit.found, walk)
+        return [each for each in results if isinstance(each, Deployment)]
+
+    def _render_earlier(self, step: Step) -> list[Output]:
         same = (each for each in self._follow_earlier(step.visit) if each.path == step.deployment.path)
-        return [found for each in same for found in objects_in(each.render().outputs, self._walk.request.workspace)]
+        return [output for each in same for output in each.render().outputs]
 
     def _add(
         self, objects: Iterable[FoundObject], reached: Iterable[FoundObject], destination: str, parent: Visit | None
