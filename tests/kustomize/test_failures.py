@@ -228,6 +228,17 @@ def test_a_build_that_hangs_is_ended(monkeypatch, tmp_path):
     assert "did not finish within 0.2 seconds" in reasons(ran)[0]
 
 
+def test_a_syntax_error_in_a_base_is_shown_at_its_line():
+    base(f"{DEPLOYMENT}---\nkind: ConfigMap\nmetadata:\n\tname: settings\n")
+    overlay()
+    ran = check()
+    (gap,) = ran.json["unchecked"]
+    assert ran.code == 2
+    assert gap["path"] == "base/web.yaml"
+    assert gap["line"] == 22
+    assert "tab" in gap["reason"]
+
+
 def test_a_finding_stands_when_the_marked_files_do_not_build(monkeypatch, tmp_path):
     script = f"import sys\nif 'marker' in open('web.yaml').read(): sys.exit(1)\nprint({MISTAKEN!r})"
     only_on_path(monkeypatch, tmp_path / "bin", kustomize=script)

@@ -80,4 +80,5 @@ class Kustomize(NamedTuple):
     def _environment(self) -> dict[str, str]:
         # A kuberc can give kubectl default flags, those that enable plugins among them.
         env = detached_environment() | {"KUBERC": "off", "GIT_TERMINAL_PROMPT": "0"}
+        env.setdefault("GOGC", "400")  # Go's default spends a third of a large build on collecting garbage
         return env if self.request.options.allow_network else env | {"GIT_ALLOW_PROTOCOL": "none"}

@@ -11,8 +11,9 @@ from qoslint.model.spelling import excerpted
 from qoslint.read.inputs import is_manifest_name
 from qoslint.read.objects import TEMPLATE
 from qoslint.read.placeholders import breaks_on_placeholder, has_placeholder
-from qoslint.sources.kustomize.graph import Closure, Graph
+from qoslint.sources.kustomize.graph import BuildFile, Closure, Graph
 from qoslint.sources.kustomize.kustomization import Reference, ReferenceKind
+from qoslint.syntax.documents import documents
 from qoslint.system.files import shown
 
 NO_TOOL = (
@@ -61,6 +62,16 @@ def find_obstacle(scope: ScopeId, closure: Closure, graph: Graph, *, allow_netwo
         reason = f"does not build: {excerpted(reference.written, 200)} {fault}"
         return _gap(scope, reference.span, reason + (f" (and {others} more)" if others else ""), fatal=True)
     return None if allow_network else _network(scope, closure)
+
+
+def explain_failure(scope: ScopeId, root: BuildFile, graph: Graph, reason: str) -> Gap:
+    """Points at the line of a syntax error. kustomize counts lines from the start of the document, if at all."""
+    files = graph.closure(root).files if "yaml: " in reason else {}
+    for path, role in files.items():
+        if role in (ReferenceKind.RESOURCE, ReferenceKind.PATCH) and os.path.basename(path) in reason:
+            for error in filter(None, (document.error for document in documents(graph.text(path)))):
+                return _gap(scope, Span(shown(path), error.line), f"does not build: {error.message}", fatal=True)
+    return Gap(shown(root.path), f"{name_root(scope)} does not build: {reason}", fatal=True, scope=scope)
 
 
 def find_stand_ins(closure: Closure, graph: Graph, *, allow_network: bool) -> dict[str, bytes]:

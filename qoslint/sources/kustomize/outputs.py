@@ -9,7 +9,7 @@ from qoslint.model.span import Span
 from qoslint.read import manifests
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.kustomize.building import BuildError, Kustomize, find_command
-from qoslint.sources.kustomize.failures import NO_TOOL, find_obstacle, find_stand_ins, name_root
+from qoslint.sources.kustomize.failures import NO_TOOL, explain_failure, find_obstacle, find_stand_ins
 from qoslint.sources.kustomize.graph import BuildFile, Graph
 from qoslint.sources.kustomize.local_part import without_remote_bases
 from qoslint.sources.kustomize.tracing import trace
@@ -51,8 +51,7 @@ class Build:
         try:
             self.text = self._kustomize.build(root, self._stand_ins)
         except BuildError as error:
-            reason = f"{name_root(scope)} does not build: {error}"
-            self.gap = self.gap or Gap(shown(root.path), reason, fatal=True, scope=scope)
+            self.gap = self.gap or explain_failure(scope, root, graph, str(error))
         else:
             self.gap = self.gap and self.gap._replace(reason=f"{self.gap.reason}; the rest of it was checked")
 
