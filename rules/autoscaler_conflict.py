@@ -1,15 +1,17 @@
 """Two autoscalers act on the same pods.
 
 ## Why it matters
-When two HorizontalPodAutoscalers share a pod, both report `AmbiguousSelector` and stop. They need not name one
-target: it is enough that one target's selector matches the other's pods. KEDA's ScaledObject makes an HPA of its
-own, so it counts as one, unless it takes the other over.
+When two HorizontalPodAutoscalers (HPAs) share a pod, both report `AmbiguousSelector` and stop. They need not name the
+same target: it is enough that one target's selector matches the other's pods. KEDA's ScaledObject makes an HPA of its
+own, so it counts as one. It does not conflict with an HPA that it is set to take over.
 
-It is a warning when a VerticalPodAutoscaler moves the request that an HPA's utilization is divided by, and when two
-VerticalPodAutoscalers move the same request.
+It is a warning when an HPA scales on the utilization of a resource, and a VerticalPodAutoscaler changes the request
+for that resource. Utilization is usage divided by the request, so each undoes the other. It is also a warning when
+two VerticalPodAutoscalers change the same request.
 
-Plain files side by side are often alternatives, so both autoscalers must be in one file or one render. Overlapping
-selectors in two files of one folder are a note. In the audit of a chart, autoscalers of two kinds are alternatives too.
+Files in one folder are often alternatives, so both autoscalers must be in the same file, chart, kustomization or
+cluster. Selectors that overlap across two files of one folder give only a note. The audit of a chart does not use
+this rule, since it switches on all the autoscalers at once.
 
 ## Fails
 ```yaml
@@ -87,8 +89,6 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
 
 def _applied_with(scope: Scope, autoscaler: _Either) -> str:
     """Returns a key that is equal for the autoscalers of a scope that are surely applied together."""
-    if scope.audit:  # it switches on every kind at once, where a user would pick one
-        return autoscaler.ref.kind
     return "" if scope.id.is_rendered else autoscaler.span.path
 
 

@@ -5,10 +5,11 @@ Each runtime spells sizes in its own way, and none as Kubernetes does. The JVM e
 program at `GOMEMLIMIT=512Mi`. Kubernetes applies the manifest, and the container crashes at each start. Helm adds a
 trap: it prints a number of a million or more from a values file as `1e+06`.
 
-It is a warning where a launch script stands between, since that may convert the value or never read it. A size that is
-accepted and misread is a warning too: memcached takes `2g` for 2Mi, and Go takes `1024` for bytes.
+It is only a warning when the size reaches the runtime through the image's launch script, as `JAVA_OPTS` does. The
+script may convert the value, or never read it. A size that is accepted and misread is a warning too: memcached reads
+`2g` as 2Mi, and Go reads `1024` as bytes.
 
-The rule reads what `runtime-exceeds-limit` reads. `--fix` respells a size whose unit can mean only one thing.
+The rule looks in the same places as `runtime-exceeds-limit`. `--fix` corrects the unit when it can mean only one thing.
 
 ## Fails
 ```yaml

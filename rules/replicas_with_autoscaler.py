@@ -4,8 +4,8 @@
 Each apply puts the count back to what the manifest says, so a busy service loses pods at every release until the
 autoscaler catches up. Server-side apply reports a conflict instead.
 
-Removing the field from a running workload drops it to one replica once. Kubernetes' page on the HorizontalPodAutoscaler
-says how to avoid that.
+Take care when you remove the field from a running workload: the next apply drops it to one replica, until the
+autoscaler reacts. Kubernetes' page on the HorizontalPodAutoscaler says how to avoid that.
 
 ## Fails
 ```yaml

@@ -7,13 +7,18 @@ LimitRange's default.
 
 The rule knows the JVM, Node, Go, .NET, Redis, Valkey, memcached, PostgreSQL, MySQL, MariaDB and MongoDB. It reads
 `command`, `args`, `sh -c` scripts, `env`, and the ConfigMaps of the run that reach the container through `envFrom`, a
-key or a mounted file. Where a size is set twice, the runtime's own order decides.
+key or a mounted file. Where a size is set twice, the one that the runtime would use counts.
 
-It stays quiet when it cannot know the deciding value: a Secret or a missing ConfigMap may set it, a `$` is left in
-it, a launcher's variables disagree, or a mounted script sets it too. It is also quiet when a VerticalPodAutoscaler
-moves the limit, and for a database with huge pages. `GOMEMLIMIT` may equal the limit, and so may a heap in a
-variable such as `JAVA_OPTS` that the command never mentions. Of the containers of a pod that share a variable, the
-largest is judged.
+The rule stays quiet in these cases:
+
+- The size cannot be known. A Secret or a missing ConfigMap may set it, it holds a `$` that cannot be expanded, two
+  variables for a launch script disagree, or a mounted script sets it too.
+- A VerticalPodAutoscaler changes the limit.
+- A database has huge pages, which do not count against the limit.
+- `GOMEMLIMIT` equals the limit, since Go takes it only as a goal for its garbage collector.
+- The heap equals the limit, but is set in a variable such as `JAVA_OPTS` that the command never mentions.
+
+When several containers of a pod have the same size in a variable, only the one with the largest limit is checked.
 
 ## Fails
 ```yaml
@@ -96,6 +101,8 @@ def _is_exempt(workload: Workload, container: Container, use: "RuntimeUse") -> b
     # A limit that is handed on in mebibytes is rounded up, and so may come out a little above itself.
     if use.runtime.is_soft and use.ceiling is not None and use.ceiling.reference is not None:
         return True
+    if workload.manifest.audit:  # the audit switches autoscalers on, and most users of the chart do not
+        return False
     policy = workload.vertical_autoscaler and workload.vertical_autoscaler.policy_for(container.name)
     return policy is not None and "memory" in policy.resources and policy.controls_limits
 
@@ -110,6 +117,8 @@ def _problem(workload: Workload, container: Container, use: "RuntimeUse", size: 
         else "it is OOM-killed as that memory fills up"
     )
     lower = show("memory", max(limit.milli * 3 // 4 // MI * MI, ONE))
+    if size.value.setting.role == "percentage":
+        lower = "75 percent"
     higher = "" if size.is_relative else f", or raise the limit to about {show('memory', size.fitting_limit)}"
     return Problem(
         message=f"{container} gives {runtime.name} {shown} {runtime.memory}, {relation} memory limit of "

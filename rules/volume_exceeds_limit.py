@@ -1,4 +1,4 @@
-"""An emptyDir or a request is larger than the pod's limit lets it be.
+"""An emptyDir or an ephemeral-storage request is larger than the pod's limit.
 
 ## Why it matters
 The kubelet adds up the ephemeral-storage limits of a pod's containers, even if only one has a limit, and evicts the pod
@@ -6,7 +6,7 @@ when its emptyDirs, logs and layers together pass that sum. A larger `sizeLimit`
 cannot use.
 
 It is a note for an emptyDir in memory whose `sizeLimit` reaches the memory limit of every container that mounts it. Its
-files count as the memory of the container that writes them, and they outlast an OOM kill.
+files count as the memory of the container that writes them, and they are still there after an OOM kill.
 
 ## Fails
 ```yaml

@@ -157,3 +157,36 @@ def test_a_claim_is_traced_through_kustomize():
     write("base/pod.yaml", f"{claim}---\n{quota}")
     (found,) = qoslint("check", "prod", "--format", "json").json["findings"]
     assert rest_of_line(found["location"]) == "base/pod.yaml:7 9Gi"
+
+
+FLAGGED = """
+{{- if .Values.enabled }}
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: search}
+spec:
+  selector: {matchLabels: {app: search}}
+  template:
+    metadata: {labels: {app: search}}
+    spec:
+      containers:
+        - name: search
+          image: search
+          command: [java, -Xmx2g, Main]
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+{{- end }}
+{{- if .Values.resized }}
+---
+apiVersion: autoscaling.k8s.io/v1
+kind: VerticalPodAutoscaler
+metadata: {name: search}
+spec:
+  targetRef: {apiVersion: apps/v1, kind: Deployment, name: search}
+{{- end }}
+"""
+
+
+@pytest.mark.slow
+def test_an_autoscaler_that_the_audit_switches_on_hides_no_heap():
+    chart("", "enabled: false\nresized: false\nresources: {limits: {memory: 1Gi}}\n", more=FLAGGED)
+    assert finding("shop", "--audit")["rule"] == "runtime-exceeds-limit"

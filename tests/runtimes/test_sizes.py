@@ -389,6 +389,11 @@ def test_the_message_gives_both_amounts():
     assert "gives PostgreSQL 2Gi of shared buffers, above its memory limit of 1Gi" in finding["message"]
 
 
+def test_the_advice_for_a_percentage_is_a_percentage():
+    (finding,) = report(pod(app(JAVA_TOOL_OPTIONS="-XX:MaxRAMPercentage=100")))["findings"]
+    assert finding["help"].startswith("lower the size to about 75 percent;")
+
+
 @pytest.mark.parametrize("runtime", RUNTIMES, ids=lambda runtime: runtime.name)
 def test_every_variable_that_holds_a_bare_size_has_a_hint(runtime):
     names = [name for setting in runtime.settings for name in (*setting.variables, *setting.launcher_variables)]
