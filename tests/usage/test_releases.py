@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.argocd.repositories import ORIGIN, application
 from tests.support import tool, write
 from tests.usage.workloads import advice, check, fix, reasons, uses, workload
 
@@ -84,3 +85,25 @@ def test_a_charts_default_stays_while_another_release_needs_it():
     ran = fix(f"{ROWS}shop other-7d9f8b6c5d-x2k4p app 1800m 700Mi\n")
     assert list(advice(ran)) == [("web", "cpu"), ("web", "memory")]
     assert defaults.read_text() == VALUES
+
+
+def write_application(helm):
+    write(".qoslint.yaml", f"sources: [{{url: '{ORIGIN}', path: .}}]")
+    return write("application.yaml", application(f"helm:\n  {helm}"))
+
+
+PARAMETERS = "[{name: resources.limits.cpu, value: 2000m}, {name: resources.limits.memory, value: 1Gi}]"
+
+
+@pytest.mark.parametrize(
+    "helm",
+    [f"valuesObject: {VALUES}", f"values: |\n    {VALUES}", f"parameters: {PARAMETERS}"],
+    ids=["valuesObject", "values", "parameters"],
+)
+def test_an_argo_cd_applications_values(helm):
+    assert_resized(write_application(helm))
+
+
+def test_a_values_file_that_an_application_names():
+    write_application("valueFiles: [../../prod/web.yaml]")
+    assert_resized(write("prod/web.yaml", VALUES))
