@@ -1,0 +1,3 @@
+replicas: 1
+image: nginx:1.27
+resources: {}

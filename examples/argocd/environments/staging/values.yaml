@@ -1,0 +1,5 @@
+replicas: 1
+resources:
+  limits:
+    cpu: 500m
+    memory: 1Gi

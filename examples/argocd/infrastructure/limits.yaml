@@ -1,0 +1,9 @@
+apiVersion: v1
+kind: LimitRange
+metadata:
+  name: sizes
+spec:
+  limits:
+    - type: Container
+      max:
+        memory: 2Gi
