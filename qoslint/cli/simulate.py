@@ -22,6 +22,9 @@ _STRATEGIES = [strategy.value for strategy in Strategy]
 @click.command("simulate", cls=SectionedCommand, short_help="Show where pods land, and who suffers under load.")
 @paths_argument
 @Section.PLACEMENT.option(
+    "--cluster", metavar="NAME", help="Of the clusters that Flux or Argo CD fills, simulate only this one."
+)
+@Section.PLACEMENT.option(
     "--strategy",
     type=click.Choice(_STRATEGIES),
     default=Strategy.LEAST_ALLOCATED.value,
@@ -54,7 +57,7 @@ _STRATEGIES = [strategy.value for strategy in Strategy]
     "-v", "--verbose", is_flag=True, help="In a large cluster, list every node and every pod that suffers."
 )
 @input_options
-def command(output_format: str, usage: str | None, verbose: bool, **arguments: Any) -> None:
+def command(output_format: str, usage: str | None, cluster: str | None, verbose: bool, **arguments: Any) -> None:
     """Places the pods on the known nodes as kube-scheduler does, then shows who is throttled, OOM-killed or evicted.
 
     PATH is as for `qoslint check`. Nodes come from --node, --cluster-file, --live or the manifests.
@@ -66,7 +69,7 @@ def command(output_format: str, usage: str | None, verbose: bool, **arguments: A
     from qoslint.pipeline.simulating import simulation
 
     question = _parse_question(arguments, stepped=output_format == "html")
-    answer = simulation(take_settings(arguments), question, usage)
+    answer = simulation(take_settings(arguments), question, usage, cluster)
     emit(_report(answer, output_format, verbose=verbose))
     sys.exit(answer.exit_code)
 

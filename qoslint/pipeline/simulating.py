@@ -1,13 +1,14 @@
 """Gathers the workloads, the nodes and the usage of a run, and simulates them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from qoslint.config.settings import Settings
 from qoslint.model.result import RunError
 from qoslint.model.scope import Gap
 from qoslint.model.simulation import Question, Simulation, Usage
+from qoslint.model.spelling import excerpted, listed
 from qoslint.pipeline.checking import list_refusals_as_gaps
-from qoslint.pipeline.resolving import resolve_run
+from qoslint.pipeline.resolving import ResolvedPart, resolve_run
 from qoslint.pipeline.results import summarize
 from qoslint.pipeline.run import start_run
 from qoslint.report.simulation.words import located
@@ -17,12 +18,17 @@ from qoslint.simulate.world import World, join
 from qoslint.usage import read_usage
 
 
-def simulation(settings: Settings, question: Question, usage_path: str | None = None) -> Simulation:
+def simulation(
+    settings: Settings, question: Question, usage_path: str | None = None, cluster: str | None = None
+) -> Simulation:
     options = settings.options
     usage = None if usage_path is None else read_usage(usage_path, beside=options.paths)
     with start_run(settings, scheduling=True) as run:
         resolved = resolve_run(run)
-        unchecked = list(list_refusals_as_gaps(summarize(run, resolved, located=False), resolved).unchecked)
+        result = summarize(run, resolved, located=False)
+        # Every gap stays listed, since an Application that was not followed may belong to the chosen cluster.
+        resolved = resolved if cluster is None else [_find_cluster(cluster, resolved)]
+        unchecked = list(list_refusals_as_gaps(result, resolved).unchecked)
     world = join([resolved_part.scope for resolved_part in resolved], settings.targets[0].namespace or "default")
     if not world.nodes:
         # What could not be read may be why.
@@ -39,6 +45,15 @@ def simulation(settings: Settings, question: Question, usage_path: str | None = 
     return answer._replace(
         remarks=(*answer.remarks, *_live_remarks(settings)), unchecked=tuple(unchecked), strict=settings.strict
     )
+
+
+def _find_cluster(name: str, resolved: Sequence[ResolvedPart]) -> ResolvedPart:
+    """Finds a cluster by the name that reports give it. A chart or a root that deploys Applications counts as one."""
+    clusters = {str(each.scope.id): each for each in resolved if each.scope.id and each.scope.workloads}
+    if name not in clusters:
+        known = f"choose {listed(map(repr, clusters), 'or')}" if clusters else "Flux and Argo CD fill none here"
+        raise RunError(f"--cluster: no cluster with workloads is named {excerpted(name)}; {known}")
+    return clusters[name]
 
 
 def _measured(settings: Settings, world: World) -> tuple[Usage | None, list[Gap]]:

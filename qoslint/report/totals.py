@@ -74,6 +74,8 @@ def _sections(totals: Totals, pen: Pen, *, has_heading: bool) -> Iterator[list[s
         yield [pen(f"== {listed_briefly(names)}{', added up' if len(names) > 1 else ''} ==", "bold")]
     if totals.namespaces:
         yield _namespace_table(totals.namespaces, pen)
+    elif has_heading:
+        yield ["No pod is counted here."]
     refs = [each.quota.ref for each in totals.quotas]
     quotas = [
         (f"{ref.namespace}/{ref.name}" + (f" ({quota.span.path})" if refs.count(ref) > 1 else ""), bookings)

@@ -31,10 +31,8 @@ def join(scopes: Sequence[Scope], namespace: str) -> World:
     }
     policies = {policy.ref: policy for scope in scopes for policy in scope.policies if not isinstance(policy, Node)}
     remarks = (*(remark for scope in scopes for remark in scope.remarks), *_redefinition_remarks(everything, workloads))
-    if len(clusters := [str(scope.id) for scope in scopes if scope.id.is_cluster]) > 1:
-        remarks += (
-            f"{listed_briefly(clusters)} are separate clusters, but share the nodes here; name the path of one",
-        )
+    if len(clusters := [str(scope.id) for scope in scopes if scope.id.is_cluster and scope.workloads]) > 1:
+        remarks += (f"{listed_briefly(clusters)} are separate clusters, but share the nodes here; --cluster picks one",)
     kube_minor = min(scope.kube_minor for scope in scopes)
     return World(tuple(workloads.values()), tuple(policies.values()), _nodes(scopes), kube_minor, namespace, remarks)
 

@@ -161,3 +161,10 @@ def test_applications_are_followed_out_of_a_chart_and_traced_back_into_its_value
     assert Path("charts/apps/values.yaml").read_text() == PARENT_VALUES.replace("512m", "512Mi")
     write("charts/apps/values.yaml", PARENT_VALUES.replace("resources", "appResources"))
     assert places(check(), "ignored-values") == [("charts/apps/values.yaml", 6)]
+
+
+def test_a_failure_says_when_it_may_come_from_the_defaults_of_the_chart_above():
+    write_chart("charts/apps", template=application("helm: {valueFiles: ['values-{{ .Values.environment }}.yaml']}"))
+    hint = "it comes from the defaults of charts/apps, which may need --values"
+    assert hint in only_gap(check("charts/apps"))["reason"]
+    assert hint not in only_gap(check("charts/apps", "--set", "environment=prod"))["reason"]

@@ -144,7 +144,7 @@ def test_two_applications_that_deploy_each_other_are_followed_once():
     write("one/app.yaml", application(name="two", path="two"))
     write("two/app.yaml", application(name="one", path="one"))
     write("two/web.yaml", deployment())
-    ran = check()
+    ran = check("one", "two")
     assert [each["name"] for each in ran.json["workloads"]] == ["web"]
     assert ran.json["unchecked"] == []
 

@@ -55,7 +55,8 @@ def _deploy(spec: Placed, found: FoundObject, walk: Walk) -> Deployment:
     _refuse_plugin(spec)
     if spec.string("chart") or urls.scheme(spec.string("repoURL")) == "oci":
         return deploy_chart(ApplicationSource(spec, found, walk, _find_chart(spec, walk), path=""))
-    repository, path = find_repository(spec, spec.string("targetRevision"), walk), spec.string("path")
+    path = spec.string("path")
+    repository = find_repository(spec, spec.string("targetRevision"), walk, wanted_folder=path)
     folder, at = repository.join(path), spec.at("path") or spec
     if os.path.isabs(path) or not repository.workspace.allows(folder):
         raise NotFollowedError(

@@ -23,7 +23,9 @@ class GitGenerator(NamedTuple):
 
     def generate(self, generator: Mixed) -> list[Parameters]:
         address = generator._replace(value={"repoURL": generator.at("repoURL")}).write(generator.source.path)
-        repository = find_repository(address, generator.at("revision").text, self.walk)
+        paths = (each.at("path").text for key in ("directories", "files") for each in generator.at(key).items)
+        folder = globs.fixed_folder(next(paths, ""))
+        repository = find_repository(address, generator.at("revision").text, self.walk, wanted_folder=folder)
         self.remarks.append(repository.copy.remark)
         request = self.walk.request
         files = request.memo.once(("files", request.workspace, repository.copy.path), repository.list_files)

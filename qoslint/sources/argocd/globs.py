@@ -1,5 +1,6 @@
 """Matches paths against patterns. Argo CD has several kinds, which differ in whether `*` crosses a `/`."""
 
+import posixpath
 import re
 from collections.abc import Sequence
 from fnmatch import fnmatchcase
@@ -11,6 +12,11 @@ MAX_ALTERNATIVES = 256
 
 def is_pattern(text: str) -> bool:
     return any(character in text for character in "*?[")
+
+
+def fixed_folder(pattern: str) -> str:
+    """Returns the folder that all the matches of a pattern are below."""
+    return posixpath.dirname(re.split(r"[*?\[]", pattern)[0])
 
 
 def matches_whole(pattern: str, path: str) -> bool:

@@ -113,7 +113,7 @@ class _FileReader:
     def _read_from_folder(self, repository: Repository, path: str, entry: Placed) -> list[File]:
         names = [path]
         if globs.is_pattern(path):
-            start = posixpath.dirname(re.split(r"[*?\[]", path)[0])
+            start = globs.fixed_folder(path)
             below = (posixpath.join(start, name) for name in repository.list_files(start))
             names = [name for name in below if globs.matches_doublestar(path, name)]
         workspace, paths = repository.workspace, list(map(repository.join, names))

@@ -71,14 +71,17 @@ def open_copy(copy: Copy, walk: Walk) -> Repository:
     return Repository(copy=copy, workspace=walk.remotes.confine(copy.root))
 
 
-def find_repository(source: Placed, revision: str, walk: Walk) -> Repository:
-    """Finds the git repository at a source's or a generator's `repoURL`, or raises UnavailableError."""
+def find_repository(source: Placed, revision: str, walk: Walk, wanted_folder: str = "") -> Repository:
+    """Finds the git repository at a source's or a generator's `repoURL`, or raises UnavailableError.
+
+    If this repository has `wanted_folder` too, it may be a fork or a copy of that one, and the error says so.
+    """
     url = read_url(source, revision)
     try:
         return open_copy(walk.remotes.find_repository(url, revision), walk)
     except UnavailableError as error:
-        folder = os.path.join(walk.root, source.string("path").strip("./"))
-        if error.download and source.string("path").strip("./") and walk.request.workspace.is_folder(folder):
+        folder = wanted_folder.strip("./")
+        if error.download and folder and walk.request.workspace.is_folder(os.path.join(walk.root, folder)):
             hint = "if it is this repository, say so under `sources` in the config"
             raise UnavailableError(f"{error}; {hint}", download=error.download) from None
         raise

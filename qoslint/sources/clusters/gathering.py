@@ -106,7 +106,7 @@ class _Clusters:
     def add(self, tree: Tree, own: Part | None, plain: Part) -> Part:
         """Sorts a tree's renders into clusters. `own` holds its top-level objects. Returns the plain files' part."""
         start, walker = tree.start, tree.walker
-        ledger = Ledger(tree, self._texts)
+        ledger = Ledger(tree, self._texts, starts_from_defaults=own is not None and own.chart_defaults)
         plain = ledger.settle(plain, only_in={start.file, *(each.path for each in start.files)})
         if own is not None:
             self._add_own(tree, ledger.settle(own))

@@ -17,7 +17,9 @@ from qoslint.syntax.tree import content_hash
 class Ledger:
     """Knows which objects were followed, so that each is listed once, and checked either inline or as rendered."""
 
-    def __init__(self, tree: Tree, texts: InputTexts) -> None:
+    def __init__(self, tree: Tree, texts: InputTexts, *, starts_from_defaults: bool) -> None:
+        """`starts_from_defaults` says that the first objects are from a chart with no values but its own."""
+        self._starts_from_defaults = starts_from_defaults
         self._tree, self._texts, self._visits = tree, texts, tree.walker.visits
         failed = {step.visit.found.ref for step in tree.walker.steps if step.applied and not step.applied.outputs}
         failed |= {each.found.ref for each in self._visits if any(isinstance(r, Gap) for r in each.results or ())}
@@ -77,6 +79,8 @@ class Ledger:
         """Says that a deployment is missing, and not its whole cluster."""
         ref = visit.found.ref
         reason = gap.reason + ("; its own quantities were checked" if ref in self._sized else "")
+        if gap.fatal and self._starts_from_defaults:
+            reason += f"; it comes from the defaults of {self._tree.start.scope.path}, which may need --values"
         return self._with_content(
             gap._replace(reason=reason, scope=self.id_of(visit), subject=ref, content=None), visit
         )
