@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping, Sequence
 from qoslint.check.catalogue import Rule
 from qoslint.compare.findings import EarlierFindings, FindingSplit, split_findings
 from qoslint.model.change import Known
-from qoslint.model.finding import Finding
+from qoslint.model.finding import Finding, Severity
 from qoslint.pipeline.findings import collect_findings
 from qoslint.pipeline.plan import Plan, plan_run
 from qoslint.pipeline.resolving import ResolvedPart, resolve_plans
@@ -46,5 +46,7 @@ def _without_clusters(plan: Plan, paths: Collection[str]) -> Plan:
 
 
 def _carry(old: Finding, deployed: Finding) -> Known:
-    """It is still new if it has become worse."""
-    return Known.of(deployed, is_defined_twice=False)._replace(severity=old.severity, excess=old.excess)
+    """It is still new if it has become worse. A note on a chart's defaults is a warning once deployed, and no worse."""
+    is_softened = old.scope.source == "helm" and deployed.severity is Severity.WARNING
+    severity = deployed.severity if is_softened else old.severity
+    return Known.of(deployed, is_defined_twice=False)._replace(severity=severity, excess=old.excess)

@@ -29,6 +29,8 @@ spec:
 
 def write_repository():
     write_chart("charts/faulty", memory="512m")
+    write_chart("charts/bare", template=deployment("bare", BARE, namespace=None))
+    write("apps/bare.yaml", application(name="bare", path="charts/bare"))
     write("plain/web.yaml", deployment("plain", BARE, namespace=None))
     write("overlay/web.yaml", deployment("built", MISTAKE, namespace=None))
     write("overlay/kustomization.yaml", "resources: [web.yaml]")
@@ -41,7 +43,7 @@ def write_repository():
 
 def test_it_covers_its_findings_as_they_are_deployed():
     write_repository()
-    assert len(check().rules) == 5
+    assert len(check().rules) == 6
     ran = check("--baseline", BASELINE)
     assert ran.rules == []
     assert ran.json["baseline"]["stale"] == 0
