@@ -95,7 +95,10 @@ class Kinds:
         """Whether a document can go unparsed, judging by its kind and a glance at its text."""
         if kind == "Service" and not self.scheduling:
             return "ontainers" not in text  # Knative's has them
-        return kind in _WITHOUT_PODS or (kind.lower() not in self._parsed and not re.search(_SIZING_KEY, text))
+        if kind in _WITHOUT_PODS:
+            return True
+        may_be_misspelt = "kustomize.toolkit.fluxcd.io/v" in text or "helm.toolkit.fluxcd.io/v" in text
+        return not (kind.lower() in self._parsed or may_be_misspelt or re.search(_SIZING_KEY, text))
 
     def category_of(self, api_version: str, kind: str) -> Category:
         if api_version in WORKLOADS.get(kind, ()):
@@ -113,7 +116,7 @@ class Kinds:
         if kind in _WITHOUT_PODS or group in _GROUPS_WITHOUT_PODS:
             return Category.NONE
         if not is_built_in(api_version):
-            return Category.UNKNOWN
+            return Category.MISNAMED if flux_spelling(api_version, kind) else Category.UNKNOWN
         if kind in SERVED and re.search(r"/v[12](alpha|beta)[0-9]$", api_version):
             return Category.REMOVED
         return Category.MISNAMED if served_spelling(kind) else Category.UNKNOWN
@@ -131,6 +134,14 @@ def type_of(tree: Mapping[str, Node]) -> tuple[str, str]:
 def is_built_in(api_version: str) -> bool:
     group = api_version.rpartition("/")[0]
     return "." not in group or group in ("scheduling.k8s.io", "node.k8s.io")
+
+
+def flux_spelling(api_version: str, kind: str) -> str | None:
+    """The kind of Flux's that this misspells. What it deploys would go unchecked."""
+    group = api_version.rpartition("/")[0]
+    if not group.endswith(".toolkit.fluxcd.io") or kind.endswith("List"):
+        return None
+    return closest(kind.strip(" ."), [each for each, own in DEPLOYING_KINDS.items() if own == group], cutoff=0.85)
 
 
 @lru_cache(maxsize=256)

@@ -14,6 +14,7 @@ from tests.flux.repository import (
     reasons,
     release,
     remote_release,
+    replace,
     stored,
     workloads,
 )
@@ -191,3 +192,17 @@ def test_an_excluded_folder_is_left_out_of_its_cluster():
     cluster_with_workload(resources=BARE)
     write(".qoslint.yaml", "exclude: [apps]\n")
     assert workloads(check()) == []
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "typed"),
+    [
+        ("clusters/prod/apps.yaml", "Kustomization", "Kustomisation"),
+        ("clusters/prod/apps.yaml", "Kustomization", "kustomization"),
+        ("apps/release.yaml", "HelmRelease", "Helmrelease"),
+    ],
+)
+def test_a_misspelt_kind_of_flux_is_an_error(path, kind, typed):
+    cluster_with_release()
+    replace(path, f"kind: {kind}", f"kind: {typed}")
+    assert ("invalid-yaml", path, typed) in places(check())
