@@ -5,7 +5,8 @@ The scheduler counts requests only. Memory cannot be taken back, so when several
 node evicts pods or the kernel kills them.
 
 The rule fires when the limit is over 4 times the request (the option `max-ratio`) and over 256Mi above it. It is a
-note when a LimitRange or an injector supplied the limit.
+note when a LimitRange or an injector supplied the limit, and for Flux's own controllers, whose sizes `flux bootstrap`
+writes.
 
 ## Fails
 ```yaml
@@ -78,7 +79,9 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
             continue
         top, bottom = most.as_integer_ratio()
         if limit.milli * bottom > request.milli * top:
-            yield _problem(unit, request, limit, -(-limit.milli * bottom // (top * MI)))
+            problem = _problem(unit, request, limit, -(-limit.milli * bottom // (top * MI)))
+            is_flux = workload.manifest.labels.get("app.kubernetes.io/part-of") == "flux"
+            yield problem._replace(severity=Severity.NOTE) if is_flux else problem
 
 
 def _problem(unit: Container | Block, request: Resolved, limit: Resolved, enough_mebibytes: int) -> Problem:

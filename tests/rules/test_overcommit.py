@@ -39,6 +39,12 @@ def test_limit_overcommit(request_, limit, fires):
     assert found(pod(sized(request_, limit))) == ["warning limit-overcommit"] * fires
 
 
+@pytest.mark.parametrize(("part_of", "severity"), [("flux", "note"), ("shop", "warning")])
+def test_the_sizes_that_flux_gives_its_controllers_are_a_note(part_of, severity):
+    metadata = {"labels": {"app.kubernetes.io/part-of": part_of}}
+    assert found(controller(sized("64Mi", "1Gi"), metadata=metadata)) == [f"{severity} limit-overcommit"]
+
+
 def test_a_default_limit_is_a_note_and_the_ratio_is_an_option():
     assert found(limit_range(default={"memory": "2Gi"}), pod(sized("64Mi"))) == ["note limit-overcommit"]
     write(".qoslint.yaml", "rules: {limit-overcommit: {max-ratio: 1.5}}")
