@@ -66,7 +66,7 @@ class ConfigDocument:
             raise RunError(f"{place}: {'.'.join(route)}: YAML reads a leading ! as a tag; put the value in quotes")
         if _is_number(route) and re.fullmatch(r"-?[0-9]{1,15}(\.[0-9]{1,15})?", node.value):
             return float(node.value) if "." in node.value else int(node.value)
-        if route and route[-1] in _BOOLEAN_KEYS:
+        if route and route[-1] in _BOOLEAN_KEYS and "labels" not in route:
             return _BOOLEANS.get(node.value.lower(), node.value)
         return None if is_null(node) else node.value
 
@@ -82,9 +82,9 @@ class ConfigDocument:
         custom = self.data.get("custom-rules") if isinstance(self.data, dict) else None
         schema = load_schema(custom if isinstance(custom, dict) else ())
         validator = Draft202012Validator(schema, format_checker=formats)
-        messages = {place: text for error in validator.iter_errors(self.data) for place, text in self._explain(error)}
+        messages = {each for error in validator.iter_errors(self.data) for each in self._explain(error)}
         if messages:
-            raise RunError("\n".join(f"{span}: {messages[span]}" for span in sorted(messages)[:20]))
+            raise RunError("\n".join(f"{span}: {text}" for span, text in sorted(messages)[:20]))
 
     def _explain(self, error: "ValidationError") -> Iterable[tuple[Span, str]]:
         route, instance = list(error.absolute_path), error.instance
@@ -104,7 +104,8 @@ class ConfigDocument:
         elif error.validator == "type":
             first = expected if isinstance(expected, str) else expected[0]
             name = f"each item of {name}" if route and isinstance(route[-1], int) else name
-            text = f"{name} must be {_TYPE_NAMES.get(first, 'a number')}"
+            fault = "has no value; it must be" if instance is None else "must be"
+            text = f"{name} {fault} {_TYPE_NAMES.get(first, 'a number')}"
         elif error.validator == "required" and isinstance(instance, dict):
             name = f"this item of {name}" if isinstance(route[-1], int) else name
             text = f"{name} needs {listed([f'`{key}`' for key in expected if key not in instance])}"

@@ -28,6 +28,8 @@ def test_schemas_are_valid(path):
         ("nodes:\n  - {cpu: 4, label: {pool: db}}\n", (".qoslint.yaml:2:14", "key 'label'; did you mean 'labels'?")),
         ("nodes:\n  - {cpu: 4, taint: [a:NoSchedule]}\n", (".qoslint.yaml:2:14", "did you mean 'taints'?")),
         ("nodes:\n  - {example.com/gpu: 1, zone: a}\n", (".qoslint.yaml:2:26", "key 'zone'; use cpu, memory,")),
+        ("nodes:\n  - cpu: 4\n    memory:\n", (".qoslint.yaml:3:", "nodes.memory has no value")),
+        ("custom-rules:\n  a:\n    requires: x\n    message: x\n", (".qoslint.yaml:3:5", "did you mean 'require'?")),
         ("rules: [\n", (".qoslint.yaml:",)),
         ("strict: true\nstrict: false\n", (".qoslint.yaml:2:1",)),
         ("version: 2\n", (".qoslint.yaml:1:10",)),
@@ -77,6 +79,11 @@ def test_a_lowered_severity_caps_a_rule_that_can_be_an_error():
     write(".qoslint.yaml", "rules: {node-overcommit: warning}")
     spec = [pod(container(requests={"memory": "6Gi"}), name=name) for name in "ab"]
     assert found(*spec, flags="--node memory=8Gi,count=1") == ["warning node-overcommit"]
+
+
+def test_a_nodes_label_stays_text_whatever_its_name():
+    write(".qoslint.yaml", "nodes: [{cpu: 4, labels: {audit: true}}]")
+    assert found(pod(container(**GUARANTEED), nodeSelector={"audit": "true"})) == []
 
 
 def test_an_unknown_rule_on_the_command_line():
