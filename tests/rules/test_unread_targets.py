@@ -112,3 +112,18 @@ def test_plain_files_beside_a_release():
     write("web/hpa.yaml", HPA)
     write("api/api.yaml", deployment("api"))
     assert not is_reported()
+
+
+@pytest.mark.parametrize("folder", ["apps", "more-apps"])
+def test_an_application_from_another_repository_for_the_same_cluster(folder):
+    def application(name, url):
+        spec = f"{{source: {{repoURL: '{url}', path: {name}}}, destination: {{name: prod, namespace: shop}}}}"
+        return f"apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {{name: {name}}}\nspec: {spec}\n"
+
+    git("init", "--quiet")
+    git("remote", "add", "origin", "https://git.example.invalid/shop")
+    write("web/web.yaml", documents(deployment(), HPA))
+    write("apps/web.yaml", application("web", "https://git.example.invalid/shop"))
+    assert is_reported()
+    write(f"{folder}/api.yaml", application("api", "https://git.example.invalid/other"))
+    assert not is_reported()

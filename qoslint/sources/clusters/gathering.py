@@ -94,7 +94,7 @@ class _Clusters:
     def __init__(self, trees: Sequence[Tree], texts: InputTexts, reach: Reach | None) -> None:
         self._texts, self._reach = texts, reach
         self._pieces: dict[ScopeId, list[Piece]] = defaultdict(list)
-        self._partial: set[ScopeId] = set()
+        self._partial = _find_partial(trees)
         self.reached = Reached(scopes=set(), paths=set(), gaps=set(), starts=set())
         renders = [step.applied for tree in trees for step in tree.walker.steps if step.applied]
         self._renders = {id(each): each for each in renders}
@@ -131,9 +131,8 @@ class _Clusters:
                 self._pieces[scope] += [Piece(_part_of(gaps))]
             else:
                 plain.contents.unchecked += gaps
-        # What was not read may have gone to any of the tree's clusters. Plain files may lack their neighbours.
-        if not walker.has_read_all or start.files:
-            self._partial.update([start.scope, *(tree.scope_of(step.destination) for step in walker.steps)])
+        if own is not None and start.files and own.contents.policies:
+            self._partial.add(start.scope)  # an autoscaler in a plain file may have its target in another folder
         if walker.changes_policies:
             self.reached.scopes.update(tree.scope_of(step.destination) for step in walker.steps)
         return plain
@@ -158,6 +157,13 @@ class _Clusters:
     def _is_commented(self, step: Step) -> bool:
         objects = (step.visit.found, *step.visit.used)
         return self._texts.match(step.deployment.inputs, _COMMENT) or any(_COMMENT in e.body.text for e in objects)
+
+
+def _find_partial(trees: Sequence[Tree]) -> set[ScopeId]:
+    """Returns the clusters to which something unread may go. Any tree may deploy to a cluster that has a name."""
+    own = {tree.start.scope for tree in trees if not tree.walker.has_read_all}
+    named = {tree.scope_of(step.destination) for tree in trees for step in tree.walker.steps if step.destination}
+    return own | named if own else set()
 
 
 def _part_of(gaps: Sequence[Gap]) -> Part:
