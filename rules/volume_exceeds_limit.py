@@ -3,7 +3,7 @@
 ## Why it matters
 The kubelet adds up the ephemeral-storage limits of a pod's containers, even if only one has a limit, and evicts the pod
 when its emptyDirs, logs and layers together pass that sum. A larger `sizeLimit` or request promises room that the pod
-cannot use.
+cannot use. The kubelet never evicts a critical pod, so such a pod is not reported.
 
 It is a note for an emptyDir in memory whose `sizeLimit` reaches the memory limit of every container that mounts it. Its
 files count as the memory of the container that writes them, and they are still there after an OOM kill.
@@ -54,6 +54,7 @@ from qoslint.rule import (
     RuleContext,
     Severity,
     Workload,
+    is_critical,
     label_largest,
     memory_limit,
     show,
@@ -67,7 +68,7 @@ _STORAGE = "ephemeral-storage"
 
 def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem]:
     pod = workload.pod
-    limit = pod.limits.get(_STORAGE, 0)
+    limit = 0 if is_critical(workload) else pod.limits.get(_STORAGE, 0)
     for volume in workload.manifest.pod.empty_dirs:
         if volume.in_memory:
             yield from _check_memory(workload, volume)

@@ -1,6 +1,7 @@
 """All that a rule imports. Internal for now; docs/architecture.md says how to write a rule."""
 
 from qoslint.kube.booking import QuotaAccount, Replicas, booked_workloads, has_pods, quota_accounts
+from qoslint.kube.critical import is_critical
 from qoslint.kube.fit import allocatable
 from qoslint.kube.node_sets import NodeFinder
 from qoslint.kube.oom import LEAST_MEMORY_LIMIT, NODE_CRITICAL

@@ -3,6 +3,7 @@
 from collections.abc import Hashable
 from typing import NamedTuple
 
+from qoslint.kube.critical import is_critical, is_static
 from qoslint.kube.fit import node_choice
 from qoslint.kube.totals import pod_totals
 from qoslint.model.objects import ObjectRef
@@ -10,9 +11,7 @@ from qoslint.model.quantity import MI, ONE, Amounts, Resolved, whole_units
 from qoslint.model.simulation import MEASURED
 from qoslint.model.workload import Admission, Workload
 
-CRITICAL_PRIORITY = 2_000_000_000
 _UNSTATED = {"cpu": 100, "memory": 200 * MI}  # what scoring counts for a container with no request
-_MIRROR = "kubernetes.io/config.mirror"
 # Labels that a controller adds to its pods. Their values only have to tell one workload from another.
 _ADDED_LABELS = {
     "Deployment": ("pod-template-hash",),
@@ -47,7 +46,8 @@ class PodTemplate:
         self.priority = pod.priority or 0
         self.labels = {key: stated.value for key, stated in manifest.pod.labels.items()}
         self.labels.update(dict.fromkeys(_ADDED_LABELS.get(ref.kind, ()), ref.name))
-        self.is_static = ref.kind == "Pod" and (owner == "Node" or _MIRROR in manifest.pod.annotations)
+        self.is_static = is_static(manifest)
+        self.is_critical = is_critical(workload)
         self.is_daemon = manifest.scale.replicas is None or (ref.kind == "Pod" and owner == "DaemonSet")
         self.is_recreated = ref.kind != "Pod" or (bool(owner) and not self.is_static)
         # The scheduler wrote the nodeName of a controller's Pod, so its successor will not have it.
@@ -56,11 +56,6 @@ class PodTemplate:
         self.needs = {"pods": ONE} | {resource: milli for resource, milli in pod.requests.items() if milli > 0}
         self.size = Size.of(pod.requests)
         self.size_arriving, self.size_resident = _scored_sizes(pod, self.size)
-
-    @property
-    def is_critical(self) -> bool:
-        """Whether the kubelet never evicts it. Mirrors IsCriticalPod."""
-        return self.is_static or self.priority >= CRITICAL_PRIORITY
 
     @property
     def may_preempt(self) -> bool:

@@ -107,6 +107,13 @@ def test_a_request_above_the_limit_that_another_container_sets():
     assert found(pod(mounting(**{"ephemeral-storage": "1Gi"}), asking)) == ["warning volume-exceeds-limit"]
 
 
+@pytest.mark.parametrize("priority", ["system-cluster-critical", "system-node-critical"])
+def test_a_critical_pod_is_not_evicted_for_its_storage(priority):
+    volumes = [{"name": "tmp", "emptyDir": {"sizeLimit": "2Gi"}}]
+    critical = pod(mounting(**{"ephemeral-storage": "1Gi"}), volumes=volumes, priorityClassName=priority)
+    assert "warning volume-exceeds-limit" not in found(critical)
+
+
 def referring(name):
     reference = {"resource": "limits.memory", "containerName": name}
     return APP | {"env": [{"name": "LIMIT", "valueFrom": {"resourceFieldRef": reference}}]}
