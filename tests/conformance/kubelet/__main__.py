@@ -19,7 +19,7 @@ EXPERIMENTS = ("references", "storage", "scores", "evictions")
 @click.argument("experiments", nargs=-1, type=click.Choice(EXPERIMENTS))
 @click.option("--seed", default=1, show_default=True, help="Chooses the random pods. A new seed adds new rows.")
 @click.option("--pods", default=20, show_default=True, help="How many pods to score.")
-@click.option("--rounds", default=4, show_default=True, help="How often to run the node out of memory.")
+@click.option("--rounds", default=4, show_default=True, help="How many random sets of pods to evict from.")
 def record(experiments, seed, pods, rounds):
     for experiment in dict.fromkeys(experiments or EXPERIMENTS):
         # Each has a new machine, so that no experiment's pods weigh on the next one.

@@ -43,13 +43,13 @@ def random_pod(rng):
 
 
 def record_evictions(node, rng, prefix, count):
-    """Five pods settle below the allocatable memory. A sixth, which stays within its request, takes them over it."""
+    """Some pods settle below the allocatable memory. The last, which stays within its request, takes them over it."""
     for value in (10, 1000):
         node.plane.create(priority_class(f"p{value}", value))
     allocatable = int(node.allocatable["memory"].removesuffix("Ki")) // 1024
-    for index in range(count):
-        case = f"{prefix}-e{index}"
-        pods = random_pressure(rng, case, allocatable)
+    cases = {"ways": ways_to_request("ways", allocatable)}
+    cases |= {case: random_pressure(rng, case, allocatable) for case in (f"{prefix}-e{n}" for n in range(count))}
+    for case, pods in cases.items():
         for pod in pods:
             if pod is pods[-1]:
                 time.sleep(30)  # until the kubelet has measured the others
@@ -62,6 +62,14 @@ def record_evictions(node, rng, prefix, count):
         time.sleep(15)  # until the node has no memory pressure, under which it refuses BestEffort pods
 
 
+def ways_to_request(case, allocatable):
+    """The plain pod is furthest above its request. Another would go first if a part of its request were missed."""
+    specs = {"sidecar": with_sidecar(160), "init": with_init_container(140), "pod-level": with_pod_level(180)}
+    pods = [{"name": f"{case}-{way}", "uses": 200, "spec": spec} for way, spec in specs.items()]
+    pods.append({"name": f"{case}-plain", "uses": 100, "spec": with_container(10)})
+    return [*pods, last_pod(case, allocatable - sum(pod["uses"] for pod in pods) + 160)]
+
+
 def random_pressure(rng, case, allocatable):
     last = allocatable - sum(USES) + rng.choice([330, 490])
     while True:
@@ -72,21 +80,35 @@ def random_pressure(rng, case, allocatable):
         {"name": f"{case}-{index}", "uses": use, "spec": requesting(rng, request)}
         for index, (use, request) in enumerate(rng.sample(list(zip(USES, requests, strict=True)), len(USES)))
     ]
-    spec = {"priorityClassName": "p1000", "containers": [{"name": "c", "resources": memory_request(last + 20)}]}
-    return [*pods, {"name": f"{case}-last", "uses": last, "spec": spec}]
+    return [*pods, last_pod(case, last)]
+
+
+def last_pod(case, uses):
+    return {"name": f"{case}-last", "uses": uses, "spec": with_container(uses + 20) | {"priorityClassName": "p1000"}}
 
 
 def requesting(rng, mebibytes):
-    """A pod that makes its request through its container, a sidecar, an init container or its pod-level block."""
-    resources, bare = memory_request(mebibytes), [{"name": "c"}]
-    shapes = [
-        {"containers": [{"name": "c", "resources": resources}]},
-        {"containers": bare, "initContainers": [{"name": "proxy", "resources": resources, **SIDECAR}]},
-        {"containers": bare, "initContainers": [{"name": "setup", "resources": resources}]},
-        {"containers": bare, "resources": resources},
-    ]
+    way = rng.choice([with_container, with_sidecar, with_init_container, with_pod_level])
     priority = rng.choice([{}, {}, {}, {"priorityClassName": "p10"}, {"priorityClassName": "p1000"}])
-    return (rng.choice(shapes) if mebibytes else {"containers": bare}) | priority
+    return (way(mebibytes) if mebibytes else {"containers": [{"name": "c"}]}) | priority
+
+
+def with_container(mebibytes):
+    return {"containers": [{"name": "c", "resources": memory_request(mebibytes)}]}
+
+
+def with_sidecar(mebibytes):
+    proxy = {"name": "proxy", "resources": memory_request(mebibytes // 2), **SIDECAR}
+    return with_container(mebibytes - mebibytes // 2) | {"initContainers": [proxy]}
+
+
+def with_init_container(mebibytes):
+    setup = {"name": "setup", "resources": memory_request(mebibytes)}
+    return {"containers": [{"name": "c"}], "initContainers": [setup]}
+
+
+def with_pod_level(mebibytes):
+    return {"containers": [{"name": "c"}], "resources": memory_request(mebibytes)}
 
 
 def memory_request(mebibytes):

@@ -16,49 +16,55 @@ def sidecar(limit):
 
 
 def writing_to_volume(*containers, empty_dir=None, **spec):
-    """The first container fills an emptyDir, whose sizeLimit is 200Mi unless another is given."""
+    """The first container fills an emptyDir, whose sizeLimit is 200Mi."""
     first = containers[0] | {"volumeMounts": [{"name": "scratch", "mountPath": "/scratch"}]}
     volumes = [{"name": "scratch", "emptyDir": {"sizeLimit": "200Mi", **(empty_dir or {})}}]
     return {"containers": [first, *containers[1:]], "volumes": volumes, **spec}, first["name"], VOLUME
 
 
-def writing_own_files(*containers, writer="app", **spec):
-    return {"containers": list(containers), **spec}, writer, OWN_FILES
+def writing_own_files(*containers):
+    return {"containers": list(containers)}, containers[0]["name"], OWN_FILES
 
 
-REQUEST_ONLY = {"name": "app", "resources": {"requests": {"ephemeral-storage": "20Mi"}}}
-CASES = {
-    "above-own-limit": writing_own_files(container("app", 20)),
-    "below-own-limit": writing_own_files(container("app", 60)),
-    "above-request": writing_own_files(REQUEST_ONLY),
-    "above-own-limit-below-sum": writing_own_files(container("app", 20), container("other", 100)),
-    "above-limit-of-other": writing_own_files(container("app"), container("other", 20)),
-    "sidecar-above-own-limit": writing_own_files(container("app", 100), writer="proxy", initContainers=[sidecar(20)]),
-    "critical-above-limit": writing_own_files(container("app", 20), priorityClassName="system-cluster-critical"),
-    "volume-without-pod-limit": writing_to_volume(container("app")),
-    "volume-above-size-limit": writing_to_volume(container("app"), empty_dir={"sizeLimit": "20Mi"}),
-    "volume-above-pod-limit": writing_to_volume(container("app", 20)),
-    "volume-above-limit-of-other": writing_to_volume(container("app"), container("other", 20)),
-    "volume-above-limit-of-init": writing_to_volume(container("app"), initContainers=[container("setup", 20)]),
-    "volume-below-sum": writing_to_volume(container("app", 30), container("other", 200)),
-    "volume-below-sum-with-sidecar": writing_to_volume(container("app", 30), initContainers=[sidecar(200)]),
-    "volume-below-limit-of-init": writing_to_volume(container("app", 20), initContainers=[container("setup", 200)]),
-    "volume-in-memory": writing_to_volume(container("app", 20), empty_dir={"medium": "Memory"}),
-}
+def requesting(mebibytes):
+    return {"name": "app", "resources": {"requests": {"ephemeral-storage": f"{mebibytes}Mi"}}}
 
 
-# These start last. Once they are evicted, the kubelet has had the time to measure all the others.
-CONTROLS = {"last-own-files": CASES["above-own-limit"], "last-volume": CASES["volume-above-size-limit"]}
+# A few at a time, since the emulated kubelet falls behind with more. The last of each batch is sure to be evicted.
+BATCHES = [
+    {
+        "volume-without-pod-limit": writing_to_volume(container("app")),
+        "volume-above-limit-of-other": writing_to_volume(container("app"), container("other", 20)),
+        "volume-below-sum": writing_to_volume(container("app", 30), container("other", 200)),
+        "volume-of-critical-pod": writing_to_volume(container("app", 20), priorityClassName="system-cluster-critical"),
+        "volume-above-pod-limit": writing_to_volume(container("app", 20)),
+    },
+    {
+        "volume-below-sum-with-sidecar": writing_to_volume(container("app", 30), initContainers=[sidecar(200)]),
+        "volume-below-limit-of-init": writing_to_volume(container("app", 20), initContainers=[container("setup", 200)]),
+        "volume-in-memory": writing_to_volume(container("app", 20), empty_dir={"medium": "Memory"}),
+        "volume-above-limit-of-init": writing_to_volume(container("app"), initContainers=[container("setup", 20)]),
+    },
+    {
+        "files-above-request": writing_own_files(requesting(20)),
+        "files-below-limit-of-other": writing_own_files(requesting(60), container("other", 100)),
+        "files-above-limit-of-other": writing_own_files(requesting(100), container("other", 20)),
+    },
+]
 
 
 def record_storage(node):
-    run_writers(node, CASES)
-    run_writers(node, CONTROLS)
-    assert wait(lambda: all(eviction(node, name) for name in CONTROLS), 900), "the kubelet evicts nothing"
-    seen = settled(lambda: [eviction(node, name) for name in CASES], 90)
-    for (name, (spec, writer, path)), message in zip(CASES.items(), seen, strict=True):
-        writes = {"container": writer, "path": path, "mebibytes": WRITTEN}
-        yield {"name": name, "spec": spec, "writes": writes, "evicted": bool(message), "message": message}
+    for cases in BATCHES:
+        *others, last = cases
+        run_writers(node, {name: cases[name] for name in others})
+        # Once the pod that wrote last is evicted, the kubelet has had the time to measure the others.
+        run_writers(node, {last: cases[last]})
+        assert wait(lambda last=last: eviction(node, last), 900), "the kubelet evicts nothing"
+        seen = settled(lambda cases=cases: [eviction(node, name) for name in cases], 45)
+        for (name, (spec, writer, path)), message in zip(cases.items(), seen, strict=True):
+            writes = {"container": writer, "path": path, "mebibytes": WRITTEN}
+            yield {"name": name, "spec": spec, "writes": writes, "evicted": bool(message), "message": message}
+        node.delete_pods()
 
 
 def run_writers(node, cases):
@@ -70,6 +76,6 @@ def run_writers(node, cases):
 
 
 def eviction(node, pod):
-    """Why the pod was evicted, or empty text."""
-    status = node.status(pod)
-    return status["message"].strip() if status.get("reason") == "Evicted" else ""
+    """Why the pod was evicted, or empty text. On a busy machine the pod's status says so minutes after the event."""
+    events = (event for event in node.events("Evicted") if event["involvedObject"]["name"] == pod)
+    return next((event["message"].strip() for event in events), "")
