@@ -56,6 +56,7 @@ DEPLOYING_KINDS = {
     "Application": "argoproj.io",
     "ApplicationSet": "argoproj.io",
 }
+_DEPLOYING_GROUPS = frozenset(f"{group}/v" for group in DEPLOYING_KINDS.values())  # as an apiVersion starts
 _WITHOUT_PODS = frozenset(
     "ConfigMap Secret CustomResourceDefinition ServiceAccount Role ClusterRole RoleBinding ClusterRoleBinding Ingress "  # noqa: SIM905
     "NetworkPolicy PersistentVolume PersistentVolumeClaim StorageClass PrometheusRule ServiceMonitor PodTemplate "
@@ -97,7 +98,7 @@ class Kinds:
             return "ontainers" not in text  # Knative's has them
         if kind in _WITHOUT_PODS:
             return True
-        may_be_misspelt = "kustomize.toolkit.fluxcd.io/v" in text or "helm.toolkit.fluxcd.io/v" in text
+        may_be_misspelt = any(group in text for group in _DEPLOYING_GROUPS)
         return not (kind.lower() in self._parsed or may_be_misspelt or re.search(_SIZING_KEY, text))
 
     def category_of(self, api_version: str, kind: str) -> Category:
@@ -116,7 +117,7 @@ class Kinds:
         if kind in _WITHOUT_PODS or group in _GROUPS_WITHOUT_PODS:
             return Category.NONE
         if not is_built_in(api_version):
-            return Category.MISNAMED if flux_spelling(api_version, kind) else Category.UNKNOWN
+            return Category.MISNAMED if deployer_spelling(api_version, kind) else Category.UNKNOWN
         if kind in SERVED and re.search(r"/v[12](alpha|beta)[0-9]$", api_version):
             return Category.REMOVED
         return Category.MISNAMED if served_spelling(kind) else Category.UNKNOWN
@@ -136,10 +137,10 @@ def is_built_in(api_version: str) -> bool:
     return "." not in group or group in ("scheduling.k8s.io", "node.k8s.io")
 
 
-def flux_spelling(api_version: str, kind: str) -> str | None:
-    """The kind of Flux's that this misspells. What it deploys would go unchecked."""
+def deployer_spelling(api_version: str, kind: str) -> str | None:
+    """The kind of Flux's or Argo CD's that this misspells. What it deploys would go unchecked."""
     group = api_version.rpartition("/")[0]
-    if not group.endswith(".toolkit.fluxcd.io") or kind.endswith("List"):
+    if group not in DEPLOYING_KINDS.values() or kind.endswith("List"):
         return None
     return closest(kind.strip(" ."), [each for each, own in DEPLOYING_KINDS.items() if own == group], cutoff=0.85)
 

@@ -14,7 +14,7 @@ from qoslint.model.spelling import excerpted
 from qoslint.read import partial_pods, volumes
 from qoslint.read.duplicates import find_shadowed
 from qoslint.read.fields import Fields, Tree
-from qoslint.read.kinds import DEPLOYING_KINDS, SERVED, Category, Kinds, flux_spelling, served_spelling, type_of
+from qoslint.read.kinds import DEPLOYING_KINDS, SERVED, Category, Kinds, deployer_spelling, served_spelling, type_of
 from qoslint.read.metadata import Header, read_header, read_suppressions
 from qoslint.read.placeholders import UnrenderedError, has_placeholder
 from qoslint.read.policies import READERS, policy_blocks
@@ -189,7 +189,7 @@ class _ObjectReader(NamedTuple):
 
     def _add_misnamed(self) -> None:
         tree, api_version, kind = self.source.tree, self.source.api_version, self.source.kind
-        spelling = flux_spelling(api_version, kind) or served_spelling(kind) or kind
+        spelling = deployer_spelling(api_version, kind) or served_spelling(kind) or kind
         key, right = ("kind", spelling) if spelling != kind else ("apiVersion", SERVED[kind][0])
         label = (self.fields.span(tree[key]) if key in tree else self.source.start).labelled(f"should be {right}")
         header = self._header()

@@ -199,3 +199,17 @@ def test_the_gate_shows_what_a_parameter_changes():
     commit()
     write("app.yaml", application("helm: {parameters: [{name: replicas, value: '9'}]}"))
     assert "6 -> 9" in qoslint("check", "--since", "HEAD").out
+
+
+@pytest.mark.parametrize("kind", ["application", "Aplication", "Application."])
+def test_a_misspelt_kind_is_an_error_and_not_a_silent_pass(kind):
+    write("app.yaml", application().replace("kind: Application", f"kind: {kind}"))
+    ran = qoslint("check", "app.yaml")
+    assert ran.code == 1
+    assert "write `kind: Application`" in ran.out
+
+
+@pytest.mark.parametrize("kind", ["AppProject", "ApplicationList", "ArgoCD", "AnalysisTemplate"])
+def test_the_other_kinds_of_the_group_are_no_misspellings(kind):
+    write("app.yaml", f"apiVersion: argoproj.io/v1alpha1\nkind: {kind}\nmetadata: {{name: shop}}\nspec: {{}}\n")
+    assert check("app.yaml").rules == []
