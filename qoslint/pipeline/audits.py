@@ -144,8 +144,13 @@ def _shown_by(finding: Finding, scope: Scope, renders: Sequence[Scope]) -> HelmA
 
 
 def _depends_on_flags(target: ObjectRef, renders: Sequence[Scope]) -> bool:
-    """Whether only some renders have an autoscaler's target. Then the audit's mix of flags may be what is wrong."""
-    return len({any(each.ref == target for each in scope.workloads) for scope in renders if scope.workloads}) > 1
+    """Whether other values may give an autoscaler's target. Then the audit's mix of flags may be what is wrong."""
+    has_target = {any(each.ref == target for each in scope.workloads) for scope in renders if scope.workloads}
+    if True in has_target:
+        return False in has_target
+    reaches = (scope.audit.reach for scope in renders if scope.audit and scope.audit.reach)
+    has_namesake = any(each.ref.name == target.name for scope in renders for each in scope.workloads)
+    return not has_namesake and any(reach.reached < reach.containers for reach in reaches)
 
 
 def _flags_of_namesakes(targets: Sequence[ObjectRef], renders: Sequence[Scope]) -> HelmArguments:

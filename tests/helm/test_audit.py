@@ -275,6 +275,14 @@ def test_an_autoscaler_is_shown_with_the_flag_of_the_workload_that_it_misses():
     assert command_in(only(audit(), "autoscaler-missing-target")).endswith("--set db=true --set a.enabled=true")
 
 
+def test_an_autoscaler_is_not_blamed_for_a_target_that_is_out_of_reach():
+    chart(values="resources: {}\na: {enabled: false}\n")
+    hidden = deployment().replace("{{ .Release.Name }}", "hidden")
+    write("shop/templates/hidden.yaml", '{{- if lookup "v1" "Secret" "a" "b" }}\n' + hidden + "{{- end }}\n")
+    autoscaler("a", "hidden-shop")
+    assert audit().rules == []
+
+
 def test_an_autoscaler_is_not_blamed_for_the_audits_mix_of_flags():
     chart(values="resources: {}\na: {enabled: false}\nperNode: false\n")
     daemons = deployment().replace("Deployment", "DaemonSet")
