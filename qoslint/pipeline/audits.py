@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qoslint.check.catalogue import Rule
 from qoslint.check.runner import Raised, run_rules
-from qoslint.model.audit import PLACEHOLDER, HelmArguments, Reach, helm_command
+from qoslint.model.audit import PLACEHOLDER, HelmArguments, Reach, SizingFault, SizingFaultKind, helm_command
 from qoslint.model.finding import Finding
 from qoslint.model.objects import ObjectRef
 from qoslint.model.scope import ChartAudit, Cluster, Part, Scope
@@ -23,6 +23,8 @@ _AUDIT_RULES = ("unsizable-container", "misplaced-resources")
 # A flag often needs more values beside it, such as an image, or requests for an autoscaler to measure against.
 # And the audit switches on all of a chart's autoscalers at once, which no user does.
 _RULES_FOR_REAL_VALUES = ("invalid-yaml", "hpa-missing-request", "autoscaler-conflict")
+# These ask for a size to be set, which says nothing new about a container that has no key to set it with.
+_RULES_FOR_MISSING_SIZES = ("unsized-container", "sidecar-downgrade", "no-memory-limit")
 
 
 def choose_audits(
@@ -136,11 +138,18 @@ def _shown_by(finding: Finding, scope: Scope, renders: Sequence[Scope]) -> HelmA
     if finding.about is not None:
         return ()  # it is a total
     pods = (each.manifest.audit for each in scope.workloads if each.ref == finding.object)
-    faulty = {fault.container for fault in scope.audit.faults if fault.workload == finding.object}
-    if (pod := next(pods, None)) is None or not faulty.isdisjoint((None, finding.container)):
-        return ()  # one of the audit's own rules has named the cause
+    if (pod := next(pods, None)) is None or any(_is_cause(fault, finding) for fault in scope.audit.faults):
+        return ()
     is_new = any(each.is_new and finding.container in (None, each.container) for each in pod.sizings)
     return pod.enabled_by if is_new else ()  # of the whole pod, since its other containers may play a part
+
+
+def _is_cause(fault: SizingFault, finding: Finding) -> bool:
+    """Whether a finding only follows from a fault that one of the audit's own rules reports."""
+    if fault.workload != finding.object or fault.container not in (None, finding.container):
+        return False
+    lacks_key = fault.kind in (SizingFaultKind.NO_KEY, SizingFaultKind.FIXED)
+    return not lacks_key or finding.rule in _RULES_FOR_MISSING_SIZES
 
 
 def _depends_on_flags(target: ObjectRef, renders: Sequence[Scope]) -> bool:

@@ -221,6 +221,37 @@ def test_a_finding_is_shown_with_every_flag_that_shapes_its_pod():
     assert command_in(only(audit(), "unsized-container")).endswith("--set extra.enabled=true --set sized=true")
 
 
+def test_a_finding_is_shown_without_the_flags_that_only_shared_its_render():
+    chart(values="resources: {}\na: false\nb: false\nc: false\nd: false\n", containers=None)
+    # The flag `d` breaks the first render, so the four containers are tried again in two halves.
+    for index, flag in enumerate("abad"):
+        pod = f"apiVersion: v1\nkind: Pod\nmetadata: {{name: p{index}}}\nspec:\n  containers:\n"
+        pod += textwrap.indent(BARE, "  ")
+        write(f"shop/templates/{index}.yaml", f"{{{{- if .Values.{flag} }}}}\n{pod}{{{{- end }}}}\n")
+    write("shop/templates/broken.yaml", "{{- if .Values.d }}\na: b: c\n{{- end }}\n")
+    assert [row[2] for row in table()] == ["`a=true`", "`b=true`", "`a=true`"]
+
+
+@pytest.mark.parametrize(
+    ("resources", "rule"),
+    [
+        ("{limits: {cpu: 1, memory: 400m}}", "memory-unit"),
+        ("{requests: {memory: 2Gi}, limits: {memory: 1Gi}}", "request-exceeds-limit"),
+    ],
+)
+def test_a_wrong_hard_coded_size_is_reported_beside_the_lack_of_a_key(resources, rule):
+    chart(values=FLAGGED, containers=flagged(f"{BARE}  resources: {resources}\n"))
+    ran = audit()
+    assert only(ran, "unsizable-container")["container"] == "extra"
+    assert places(ran, rule) == [f"{TEMPLATE}:18"]
+
+
+@pytest.mark.parametrize("size", ["{requests: {memory: 1Gi}}", "{limits: {cpu: 1, memory: 1Gi}}"])
+def test_a_container_without_a_key_is_not_also_told_to_set_a_size(size):
+    chart(values=f"resources: {size}\nextra: {{enabled: false}}\n", containers=flagged())
+    assert audit().rules == ["unsizable-container"]
+
+
 def test_a_finding_of_the_defaults_is_not_repeated():
     chart(
         values=FLAGGED.replace("resources: {}", "resources: {limits: {memory: 400m}}", 1), containers=flagged(SIZABLE)

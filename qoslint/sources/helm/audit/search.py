@@ -54,6 +54,7 @@ class Search:
         self._accepted: list[Condition] = []  # these keep clear of each `fail` and `required` that helm has hit
         self._refusals: dict[str, list[Condition]] = {}  # the same for all of a template's, hit or not
         self._tried: dict[Goal, list[Changes]] = {goal: [] for goal in outline.goals.values()}
+        self._planned: list[_Attempt] = []  # this round's, one for each missing goal
 
     def run(self) -> bool:
         """Renders the defaults, and then the missing goals, as many at a time as fit. Says whether it finished."""
@@ -61,6 +62,7 @@ class Search:
         while attempts := list(filter(None, map(self._next_attempt, self._missing()))):
             if self._is_out_of_renders:
                 return False
+            self._planned = attempts
             self._render_together(attempts)
         return True
 
@@ -96,7 +98,7 @@ class Search:
     def _render_defaults(self) -> None:
         for solution in self.solve(())[:1]:
             try:
-                self._keep(solution, self._copy.render(solution.changes), [])
+                self._keep(solution, self._copy.render(solution.changes))
             except ChartError as error:
                 if self._learn(str(error), solution, [None]) and not self._is_out_of_renders:
                     return self._render_defaults()
@@ -130,7 +132,7 @@ class Search:
             for each in group:
                 self.failures.setdefault(each.goal, Failure(solution.changes, str(error)))
         else:
-            self._keep(solution, output, group)
+            self._keep(solution, output)
         for each in group:
             self._tried[each.goal].append(each.solution.changes)
 
@@ -155,9 +157,14 @@ class Search:
                 group, combined = [*group, attempt], both
         return group, combined
 
-    def _keep(self, solution: Solution, output: TaggedOutput, group: list[_Attempt]) -> None:
+    def _keep(self, solution: Solution, output: TaggedOutput) -> None:
         new = output.reached.difference(self.enabled_by)
-        own = {each.goal: each.solution.changes for each in group if not each.solution.assumptions}
+        # A render also reaches goals that it was not made for, and these may need only some of its changes too.
+        own = {
+            goal: changes
+            for goal, _, (changes, assumptions) in self._planned
+            if not assumptions and changes.items() <= solution.changes.items() and changes not in self._tried[goal]
+        }
         self.enabled_by |= {goal: own.get(goal, solution.changes) for goal in new}
         if new or not self.variants:
             has_new_container = not self.variants or any(not goal.autoscaler for goal in new)
