@@ -53,7 +53,7 @@ from typing import TYPE_CHECKING
 from qoslint.rule import ONE, Container, Fix, Problem, RuleContext, Severity, Workload, counted, find_runtimes, show
 
 if TYPE_CHECKING:
-    from qoslint.rule.runtimes import RuntimeUse, Size
+    from qoslint.rule.runtimes import KnownSize, RuntimeUse
 
 SEVERITY = Severity.ERROR
 
@@ -92,18 +92,18 @@ def _check_spelling(container: Container, use: "RuntimeUse") -> Problem | None:
     )
 
 
-def _is_fatal(size: "Size") -> bool:
+def _is_fatal(size: "KnownSize") -> bool:
     return size.reading.is_refused and size.is_direct
 
 
-def _misreading(size: "Size") -> str:
+def _misreading(size: "KnownSize") -> str:
     if size.reading.amount is None:
         return "reads as bytes" if size.reference else "ignores, since it reads the number as hexadecimal"
     whole = int(size.reading.amount)
     return f"reads as {counted(whole, 'byte') if whole < 2**20 else show('memory', whole * ONE)}"
 
 
-def _remedy(size: "Size") -> str:
+def _remedy(size: "KnownSize") -> str:
     setting, text = size.value.setting, size.value.text.value
     if setting.grammar is None:
         return f"write {setting.misspelling}"
@@ -116,7 +116,7 @@ def _remedy(size: "Size") -> str:
     return "give each option an argument of its own" if " -" in text else f"write {setting.grammar.expected}"
 
 
-def _fix(mistakes: "tuple[Size, ...]") -> Fix | None:
+def _fix(mistakes: "tuple[KnownSize, ...]") -> Fix | None:
     edits, is_safe = [], True
     for size in mistakes:
         suggestion = size.suggest_spelling()

@@ -75,7 +75,7 @@ from qoslint.rule import (
 )
 
 if TYPE_CHECKING:
-    from qoslint.rule.runtimes import RuntimeUse, Size
+    from qoslint.rule.runtimes import KnownSize, RuntimeUse
 
 SEVERITY = Severity.WARNING
 
@@ -107,7 +107,9 @@ def _is_exempt(workload: Workload, container: Container, use: "RuntimeUse") -> b
     return policy is not None and "memory" in policy.resources and policy.controls_limits
 
 
-def _problem(workload: Workload, container: Container, use: "RuntimeUse", size: "Size", limit: Resolved) -> Problem:
+def _problem(
+    workload: Workload, container: Container, use: "RuntimeUse", size: "KnownSize", limit: Resolved
+) -> Problem:
     runtime, amount = use.runtime, size.amount(limit.milli)
     shown = show("memory", amount if amount % MI == 0 or amount < MI else amount // MI * MI)
     relation = "above its" if amount > limit.milli else "all of its"

@@ -10,10 +10,10 @@ from qoslint.config.settings import Match
 from qoslint.kube.fit import allocatable, may_use
 from qoslint.kube.node_sets import NodeFinder, Ranking, indexes_in
 from qoslint.model.objects import ObjectRef
-from qoslint.model.placement import Node, NodeTerm, Placement, Requirement, Taint, Toleration
+from qoslint.model.placement import ClusterNode, NodeTerm, Placement, Requirement, Taint, Toleration
 from qoslint.model.span import Span
 from qoslint.resolve.policies import existing
-from qoslint.resolve.reach import Reach, Tier, nearness
+from qoslint.resolve.reach import PolicyReach, Tier, nearness
 from tests.builders import limit_range, save
 from tests.support import resolve
 
@@ -27,7 +27,7 @@ def random_nodes(rng):
         return {key: rng.choice(values) for key in keys if rng.random() < 0.8}
 
     return [
-        Node(
+        ClusterNode(
             name=f"n{index}",
             span=Span("nodes.yaml"),
             capacity={},
@@ -108,7 +108,7 @@ def test_of_policies_with_one_name_the_nearest_that_reaches_applies(seed, here):
         policy, home = model.policy._replace(span=Span("policy.yaml", line)), folder()
         tier = rng.choice([Tier.CLUSTER, Tier.PLAIN, Tier.PLAIN, Tier.PLAIN])
         policies.append(model._replace(policy=policy, tier=tier, folder=home, reach=home[: rng.randrange(4)]))
-    reach = Reach(policies, frozenset(), frozenset(), on_gke=False)
+    reach = PolicyReach(policies, frozenset(), frozenset(), on_gke=False)
     for home in (folder() for _ in range(10)):
         reaching = [each for each in policies if each.reaches(home)]
         reaching.sort(key=lambda each, home=home: (each.tier, nearness(home, each.folder)))

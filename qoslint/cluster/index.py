@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from operator import itemgetter
 
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Namespace, Policy
 from qoslint.model.scope import Cluster, Contents, RunningPod
 from qoslint.resolve.claims import limits_storage, parse_claim_objects
@@ -46,6 +46,6 @@ class ClusterIndex:
 
 
 def _namespace_of(policy: Policy) -> str:
-    if isinstance(policy, Node):
+    if isinstance(policy, ClusterNode):
         return ""
     return policy.ref.name if isinstance(policy, Namespace) else policy.ref.namespace

@@ -5,7 +5,7 @@ from typing import Any
 
 from qoslint.kube import providers
 from qoslint.kube.names import is_container_resource, is_qualified
-from qoslint.model.placement import Node, Taint
+from qoslint.model.placement import ClusterNode, Taint
 from qoslint.model.quantity import MI, ONE, Amounts, QuantityError, parse
 from qoslint.model.result import RunError
 from qoslint.model.span import Span
@@ -18,7 +18,7 @@ _EFFECTS = ("NoSchedule", "PreferNoSchedule", "NoExecute")
 _KEYS = ("cpu", "memory", "ephemeral-storage", *_SETTINGS)
 
 
-def node_from_flag(text: str, index: int) -> Node:
+def node_from_flag(text: str, index: int) -> ClusterNode:
     pairs = [part.partition("=") for part in text.split(",") if part.strip()]
     span = Span(f"--node {text}")
     if not all(equals for _, equals, _ in pairs):
@@ -34,7 +34,7 @@ def node_from_flag(text: str, index: int) -> Node:
     return describe_node(dict(stated) | lists, index, span)
 
 
-def describe_node(fields: Mapping[str, Any], index: int, span: Span) -> Node:
+def describe_node(fields: Mapping[str, Any], index: int, span: Span) -> ClusterNode:
     """Builds a pool of nodes from one entry. All its values are text, except for `labels` and `taints`."""
     try:
         capacity = {key: _read_amount(key, text) for key, text in fields.items() if key not in _SETTINGS}
@@ -42,7 +42,7 @@ def describe_node(fields: Mapping[str, Any], index: int, span: Span) -> Node:
             raise ValueError("give at least one resource, such as cpu or memory")
         capacity["pods"] = (_read_count(fields, "pods", 100_000) or DEFAULT_MAX_PODS) * ONE
         copies, allocatable = _read_count(fields, "count", MAX_NODES), _allocatable(capacity, fields)
-        return Node(
+        return ClusterNode(
             name=f"pool{index + 1}",
             span=span,
             capacity=capacity,

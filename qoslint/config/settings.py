@@ -9,7 +9,7 @@ from qoslint.model.custom_rule import CustomRule
 from qoslint.model.extensions import CustomKind, Injector
 from qoslint.model.finding import Severity
 from qoslint.model.objects import ObjectRef
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.span import Span, Stated
 from qoslint.model.workload import QoS
 
@@ -93,7 +93,7 @@ class Target(NamedTuple):
     namespace: str | None = None
     kube_minor: int | None = None
     cluster_files: tuple[str, ...] = ()
-    nodes: tuple[Node, ...] = ()
+    nodes: tuple[ClusterNode, ...] = ()
     values: tuple[str, ...] = ()
     sets: tuple[str, ...] = ()
     release_name: str | None = None

@@ -11,7 +11,7 @@ from qoslint.model.finding import Finding
 _MOST_RETRIES = 8
 
 
-class Choice(NamedTuple):
+class ChosenFixes(NamedTuple):
     accepted: Sequence[Candidate]
     trial: Trial | None  # of the accepted fixes
     reasons: dict[int, str]  # why each of the others was refused, by its index
@@ -27,18 +27,18 @@ def group_fixes(findings: Iterable[Finding], drafts: Drafts) -> list[Candidate]:
     return [Candidate(edits=own[0].fix.edits, findings=tuple(own)) for own in groups.values() if own[0].fix]
 
 
-def choose_fixes(asked: Sequence[Candidate], attempt: Callable[[list[Candidate]], Trial]) -> Choice:
+def choose_fixes(asked: Sequence[Candidate], attempt: Callable[[list[Candidate]], Trial]) -> ChosenFixes:
     """Picks the harmless fixes. It tries all at once first, since a request and a limit may only be right together."""
     reasons: dict[int, str] = {}
     blamed: dict[Hashable, dict[int, None]] = {}
 
-    def drop_until_harmless(numbers: list[int]) -> Choice | None:
+    def drop_until_harmless(numbers: list[int]) -> ChosenFixes | None:
         while numbers:
             tried = [asked[number] for number in numbers]
             trial = attempt(tried)
             objections = trial.find_objections()
             if not objections:
-                return Choice(accepted=tried, trial=trial, reasons=reasons)
+                return ChosenFixes(accepted=tried, trial=trial, reasons=reasons)
             against = {numbers[each]: reason for _, reason, suspects in reversed(objections) for each in suspects}
             for subject, _, suspects in objections:
                 blamed.setdefault(subject, {}).update(dict.fromkeys(numbers[each] for each in suspects))
@@ -52,4 +52,4 @@ def choose_fixes(asked: Sequence[Candidate], attempt: Callable[[list[Candidate]]
     for turn in range(_MOST_RETRIES):
         if choice := drop_until_harmless(sorted({each for group in shared for each in group[turn::_MOST_RETRIES]})):
             return choice
-    return Choice(accepted=(), trial=None, reasons=reasons)
+    return ChosenFixes(accepted=(), trial=None, reasons=reasons)

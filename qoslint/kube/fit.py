@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 
 from qoslint.kube.selectors import matches
-from qoslint.model.placement import Node, NodeTerm, Placement, Selector, Taint, Toleration
+from qoslint.model.placement import ClusterNode, NodeTerm, Placement, Selector, Taint, Toleration
 
 CORDON = Taint(key="node.kubernetes.io/unschedulable", value="", effect="NoSchedule")
 
@@ -43,14 +43,14 @@ def tolerates(tolerations: Iterable[Toleration], taint: Taint) -> bool:
     )
 
 
-def untolerated(placement: Placement, node: Node) -> Taint | None:
+def untolerated(placement: Placement, node: ClusterNode) -> Taint | None:
     """The first taint that keeps the pod off the node. A pod that names its node bypasses the scheduler."""
     barring = ("NoExecute",) if placement.node_name else ("NoSchedule", "NoExecute")
     taints = (taint for taint in node.taints if taint.effect in barring)
     return next((taint for taint in taints if not tolerates(placement.tolerations, taint)), None)
 
 
-def term_matches(term: NodeTerm, node: Node) -> bool:
+def term_matches(term: NodeTerm, node: ClusterNode) -> bool:
     """Whether a node meets a term of a node affinity. A term with no requirements matches no node."""
     return (
         bool(term.labels or term.fields)
@@ -59,7 +59,7 @@ def term_matches(term: NodeTerm, node: Node) -> bool:
     )
 
 
-def selects(placement: Placement, node: Node) -> bool:
+def selects(placement: Placement, node: ClusterNode) -> bool:
     """Whether nodeName, nodeSelector and required affinity allow the node."""
     if node.sketched:
         return _may_be_selected(placement, node)
@@ -70,7 +70,7 @@ def selects(placement: Placement, node: Node) -> bool:
     )
 
 
-def _may_be_selected(placement: Placement, node: Node) -> bool:
+def _may_be_selected(placement: Placement, node: ClusterNode) -> bool:
     """A described node passes every requirement on its name, and on a label that is not known."""
 
     def may_match(selector: Selector) -> bool:
@@ -80,7 +80,7 @@ def _may_be_selected(placement: Placement, node: Node) -> bool:
     return may_match(placement.node_selector) and (terms is None or any(may_match(term.labels) for term in terms))
 
 
-def _knows_label(node: Node, key: str) -> bool:
+def _knows_label(node: ClusterNode, key: str) -> bool:
     """Whether it is known which value the node has for this label, or that it has none."""
     return not node.sketched or key in node.labels or key in node.absent_labels
 
@@ -91,13 +91,13 @@ def selected_labels(placement: Placement) -> set[str]:
     return {requirement.key for selector in selectors for requirement in selector}
 
 
-def unchecked_labels(placements: Iterable[Placement], nodes: Sequence[Node]) -> list[str]:
+def unchecked_labels(placements: Iterable[Placement], nodes: Sequence[ClusterNode]) -> list[str]:
     """Lists the labels that pods select by, and that are not known for some described node."""
     keys = {key for placement in placements for key in selected_labels(placement)}
     return sorted(key for key in keys if not all(_knows_label(node, key) for node in nodes))
 
 
-def compare_labels(described: Sequence[Node]) -> list[Node]:
+def compare_labels(described: Sequence[ClusterNode]) -> list[ClusterNode]:
     """Marks a label that one described pool states as absent from the others, unless every real node has it."""
     stated = frozenset(key for node in described for key in node.labels) - _LABELS_OF_EVERY_NODE
     return [node._replace(absent_labels=stated.difference(node.labels)) for node in described]
@@ -108,11 +108,11 @@ def node_choice(placement: Placement) -> Hashable:
     return placement.node_name, placement.node_selector, placement.required_nodes, placement.tolerations
 
 
-def may_use(placement: Placement, node: Node) -> bool:
+def may_use(placement: Placement, node: ClusterNode) -> bool:
     return selects(placement, node) and untolerated(placement, node) is None
 
 
-def allocatable(node: Node, resource: str) -> int | None:
+def allocatable(node: ClusterNode, resource: str) -> int | None:
     """How much of a resource pods can book. One that is not listed is 0, or unknown on a node given by size alone."""
     if resource in node.unknown_resources:
         return None

@@ -12,7 +12,7 @@ from math import inf
 from operator import or_
 
 from qoslint.kube.fit import allocatable, may_use, node_choice
-from qoslint.model.placement import Node, Placement, Selector
+from qoslint.model.placement import ClusterNode, Placement, Selector
 from qoslint.model.quantity import Amounts
 from qoslint.model.workload import Admission
 
@@ -49,13 +49,13 @@ class Ranking:
 
 
 class NodeFinder:
-    def __init__(self, nodes: Sequence[Node]) -> None:
+    def __init__(self, nodes: Sequence[ClusterNode]) -> None:
         self._nodes = nodes
         self.everywhere = (1 << len(nodes)) - 1
         self._usable: dict[Hashable, int] = {}
         self._rankings: dict[str, Ranking] = {}
 
-    def nodes_in(self, members: int) -> Iterator[Node]:
+    def nodes_in(self, members: int) -> Iterator[ClusterNode]:
         return (self._nodes[index] for index in indexes_in(members))
 
     def fitting(self, pod: Admission) -> int:
@@ -77,7 +77,7 @@ class NodeFinder:
         """Returns the nodes that are known to have less allocatable than this."""
         return self._ranking(resource).below(wanted)
 
-    def largest(self, members: int, resource: str) -> Node:
+    def largest(self, members: int, resource: str) -> ClusterNode:
         """Returns the first node of a set that has the most allocatable. The set must not be empty."""
         return next(self.nodes_in(self._ranking(resource).most_of(members)))
 

@@ -8,7 +8,7 @@ from qoslint.kube.booking import Replicas, book, has_pods
 from qoslint.kube.fit import allocatable
 from qoslint.kube.node_sets import NodeFinder, indexes_in
 from qoslint.model.booking import Booking, Bookings
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.spelling import listed_briefly
 from qoslint.model.workload import Workload
 
@@ -31,7 +31,7 @@ class NodeGroup(NamedTuple):
 
     name: str
     members: int  # one bit for each node
-    nodes: list[Node]
+    nodes: list[ClusterNode]
     pods: list[Replicas]
     is_made_of_pools: bool  # or else a selector or a pod's size picks only a part of some pool
 
@@ -55,7 +55,7 @@ class NodeGroup(NamedTuple):
         return other.members & self.members == other.members
 
 
-def node_groups(workloads: Iterable[Workload], nodes: Sequence[Node]) -> list[NodeGroup]:
+def node_groups(workloads: Iterable[Workload], nodes: Sequence[ClusterNode]) -> list[NodeGroup]:
     """Returns all the nodes first, then each pool, then every other set of nodes that some workload is kept to.
 
     A pod that fits no node is in no group.
@@ -94,13 +94,13 @@ def node_groups(workloads: Iterable[Workload], nodes: Sequence[Node]) -> list[No
     return [group(members) for members in dict.fromkeys((everywhere, *pools.values(), *chosen)) if members]
 
 
-def describe_pool(node: Node) -> str:
+def describe_pool(node: ClusterNode) -> str:
     """Returns a node's name. A described pool has only a number for a name, so its labels follow."""
     labels = ", ".join(f"{key}={value}" for key, value in node.labels.items())
     return f"{node.name} ({labels})" if node.sketched and labels else node.name
 
 
-def _pools(nodes: Sequence[Node]) -> dict[str, int]:
+def _pools(nodes: Sequence[ClusterNode]) -> dict[str, int]:
     pools: dict[str, int] = defaultdict(int)
     for index, node in enumerate(nodes):
         named = (node.labels[label] for label in _POOL_LABELS if node.labels.get(label))

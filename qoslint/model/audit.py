@@ -75,7 +75,7 @@ class EnabledAutoscaler(NamedTuple):
     enabled_by: HelmArguments
 
 
-class Reach(NamedTuple):
+class AuditReach(NamedTuple):
     """How far the audit of one chart got."""
 
     containers: int = 0  # that its templates spell out
@@ -89,4 +89,4 @@ class AuditRender(NamedTuple):
     arguments: HelmArguments = ()
     faults: tuple[SizingFault, ...] = ()
     autoscalers: tuple[EnabledAutoscaler, ...] = ()
-    reach: Reach | None = None  # in one scope of each chart
+    reach: AuditReach | None = None  # in one scope of each chart

@@ -6,7 +6,7 @@ from qoslint.model.finding import Edit
 from qoslint.model.span import Span
 
 
-class Applied(NamedTuple):
+class AppliedFix(NamedTuple):
     rule: str
     edits: tuple[Edit, ...]
 
@@ -23,7 +23,7 @@ class Unwritten(NamedTuple):
 
 
 class FixOutcome(NamedTuple):
-    applied: tuple[Applied, ...] = ()
+    applied: tuple[AppliedFix, ...] = ()
     dropped: tuple[Dropped, ...] = ()
     unwritten: tuple[Unwritten, ...] = ()
     patch: str | None = None  # only under --diff, where nothing is written

@@ -78,7 +78,7 @@ class Placement(NamedTuple):
 ANYWHERE = Placement()
 
 
-class Node(NamedTuple):
+class ClusterNode(NamedTuple):
     name: str
     span: Span
     capacity: Amounts

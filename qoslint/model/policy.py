@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
-from qoslint.model.placement import Node, Portion, Requirement, Selector, Toleration
+from qoslint.model.placement import ClusterNode, Portion, Requirement, Selector, Toleration
 from qoslint.model.quantity import Amounts, Values
 from qoslint.model.span import Span, Stated
 
@@ -147,5 +147,5 @@ Policy = (
     | VerticalAutoscaler
     | DisruptionBudget
     | Service
-    | Node
+    | ClusterNode
 )

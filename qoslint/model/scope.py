@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from qoslint.model.measurement import WorkloadUsage
 from qoslint.model.objects import Declaration, ObjectRef, Shadowed, Suppression
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Autoscaler, Policy, VerticalAutoscaler
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span, Stated
@@ -168,7 +168,7 @@ class Scope(NamedTuple):
     workloads: tuple[Workload, ...]
     declarations: tuple[Declaration, ...]  # every other object that is linted
     policies: tuple[Policy, ...]  # those in force. Of the cluster's, other namespaces' may be left out
-    nodes: tuple[Node, ...]
+    nodes: tuple[ClusterNode, ...]
     chart_defaults: bool = False  # a chart, with no values but its own
     remarks: tuple[str, ...] = ()
     ignored_values: tuple[Stated[str], ...] = ()

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qoslint.check.catalogue import Rule
 from qoslint.check.runner import Raised, run_rules
-from qoslint.model.audit import PLACEHOLDER, HelmArguments, Reach, SizingFault, SizingFaultKind, helm_command
+from qoslint.model.audit import PLACEHOLDER, AuditReach, HelmArguments, SizingFault, SizingFaultKind, helm_command
 from qoslint.model.finding import Finding
 from qoslint.model.objects import ObjectRef
 from qoslint.model.scope import ChartAudit, Cluster, Part, Scope
@@ -81,7 +81,7 @@ def resolve_audits(run: Run, resolved: Sequence[ResolvedPart]) -> list[ResolvedP
 
 def describe_reach(audits: Sequence[ResolvedPart]) -> str:
     charts = [each.part.audit.reach for each in audits if each.part.audit and each.part.audit.reach]
-    containers, reached, renders = map(sum, zip(Reach(), *charts, strict=True))
+    containers, reached, renders = map(sum, zip(AuditReach(), *charts, strict=True))
     return (
         f"the audit reached {reached:,} of {counted(containers, 'container')} in the templates of "
         f"{counted(len(charts), 'chart')}, with {counted(renders, 'render')}"

@@ -10,7 +10,7 @@ from qoslint.fix.choice import choose_fixes, group_fixes
 from qoslint.fix.drafts import Drafts
 from qoslint.fix.trials import Candidate, CheckedRun, Trial
 from qoslint.model.finding import Finding
-from qoslint.model.fix_outcome import Applied, Dropped, FixOutcome, Unwritten
+from qoslint.model.fix_outcome import AppliedFix, Dropped, FixOutcome, Unwritten
 from qoslint.model.result import Result
 from qoslint.pipeline.checking import check_run
 from qoslint.pipeline.findings import apply_rules
@@ -86,7 +86,7 @@ class _Fixer:
     def __init__(self, run: Run, *, located: bool, unsafe: bool, writes: bool) -> None:
         self._run, self._located, self._unsafe, self._writes = run, located, unsafe, writes
         self.drafts = Drafts()
-        self._applied: list[Applied] = []
+        self._applied: list[AppliedFix] = []
         self._reasons: dict[str, str] = {}  # against a fix, by the fingerprint of its finding
         self._unwritten: dict[str, Unwritten] = {}  # by real path
         self._survey = CheckedRun(findings=(), raised=(), refused=frozenset(), failures=frozenset(), outputs={})
@@ -116,7 +116,7 @@ class _Fixer:
             self._reasons |= {each.fingerprint: why for n, why in reasons.items() for each in asked[n].findings}
             return False
         self.drafts, self._survey, self._reasons = trial.drafts, trial.after, {}
-        self._applied += [Applied(each.findings[0].rule, each.edits) for each in accepted]
+        self._applied += [AppliedFix(each.findings[0].rule, each.edits) for each in accepted]
         return True
 
     def _candidates(self, wanted: list[Finding]) -> list[Candidate]:
@@ -175,12 +175,12 @@ class _Fixer:
         return finding._replace(fix=None, unfixable=reason) if reason else finding
 
 
-def _each_edit_once(applied: list[Applied]) -> tuple[Applied, ...]:
+def _each_edit_once(applied: list[AppliedFix]) -> tuple[AppliedFix, ...]:
     """Lists each edit under one fix, though two rules may ask for it."""
     seen: set[object] = set()
     kept = []
     for rule, edits in applied:
         own = {(edit.span.place, edit.old): edit for edit in edits if (edit.span.place, edit.old) not in seen}
         seen.update(own)
-        kept += [Applied(rule, tuple(own.values()))] if own else []
+        kept += [AppliedFix(rule, tuple(own.values()))] if own else []
     return tuple(sorted(kept, key=lambda each: each.edits[0].span.place))

@@ -10,7 +10,7 @@ from qoslint.kube.pools import node_groups
 from qoslint.kube.quota import covers
 from qoslint.kube.totals import ceiling
 from qoslint.model.booking import Booking, Bookings
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Quota
 from qoslint.model.result import Result
 from qoslint.model.scope import Scope
@@ -138,7 +138,7 @@ def _without_replaced_pods(quota: Quota, views: Sequence[Quota]) -> Quota:
     )
 
 
-def pool_totals(workloads: Sequence[Workload], nodes: Sequence[Node]) -> Iterator[PoolTotals]:
+def pool_totals(workloads: Sequence[Workload], nodes: Sequence[ClusterNode]) -> Iterator[PoolTotals]:
     """Yields the pools, and any smaller set of nodes that is too small for the pods that are kept to it."""
     for group in node_groups(workloads, nodes):
         bookings = {key: group.book(key) for key in ("pods", "requests.cpu", "requests.memory")} | group.requests()
@@ -171,5 +171,5 @@ def _quotas_of(scope: Scope) -> Iterator[Quota]:
     return (policy for policy in scope.policies if isinstance(policy, Quota))
 
 
-def nodes_of(scopes: Sequence[Scope]) -> list[Node]:
+def nodes_of(scopes: Sequence[Scope]) -> list[ClusterNode]:
     return list({node.name: node for scope in scopes for node in scope.nodes}.values())

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from qoslint.kube.fit import CORDON
 from qoslint.kube.quota import charged_resource
 from qoslint.model.objects import Block, BlockKind, Fault
-from qoslint.model.placement import Node, Requirement, Taint
+from qoslint.model.placement import ClusterNode, Requirement, Taint
 from qoslint.model.policy import (
     Autoscaler,
     DeviceClass,
@@ -86,7 +86,7 @@ def _namespace(fields: Fields, header: Header, tree: Tree) -> Namespace:
     return Namespace(header.ref, header.span, fields.text_map(header.metadata, "labels"), header.annotations)
 
 
-def _node(fields: Fields, header: Header, tree: Tree) -> Node:
+def _node(fields: Fields, header: Header, tree: Tree) -> ClusterNode:
     spec, status = fields.mapping(tree, "spec"), fields.mapping(tree, "status")
     capacity, allocatable = _amounts(fields, status, "capacity"), _amounts(fields, status, "allocatable")
     taints = [
@@ -96,7 +96,7 @@ def _node(fields: Fields, header: Header, tree: Tree) -> Node:
         taints.append(CORDON)
     labels = {key: stated.value for key, stated in fields.text_map(header.metadata, "labels").items()}
     capacity, allocatable = allocatable | capacity, allocatable or capacity
-    return Node(header.ref.name, header.span, capacity, allocatable, labels, taints=tuple(taints))
+    return ClusterNode(header.ref.name, header.span, capacity, allocatable, labels, taints=tuple(taints))
 
 
 def _autoscaler(fields: Fields, header: Header, tree: Tree) -> Autoscaler:

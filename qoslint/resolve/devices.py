@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from qoslint.kube import versions
 from qoslint.kube.names import is_extended
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import DeviceClass, Policy
 from qoslint.model.scope import Cluster
 from qoslint.model.workload import Manifest
@@ -20,12 +20,12 @@ def device_resources(manifests: Iterable[Manifest]) -> set[str]:
 
 
 def apply_device_classes(
-    nodes: tuple[Node, ...],
+    nodes: tuple[ClusterNode, ...],
     policies: Iterable[Policy],
     manifests: Sequence[Manifest],
     cluster: Cluster,
     kube_minor: int,
-) -> tuple[tuple[Node, ...], list[str]]:
+) -> tuple[tuple[ClusterNode, ...], list[str]]:
     """Marks such resources as unknown on the nodes that do not list them, and returns remarks that say so."""
     wanted = device_resources(manifests) if any(not node.sketched for node in nodes) else set()
     if not wanted:
@@ -43,5 +43,5 @@ def apply_device_classes(
     return tuple(_mark_unknown(node, supplied | doubtful) for node in nodes), sorted(remarks)
 
 
-def _mark_unknown(node: Node, resources: set[str]) -> Node:
+def _mark_unknown(node: ClusterNode, resources: set[str]) -> ClusterNode:
     return node._replace(unknown_resources=frozenset(name for name in resources if not node.allocatable.get(name)))

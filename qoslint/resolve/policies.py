@@ -8,17 +8,17 @@ from qoslint.model.policy import LimitRange, Policy, PriorityClass, Quota
 from qoslint.model.scope import Defined
 from qoslint.resolve.limit_ranges import complete_limit_range
 from qoslint.resolve.policy_faults import policy_faults
-from qoslint.resolve.reach import Folder, Placed, Tier, enclosing, folder_of, is_local
+from qoslint.resolve.reach import Folder, PlacedPolicy, Tier, enclosing, folder_of, is_local
 
 
 class Stored(NamedTuple):
-    policies: list[Placed]  # those that were there before, then the new ones
+    policies: list[PlacedPolicy]  # those that were there before, then the new ones
     declarations: list[Declaration]  # of the new ones, with the server's refusals
     refused: frozenset[ObjectRef]
 
 
 def existing(policies: Iterable[Policy]) -> Stored:
-    return Stored([Placed(_complete(policy), Tier.CLUSTER) for policy in policies], [], frozenset())
+    return Stored([PlacedPolicy(_complete(policy), Tier.CLUSTER) for policy in policies], [], frozenset())
 
 
 def store(defined: Sequence[Defined], before: Stored, tier: Tier, inhabited: set[Folder] | None = None) -> Stored:
@@ -32,7 +32,7 @@ def store(defined: Sequence[Defined], before: Stored, tier: Tier, inhabited: set
         if isinstance(policy, Quota):
             # The status in an exported manifest is stale, and counts the very workloads beside it.
             policy = policy._replace(used={})
-        placed = Placed(_complete(policy), tier, folder, reach)
+        placed = PlacedPolicy(_complete(policy), tier, folder, reach)
         refusals = declaration.refusals or tuple(policy_faults(placed.policy))
         if not refusals and _is_default(placed):
             refusals = _second_default(placed, defaults)
@@ -49,11 +49,11 @@ def _complete(policy: Policy) -> Policy:
     return complete_limit_range(policy) if isinstance(policy, LimitRange) else policy
 
 
-def _is_default(placed: Placed) -> bool:
+def _is_default(placed: PlacedPolicy) -> bool:
     return isinstance(placed.policy, PriorityClass) and placed.policy.global_default is not None
 
 
-def _second_default(placed: Placed, defaults: Sequence[Placed]) -> tuple[Refusal, ...]:
+def _second_default(placed: PlacedPolicy, defaults: Sequence[PlacedPolicy]) -> tuple[Refusal, ...]:
     assert isinstance(placed.policy, PriorityClass)
     assert placed.policy.global_default is not None
     for first in defaults:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from qoslint.kube.providers import GKE_OWN_NAMESPACES
 from qoslint.model.objects import ObjectRef
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import LimitRange, Namespace, Policy, PriorityClass, Quota, RuntimeClass
 from qoslint.resolve.environment import SYSTEM_CLASSES, Environment
 from qoslint.resolve.limit_ranges import defaults_of
@@ -25,7 +25,7 @@ class Tier(IntEnum):
     RENDERED = 2
 
 
-class Placed(NamedTuple):
+class PlacedPolicy(NamedTuple):
     policy: Policy
     tier: Tier
     folder: Folder = ()  # where it is defined
@@ -33,7 +33,7 @@ class Placed(NamedTuple):
 
     @property
     def ref(self) -> ObjectRef:
-        return ObjectRef("Node", "", self.policy.name) if isinstance(self.policy, Node) else self.policy.ref
+        return ObjectRef("Node", "", self.policy.name) if isinstance(self.policy, ClusterNode) else self.policy.ref
 
     def reaches(self, folder: Folder) -> bool:
         return folder[: len(self.reach)] == self.reach
@@ -67,15 +67,15 @@ class _Namesakes:
     """The policies that have one name and one reach, filed under every folder above where each is defined."""
 
     def __init__(self) -> None:
-        self._best_below: dict[Folder, tuple[int, Placed]] = {}
+        self._best_below: dict[Folder, tuple[int, PlacedPolicy]] = {}
 
-    def add(self, order: int, placed: Placed) -> None:
+    def add(self, order: int, placed: PlacedPolicy) -> None:
         for folder in _folders_down_to(placed.folder):
             _, best = self._best_below.get(folder, (order, placed))
             if (placed.tier, -len(placed.folder)) >= (best.tier, -len(best.folder)):
                 self._best_below[folder] = order, placed
 
-    def candidates(self, folder: Folder) -> list[tuple[int, Placed]]:
+    def candidates(self, folder: Folder) -> list[tuple[int, PlacedPolicy]]:
         """Returns a few, among which is the one that applies in this folder."""
         return [self._best_below[above] for above in _folders_down_to(folder) if above in self._best_below]
 
@@ -84,22 +84,27 @@ def _folders_down_to(folder: Folder) -> Iterator[Folder]:
     return (folder[:depth] for depth in range(len(folder) + 1))
 
 
-class Reach:
+class PolicyReach:
     def __init__(
-        self, policies: Iterable[Placed], known_in_full: frozenset[str], refused: frozenset[ObjectRef], *, on_gke: bool
+        self,
+        policies: Iterable[PlacedPolicy],
+        known_in_full: frozenset[str],
+        refused: frozenset[ObjectRef],
+        *,
+        on_gke: bool,
     ) -> None:
         self._known_in_full, self._refused, self._on_gke = known_in_full, refused, on_gke
         # By namespace, and by the folder in and below which they may apply.
         self._policies: dict[tuple[str, Folder], dict[ObjectRef, _Namesakes]] = defaultdict(dict)
         # By namespace, the policies that keep to a folder, until some workload is found beyond it.
-        self._local: dict[str, dict[ObjectRef, list[tuple[int, Placed]]]] = defaultdict(lambda: defaultdict(list))
+        self._local: dict[str, dict[ObjectRef, list[tuple[int, PlacedPolicy]]]] = defaultdict(lambda: defaultdict(list))
         for order, placed in enumerate(policies):
             if isinstance(placed.policy, Namespace | LimitRange | Quota | PriorityClass | RuntimeClass):
                 self._add(order, placed)
         self._cache: dict[tuple[str, Folder], Environment] = {}
         self.left_out: dict[tuple[ObjectRef, Folder], None] = {}  # policies that some workload was beyond
 
-    def _add(self, order: int, placed: Placed) -> None:
+    def _add(self, order: int, placed: PlacedPolicy) -> None:
         ref = placed.ref
         namespace = ref.name if isinstance(placed.policy, Namespace) else ref.namespace
         # A pod may name a PriorityClass from anywhere.
@@ -114,7 +119,7 @@ class Reach:
             found = self._cache[namespace, folder] = self._environment(namespace, folder)
         return found
 
-    def _choose(self, namespace: str, folder: Folder) -> dict[ObjectRef, Placed]:
+    def _choose(self, namespace: str, folder: Folder) -> dict[ObjectRef, PlacedPolicy]:
         """Of the policies with one name, takes that of the highest tier, then the nearest, then the last."""
         candidates = [
             candidate
@@ -125,7 +130,7 @@ class Reach:
         candidates.sort(key=lambda each: (each[1].tier, nearness(folder, each[1].folder), each[0]))
         return {placed.ref: placed for _, placed in candidates}
 
-    def _note_left_out(self, namespace: str, folder: Folder, chosen: dict[ObjectRef, Placed]) -> None:
+    def _note_left_out(self, namespace: str, folder: Folder, chosen: dict[ObjectRef, PlacedPolicy]) -> None:
         """Notes the policies that do not reach this folder, unless one of the same name does."""
         local = self._local[namespace]
         beyond = sorted(entry for ref in local.keys() - chosen.keys() for entry in local.pop(ref))
@@ -154,5 +159,5 @@ class Reach:
         )
 
 
-def _of_kind(kind: type[Kind], placed: Sequence[Placed]) -> tuple[Kind, ...]:
+def _of_kind(kind: type[Kind], placed: Sequence[PlacedPolicy]) -> tuple[Kind, ...]:
     return tuple(each.policy for each in placed if isinstance(each.policy, kind))

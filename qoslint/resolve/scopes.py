@@ -10,7 +10,7 @@ from qoslint.kube.fit import compare_labels
 from qoslint.kube.oom import oom_scores
 from qoslint.model.extensions import Injector
 from qoslint.model.objects import Block, BlockKind, Declaration
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Autoscaler, VerticalAutoscaler
 from qoslint.model.quantity import Cause
 from qoslint.model.scope import Cluster, Part, Scope
@@ -26,7 +26,7 @@ from qoslint.resolve.injection import Injectors
 from qoslint.resolve.namespace_hints import namespace_hints
 from qoslint.resolve.operators import resolve_operated
 from qoslint.resolve.policies import Stored, existing, store
-from qoslint.resolve.reach import Folder, Reach, Tier, folder_of, is_local
+from qoslint.resolve.reach import Folder, PolicyReach, Tier, folder_of, is_local
 from qoslint.resolve.usage import with_use
 from qoslint.resolve.validation import value_faults
 
@@ -41,7 +41,7 @@ class ResolveOptions(NamedTuple):
 
     cluster: Cluster
     kube_minor: int
-    nodes: tuple[Node, ...] = ()
+    nodes: tuple[ClusterNode, ...] = ()
     injectors: tuple[Injector, ...] = ()
     expectations: tuple[Expectation, ...] = ()
     # The user said where everything goes, so a policy with no namespace is not kept to its folder.
@@ -83,10 +83,13 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, setup: ResolveOp
     stored = stored._replace(policies=with_use(stored.policies, setup.cluster, manifests, setup.kube_minor))
     policies = tuple({placed.ref: placed.policy for placed in stored.policies}.values())
     # A Node with no capacity is a manifest that labels one, and says nothing of its size.
-    nodes = (*(each for each in policies if isinstance(each, Node) and each.capacity), *compare_labels(setup.nodes))
+    nodes = (
+        *(each for each in policies if isinstance(each, ClusterNode) and each.capacity),
+        *compare_labels(setup.nodes),
+    )
     nodes, device_remarks = apply_device_classes(nodes, policies, manifests, setup.cluster, setup.kube_minor)
     on_gke = any(node.provider == "gke" for node in setup.nodes)
-    reach = Reach(stored.policies, setup.cluster.known_in_full, stored.refused, on_gke=on_gke)
+    reach = PolicyReach(stored.policies, setup.cluster.known_in_full, stored.refused, on_gke=on_gke)
     sizes = workloads.Nodes(nodes)
     injectors = Injectors(setup.injectors, setup.kube_minor)
     autoscalers = workloads.autoscalers(Autoscaler, manifests, stored.policies)
@@ -154,7 +157,7 @@ def _is_whole(part: Part) -> bool:
     return not any(each.refusals for each in part.contents.others)  # a broken document may be a workload
 
 
-def _admit_claims(part: Part, reach: Reach) -> tuple[ClaimObject, ...]:
+def _admit_claims(part: Part, reach: PolicyReach) -> tuple[ClaimObject, ...]:
     def environment_of(declaration: Declaration) -> Environment:
         return reach.environment(declaration.ref.namespace if declaration.ref else "", _home(part, declaration))
 
@@ -168,7 +171,7 @@ def _own_autoscalers(part: Part) -> Iterator[tuple[Autoscaler | VerticalAutoscal
             yield policy, declaration
 
 
-def _operated(part: Part, reach: Reach, nodes: workloads.Nodes) -> Iterator[Workload]:
+def _operated(part: Part, reach: PolicyReach, nodes: workloads.Nodes) -> Iterator[Workload]:
     manifests = part.contents.operated
     for manifest, counted in zip(manifests, workloads.counted(manifests), strict=True):
         environment = reach.environment(manifest.ref.namespace, _home(part, manifest.declaration))
@@ -222,7 +225,7 @@ def _redefined(resolved: Sequence[Workload], *, has_nodes: bool) -> Iterator[str
         yield f"{which} defined more than once; where two definitions meet in a total, only the last counts"
 
 
-def _left_out(reach: Reach) -> Iterator[str]:
+def _left_out(reach: PolicyReach) -> Iterator[str]:
     for ref, folder in reach.left_out:
         what = (
             f"{ref} is the default"

@@ -10,12 +10,12 @@ from qoslint.model.quantity import Amounts
 from qoslint.model.scope import Cluster, RunningPod
 from qoslint.model.workload import Manifest
 from qoslint.resolve.admission import as_stored
-from qoslint.resolve.reach import Placed
+from qoslint.resolve.reach import PlacedPolicy
 
 
 def with_use(
-    policies: Sequence[Placed], cluster: Cluster, manifests: Sequence[Manifest], kube_minor: int
-) -> list[Placed]:
+    policies: Sequence[PlacedPolicy], cluster: Cluster, manifests: Sequence[Manifest], kube_minor: int
+) -> list[PlacedPolicy]:
     """Fills in each quota's `used`. Pods whose workload is in the scope count through its manifest, and not here."""
     recorded = {policy.ref: policy for policy in cluster.policies if isinstance(policy, Quota)}
     if not recorded and not cluster.pods:

@@ -7,16 +7,16 @@ from typing import TypeVar
 from qoslint.kube.node_sets import NodeFinder, Ranking
 from qoslint.kube.oom import assumed_node_memory
 from qoslint.model.objects import ObjectRef
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Autoscaler, VerticalAutoscaler
 from qoslint.model.workload import Admission, Manifest
-from qoslint.resolve.reach import Placed, Tier, folder_of, nearness
+from qoslint.resolve.reach import PlacedPolicy, Tier, folder_of, nearness
 
 Kind = TypeVar("Kind", Autoscaler, VerticalAutoscaler)
 
 
 class Nodes:
-    def __init__(self, nodes: Sequence[Node]) -> None:
+    def __init__(self, nodes: Sequence[ClusterNode]) -> None:
         self._finder = NodeFinder(nodes)
         self._is_counted = bool(nodes) and all(node.copies is not None for node in nodes)
         self._by_memory = Ranking(node.capacity.get("memory", 0) for node in nodes)
@@ -51,9 +51,9 @@ def replica_range(
     return min(max(replicas, autoscaler.minimum), autoscaler.maximum.value), autoscaler.maximum.value
 
 
-def autoscalers(kind: type[Kind], manifests: Sequence[Manifest], policies: Iterable[Placed]) -> dict[int, Kind]:
+def autoscalers(kind: type[Kind], manifests: Sequence[Manifest], policies: Iterable[PlacedPolicy]) -> dict[int, Kind]:
     """Finds each manifest's autoscaler, by index. Of a target that is defined twice, the nearer one gets it."""
-    wanted: dict[ObjectRef, list[tuple[Kind, Placed]]] = defaultdict(list)
+    wanted: dict[ObjectRef, list[tuple[Kind, PlacedPolicy]]] = defaultdict(list)
     for placed in policies:
         if isinstance(placed.policy, kind):
             wanted[placed.policy.target].append((placed.policy, placed))
@@ -72,7 +72,7 @@ def autoscalers(kind: type[Kind], manifests: Sequence[Manifest], policies: Itera
     return {index: autoscaler for index, (_, autoscaler) in chosen.items()}
 
 
-def _nearness(placed: Placed, manifest: Manifest) -> tuple[int, ...]:
+def _nearness(placed: PlacedPolicy, manifest: Manifest) -> tuple[int, ...]:
     if placed.tier is not Tier.PLAIN:
         return (placed.tier,)
     path = manifest.declaration.span.path

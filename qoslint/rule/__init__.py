@@ -17,7 +17,7 @@ from qoslint.model.booking import Booking
 from qoslint.model.finding import Edit, Fix, Problem, Severity
 from qoslint.model.measurement import Evidence
 from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef, Refusal, Shadowed
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Autoscaler, LimitRange, PriorityClass, Quota, Utilization, VerticalAutoscaler
 from qoslint.model.quantity import BINARY, GI, MI, ONE, Cause, Resolved, in_bytes, show, split
 from qoslint.model.scope import Scope

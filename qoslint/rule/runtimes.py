@@ -12,8 +12,8 @@ from qoslint.runtimes.hints import find_hints, hinted_runtimes, hinted_servers
 from qoslint.runtimes.records import Runtime
 
 if TYPE_CHECKING:
+    from qoslint.runtimes.sizes import KnownSize as KnownSize
     from qoslint.runtimes.sizes import RuntimeUse as RuntimeUse
-    from qoslint.runtimes.sizes import Size as Size
 
 
 def find_runtimes(workload: Workload, scope: Scope) -> "list[tuple[Container, RuntimeUse]]":

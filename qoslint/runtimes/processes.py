@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qoslint.runtimes.environment import ContainerStart
 from qoslint.runtimes.records import Runtime
-from qoslint.runtimes.shell import Command, read_script, split_assignments
+from qoslint.runtimes.shell import ShellCommand, read_script, split_assignments
 from qoslint.runtimes.table import RUNTIMES
 from qoslint.runtimes.text import Text
 
@@ -31,15 +31,15 @@ class Process(NamedTuple):
     is_direct: bool  # or else a launch script gets the arguments and the variables
 
 
-def list_commands(start: ContainerStart) -> list[Command]:
+def list_commands(start: ContainerStart) -> list[ShellCommand]:
     """Lists what the container runs. A command with an empty first word is the image's own entry point."""
     words = start.arguments()
     if not start.launch.command and (not words or words[0].value.startswith("-") or words[0].value.endswith(".conf")):
-        return [Command(words=[Text(), *words], variables=start.variables)]
-    return list(_unwrap(Command(words=words, variables=start.variables), _MAX_DEPTH))
+        return [ShellCommand(words=[Text(), *words], variables=start.variables)]
+    return list(_unwrap(ShellCommand(words=words, variables=start.variables), _MAX_DEPTH))
 
 
-def find_processes(runtime: Runtime, commands: list[Command], image: str) -> list[Process]:
+def find_processes(runtime: Runtime, commands: list[ShellCommand], image: str) -> list[Process]:
     direct = [each for each in commands if re.fullmatch(runtime.programs, _program(each))]
     scripts = [] if direct else [each for each in commands if _may_launch(runtime, _program(each), image)]
     found = direct or scripts
@@ -56,7 +56,7 @@ def find_processes(runtime: Runtime, commands: list[Command], image: str) -> lis
     ]
 
 
-def _program(command: Command) -> str:
+def _program(command: ShellCommand) -> str:
     return command.words[0].value.rpartition("/")[2]
 
 
@@ -68,7 +68,7 @@ def _may_launch(runtime: Runtime, program: str, image: str) -> bool:
     return not any(re.fullmatch(other.programs, program) for other in RUNTIMES)
 
 
-def _unwrap(command: Command, depth: int) -> Iterator[Command]:
+def _unwrap(command: ShellCommand, depth: int) -> Iterator[ShellCommand]:
     """Yields the commands behind any shells and wrappers."""
     if not command.words or depth == 0:
         return
@@ -88,7 +88,7 @@ def _unwrap(command: Command, depth: int) -> Iterator[Command]:
         yield from _unwrap(each._replace(is_conditional=each.is_conditional or command.is_conditional), depth - 1)
 
 
-def _shell_commands(command: Command) -> list[Command]:
+def _shell_commands(command: ShellCommand) -> list[ShellCommand]:
     has_script = takes_value = False
     for index, word in enumerate(command.words[1:], 1):
         if word.value.startswith(("-", "+")) and "\n" not in word.value:

@@ -21,13 +21,13 @@ _KEYWORDS = (*_OPENERS, *_CLOSERS, "then", "elif", "else", "while", "until", "do
 _TESTS = ("[", "[[", "test", "grep")
 
 
-class Command(NamedTuple):
+class ShellCommand(NamedTuple):
     words: list[Text]
     variables: Mapping[str, Text]  # those that it inherits
     is_conditional: bool = False  # it may not run at all
 
 
-def read_script(script: Text, variables: Mapping[str, Text]) -> list[Command]:
+def read_script(script: Text, variables: Mapping[str, Text]) -> list[ShellCommand]:
     """Lists the script's commands. There are none if it has more than the limit."""
     commands = []
     for command in _Script(script, variables).commands():
@@ -55,7 +55,7 @@ class _Script:
         self._blocks: list[str] = []  # the keywords of those that are open
         self._here_documents: list[str] = []  # the words that end those which start on this line
 
-    def commands(self) -> Iterator[Command]:
+    def commands(self) -> Iterator[ShellCommand]:
         after_test = False
         while self._at < len(self._source):
             words, operator = self._read_command()
@@ -83,12 +83,12 @@ class _Script:
                 break
         return []
 
-    def _run(self, words: list[Text], is_conditional: bool) -> Command | None:
+    def _run(self, words: list[Text], is_conditional: bool) -> ShellCommand | None:
         """Follows a command that sets variables, and returns any other."""
         assigned, words = split_assignments(words)
         program = words[0].value if words else ""
         if program not in ("", "export", "declare", "local", "readonly", "read", "unset"):
-            return Command(
+            return ShellCommand(
                 words=words,
                 variables={**self._exported, **assigned} if assigned else self._exported,
                 is_conditional=is_conditional,

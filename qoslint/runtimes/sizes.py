@@ -22,7 +22,7 @@ _MAX_SIZE_LENGTH = 40
 _MEANT_AS_SIZE = r"[-+.]?[0-9].*|[A-Za-z]{0,3}|<nil>"
 
 
-class Size(NamedTuple):
+class KnownSize(NamedTuple):
     """A value that is known, and what its runtime makes of it."""
 
     value: Value
@@ -107,9 +107,9 @@ class RuntimeUse(NamedTuple):
 
     runtime: Runtime
     is_certain: bool  # the container names the runtime's program
-    mistakes: tuple[Size, ...]  # refused or misread
-    ceiling: Size | None  # the one that decides how far the memory may grow
-    floor: Size | None
+    mistakes: tuple[KnownSize, ...]  # refused or misread
+    ceiling: KnownSize | None  # the one that decides how far the memory may grow
+    floor: KnownSize | None
 
 
 def find_runtime_uses(start: ContainerStart, runtimes: Iterable[Runtime]) -> Iterator[RuntimeUse]:
@@ -129,29 +129,29 @@ def find_runtime_uses(start: ContainerStart, runtimes: Iterable[Runtime]) -> Ite
                 )
 
 
-def _read(value: Value) -> Size | None:
+def _read(value: Value) -> KnownSize | None:
     """Returns None for a value that is not known."""
     setting, text, grammar = value.setting, value.text.value, value.setting.grammar
     origin = value.text.pieces[0].origin if len(value.text.pieces) == 1 else None
     counts_bytes = grammar is not None and grammar.units[""] == 1 and setting.role == "ceiling"
     if counts_bytes and isinstance(origin, ResourceReference) and origin.divisor and origin.divisor.milli > ONE:
         amount = Fraction(text) if value.text.is_known else None
-        return Size(value=value, reading=Reading(amount=amount, is_misread=True))
+        return KnownSize(value=value, reading=Reading(amount=amount, is_misread=True))
     if not any(piece.origin for piece in value.word.pieces):  # the shell made an empty word, which has no place
         return None
     if setting.role == "unknown" or not value.text.is_known or len(re.split(r"\s", text)[0]) > _MAX_SIZE_LENGTH:
         return None
     if grammar is None:
-        return Size(value=value, reading=Reading(is_refused=True))
+        return KnownSize(value=value, reading=Reading(is_refused=True))
     reading = read_size(text, grammar)
     if reading.is_refused and not re.fullmatch(_MEANT_AS_SIZE, text, re.DOTALL):
         return None
     if counts_bytes and text.isdigit() and not reading.is_refused and reading.amount and reading.amount < MI:
         reading = reading._replace(is_misread=True)
-    return Size(value=value, reading=reading)
+    return KnownSize(value=value, reading=reading)
 
 
-def _find_ceiling(runtime: Runtime, values: list[Value], sizes: list[Size | None]) -> Size | None:
+def _find_ceiling(runtime: Runtime, values: list[Value], sizes: list[KnownSize | None]) -> KnownSize | None:
     roles = {value.setting.role for value in values}
     if "ceiling" in roles:
         return _find_winner(runtime, values, sizes, "ceiling")
@@ -161,7 +161,7 @@ def _find_ceiling(runtime: Runtime, values: list[Value], sizes: list[Size | None
     return _find_winner(runtime, values, sizes, "percentage" if "percentage" in roles else "floor")
 
 
-def _find_winner(runtime: Runtime, values: list[Value], sizes: list[Size | None], role: str) -> Size | None:
+def _find_winner(runtime: Runtime, values: list[Value], sizes: list[KnownSize | None], role: str) -> KnownSize | None:
     """Returns the last value of a role, unless something unknown follows it or a launcher's variables disagree."""
     beaten = {runtime.overrides.get(value.variable) for value in values if value.setting.role == role}
     candidates = [

@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from qoslint.kube.fit import allocatable
-from qoslint.model.placement import HostPort, Node
+from qoslint.model.placement import ClusterNode, HostPort
 from qoslint.simulate.groups import Group
 from qoslint.simulate.nodes import domain
 from qoslint.simulate.relations import Relations
@@ -18,7 +18,7 @@ _UNLIMITED = 1 << 4000  # stands for a resource that --node leaves out: more tha
 
 
 class Bindings:
-    def __init__(self, nodes: Sequence[Node], relations: Relations, resources: Iterable[str]) -> None:
+    def __init__(self, nodes: Sequence[ClusterNode], relations: Relations, resources: Iterable[str]) -> None:
         self.nodes = nodes
         self.relations = relations
         self.index = {node.name: number for number, node in enumerate(nodes)}
@@ -98,6 +98,6 @@ class Bindings:
         return counts
 
 
-def _room(node: Node, resource: str) -> int:
+def _room(node: ClusterNode, resource: str) -> int:
     available = allocatable(node, resource)
     return _UNLIMITED if available is None else available

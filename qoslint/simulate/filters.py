@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from qoslint.kube.fit import CORDON, may_use, tolerates, untolerated
-from qoslint.model.placement import HostPort, Node
+from qoslint.model.placement import ClusterNode, HostPort
 from qoslint.simulate.bindings import Bindings
 from qoslint.simulate.relations import Term
 from qoslint.simulate.spread import open_domains
@@ -69,7 +69,7 @@ def _count_unusable(bindings: Bindings, pod: Pod) -> Counter[str]:
     return Counter(_why_unusable(pod.template, node) for node in barred)
 
 
-def _why_unusable(template: PodTemplate, node: Node) -> str:
+def _why_unusable(template: PodTemplate, node: ClusterNode) -> str:
     if CORDON in node.taints and not tolerates(template.placement.tolerations, CORDON):
         return "node(s) were unschedulable"
     if taint := untolerated(template.placement, node):

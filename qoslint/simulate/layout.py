@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from qoslint.model.placement import Node, Taint
+from qoslint.model.placement import ClusterNode, Taint
 from qoslint.model.policy import Policy
 from qoslint.model.result import RunError
 from qoslint.model.simulation import Question, Replacement, Strategy
@@ -16,7 +16,7 @@ _MEMORY_PRESSURE = Taint("node.kubernetes.io/memory-pressure", "", "NoSchedule")
 
 
 class Layout(NamedTuple):
-    nodes: Sequence[Node]
+    nodes: Sequence[ClusterNode]
     pods: Sequence[Pod]
     relations: Relations
     strategy: Strategy
@@ -27,7 +27,9 @@ class Layout(NamedTuple):
         return Scheduler(self.nodes, _live_pods(self.pods), self.schedule.seats, self.relations, self.strategy)
 
 
-def lay_out(nodes: Sequence[Node], pods: Sequence[Pod], policies: Sequence[Policy], question: Question) -> Layout:
+def lay_out(
+    nodes: Sequence[ClusterNode], pods: Sequence[Pod], policies: Sequence[Policy], question: Question
+) -> Layout:
     names = [node.name for node in nodes]
     for name in question.drained:
         if name not in names:
@@ -41,7 +43,7 @@ def lay_out(nodes: Sequence[Node], pods: Sequence[Pod], policies: Sequence[Polic
 
 
 def starting_layout(
-    nodes: Sequence[Node], pods: Sequence[Pod], policies: Sequence[Policy], strategy: Strategy
+    nodes: Sequence[ClusterNode], pods: Sequence[Pod], policies: Sequence[Policy], strategy: Strategy
 ) -> Layout:
     """Places only the pods that name their node. A pod with no start time is taken to have just started."""
     names = {node.name for node in nodes}

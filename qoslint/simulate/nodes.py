@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from qoslint.config.nodes import DEFAULT_MAX_PODS
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.quantity import ONE
 from qoslint.model.result import RunError
 from qoslint.model.simulation import MEASURED
@@ -13,7 +13,7 @@ HOSTNAME = "kubernetes.io/hostname"
 ZONE = "topology.kubernetes.io/zone"
 
 
-def expand_nodes(known: Sequence[Node]) -> list[Node]:
+def expand_nodes(known: Sequence[ClusterNode]) -> list[ClusterNode]:
     """Returns every node in order of name, which is how the scheduler's ties are broken."""
     total = 0
     for node in known:
@@ -24,7 +24,7 @@ def expand_nodes(known: Sequence[Node]) -> list[Node]:
     return [by_name[name] for name in sorted(by_name)]
 
 
-def _copies(node: Node) -> Iterator[Node]:
+def _copies(node: ClusterNode) -> Iterator[ClusterNode]:
     if not node.sketched:
         yield node._replace(allocatable={"pods": DEFAULT_MAX_PODS * ONE} | node.allocatable)
         return
@@ -33,12 +33,12 @@ def _copies(node: Node) -> Iterator[Node]:
         yield node._replace(name=f"{node.name}-{number:0{len(str(count))}}", copies=1)
 
 
-def domain(node: Node, topology_key: str) -> str | None:
+def domain(node: ClusterNode, topology_key: str) -> str | None:
     """Returns the node's value of a topology key. The kubelet gives every node a host name label, stated or not."""
     return node.labels.get(topology_key, node.name if topology_key == HOSTNAME else None)
 
 
-def node_remarks(known: Sequence[Node]) -> Iterator[str]:
+def node_remarks(known: Sequence[ClusterNode]) -> Iterator[str]:
     for node in known:
         if node.copies is None:
             yield f"{node.name} has no count, so it is taken as one node"

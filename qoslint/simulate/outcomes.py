@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cache
 
 from qoslint.kube.oom import ASSUMED_NODE_MEMORY, oom_scores
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.quantity import ONE, approximate
 from qoslint.model.simulation import (
     MEASURED,
@@ -61,7 +61,7 @@ class LoadModel:
             pods[index] = pods[index]._replace(state=State.EVICTED, reason=reason, replacement=successors.get(pod))
         return LoadOutcome(load=load, nodes=tuple(nodes), pods=tuple(pods), totals=_totals(nodes, pods))
 
-    def _first_eviction(self, node: Node) -> Fraction | None:
+    def _first_eviction(self, node: ClusterNode) -> Fraction | None:
         pods = self._residents[node.name]
         if "memory" not in node.allocatable or all(pod.template.is_critical for pod in pods):
             return None
@@ -106,7 +106,9 @@ class LoadModel:
             return State.PENDING, schedule.pending[pod]
         return State.PREEMPTED if schedule.displaced[pod].by else State.EVICTED, "no controller recreates it"
 
-    def _node(self, node: Node, outcomes: Sequence[PodOutcome], scale: Scaler, evicted: dict[Pod, str]) -> NodeOutcome:
+    def _node(
+        self, node: ClusterNode, outcomes: Sequence[PodOutcome], scale: Scaler, evicted: dict[Pod, str]
+    ) -> NodeOutcome:
         """Returns the node's outcome, and adds the pods that it evicts to `evicted`."""
         pods = {pod: outcomes[self._index[pod]] for pod in self._residents[node.name]}
         used = {pod: outcome.memory.used for pod, outcome in pods.items()}
@@ -125,7 +127,7 @@ class LoadModel:
             unmeasured=sum(self._memory[pod].is_unmeasured for pod in pods),
         )
 
-    def _oom_rank(self, pod: Pod, node: Node, scale: Scaler) -> OomRank:
+    def _oom_rank(self, pod: Pod, node: ClusterNode, scale: Scaler) -> OomRank:
         template, capacity = pod.template, max(node.capacity.get("memory") or ASSUMED_NODE_MEMORY, ONE)
         adjustments = self._adjustments(template, capacity)
         score, container = pressure.oom_rank(template, self._memory[pod], scale, adjustments, capacity)

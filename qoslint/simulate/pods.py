@@ -7,7 +7,7 @@ from itertools import count, islice
 from qoslint.kube.fit import may_use
 from qoslint.kube.quota import charge
 from qoslint.model.objects import ObjectRef
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.result import RunError
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.span import Span
@@ -28,7 +28,7 @@ class TooManyPodsError(RunError):
 
 
 def expand_pods(
-    workloads: Sequence[Workload], nodes: Sequence[Node], resize: Callable[[Admission], Admission] | None = None
+    workloads: Sequence[Workload], nodes: Sequence[ClusterNode], resize: Callable[[Admission], Admission] | None = None
 ) -> list[Pod]:
     """Returns the pods in input order. A controller whose pods are in the input adds only those it lacks, last."""
     existing = pods_by_controller(workloads)
@@ -77,7 +77,7 @@ def _top_controller(workload: Workload, by_ref: dict[ObjectRef, Workload]) -> Wo
 
 
 def _plan_pods(
-    template: PodTemplate, nodes: Sequence[Node], existing: list[Workload], room: int
+    template: PodTemplate, nodes: Sequence[ClusterNode], existing: list[Workload], room: int
 ) -> Iterator[tuple[str, str]]:
     """Yields the name of each pod that the workload makes, and the node that it is tied to."""
     workload, ref, named = template.workload, template.ref, template.pod.placement.node_name

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from qoslint.model.objects import ObjectRef
-from qoslint.model.placement import Node, Spread
+from qoslint.model.placement import ClusterNode, Spread
 from qoslint.model.policy import DisruptionBudget, Policy, Service
 from qoslint.simulate.groups import NOBODY, Group, Groups, add_own_labels
 from qoslint.simulate.nodes import HOSTNAME, ZONE, domain
@@ -38,7 +38,9 @@ class Budget(NamedTuple):
 class Relations:
     """Holds the terms, constraints and budgets of each pod template. A table leaves out the templates with none."""
 
-    def __init__(self, templates: Sequence[PodTemplate], policies: Sequence[Policy], nodes: Sequence[Node]) -> None:
+    def __init__(
+        self, templates: Sequence[PodTemplate], policies: Sequence[Policy], nodes: Sequence[ClusterNode]
+    ) -> None:
         self.needs: dict[PodTemplate, list[Term]] = defaultdict(list)
         self.avoids: dict[PodTemplate, list[Term]] = defaultdict(list)
         self.avoided_by: dict[PodTemplate, list[Term]] = defaultdict(list)
@@ -133,7 +135,7 @@ class Relations:
                         self.budgets[template].append(budget)
 
 
-def _unknown_keys(templates: Sequence[PodTemplate], nodes: Sequence[Node]) -> set[str]:
+def _unknown_keys(templates: Sequence[PodTemplate], nodes: Sequence[ClusterNode]) -> set[str]:
     """Returns the topology keys that no node states. Nodes given by size may have them, so they keep no pod pending."""
     if not any(node.sketched for node in nodes):
         return set()

@@ -4,7 +4,7 @@ import heapq
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.simulation import Strategy
 from qoslint.simulate.bindings import Bindings
 from qoslint.simulate.filters import feasible_nodes, usable_nodes, why_pending
@@ -36,7 +36,7 @@ class Schedule(NamedTuple):
 class Scheduler:
     def __init__(
         self,
-        nodes: Sequence[Node],
+        nodes: Sequence[ClusterNode],
         pods: Sequence[Pod],
         seats: Mapping[Pod, Binding],
         relations: Relations,

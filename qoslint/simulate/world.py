@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from qoslint.kube.booking import booked_workloads
 from qoslint.kube.qos import qos_class
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Policy
 from qoslint.model.result import RunError
 from qoslint.model.scope import Scope
@@ -16,7 +16,7 @@ from qoslint.model.workload import Workload
 class World(NamedTuple):
     workloads: tuple[Workload, ...]  # each object once
     policies: tuple[Policy, ...]
-    nodes: tuple[Node, ...]
+    nodes: tuple[ClusterNode, ...]
     kube_minor: int
     namespace: str  # for what names none
     remarks: tuple[str, ...]
@@ -29,7 +29,9 @@ def join(scopes: Sequence[Scope], namespace: str) -> World:
         index if workload.manifest.name_is_generated else workload.ref: workload
         for index, workload in enumerate(everything)
     }
-    policies = {policy.ref: policy for scope in scopes for policy in scope.policies if not isinstance(policy, Node)}
+    policies = {
+        policy.ref: policy for scope in scopes for policy in scope.policies if not isinstance(policy, ClusterNode)
+    }
     remarks = (*(remark for scope in scopes for remark in scope.remarks), *_redefinition_remarks(everything, workloads))
     if len(clusters := [str(scope.id) for scope in scopes if scope.id.is_cluster and scope.workloads]) > 1:
         remarks += (f"{listed_briefly(clusters)} are separate clusters, but share the nodes here; --cluster picks one",)
@@ -42,7 +44,7 @@ def _with_class(workload: Workload) -> Workload:
     return workload._replace(pod=workload.pod._replace(qos=qos_class(workload.containers)))
 
 
-def _nodes(scopes: Sequence[Scope]) -> tuple[Node, ...]:
+def _nodes(scopes: Sequence[Scope]) -> tuple[ClusterNode, ...]:
     known = [scope for scope in scopes if scope.nodes]
     for scope in known[1:]:
         if _shapes(scope) != _shapes(known[0]):

@@ -22,7 +22,7 @@ _NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udff
 _SIMPLE_KEY = re.compile(r"[A-Za-z][\w./-]*", re.ASCII)
 
 
-class Piece(NamedTuple):
+class StringPiece(NamedTuple):
     """A stretch of a string, which lasts until the next piece starts."""
 
     start: int
@@ -37,7 +37,7 @@ class Mixed(NamedTuple):
     value: "str | dict[str, Mixed] | list[Mixed]"
     source: Placed  # where it and its key are written
     plain: bool = False  # the spelling of the scalar decides its type
-    pieces: tuple[Piece, ...] = ()  # of a scalar
+    pieces: tuple[StringPiece, ...] = ()  # of a scalar
 
     @classmethod
     def of(cls, placed: Placed) -> "Mixed":
@@ -46,17 +46,17 @@ class Mixed(NamedTuple):
             return cls(value={key: cls.of(child) for key, child in placed.entries().items()}, source=placed)
         if isinstance(value, list):
             return cls(value=[cls.of(item) for item in placed.items()], source=placed)
-        return cls(value=value, source=placed, plain=placed.node.plain, pieces=(Piece(start=0, source=placed),))
+        return cls(value=value, source=placed, plain=placed.node.plain, pieces=(StringPiece(start=0, source=placed),))
 
     @classmethod
     def computed(cls, text: str, source: Placed) -> "Mixed":
         """Returns a string that is written nowhere, and that `source` gave rise to."""
-        return cls(value=text, source=source, pieces=(Piece(start=0, source=source, is_copied=False),))
+        return cls(value=text, source=source, pieces=(StringPiece(start=0, source=source, is_copied=False),))
 
     @classmethod
     def join(cls, strings: Iterable["Mixed"], source: Placed) -> "Mixed":
         texts: list[str] = []
-        pieces: list[Piece] = []
+        pieces: list[StringPiece] = []
         length = 0
         for each in filter(lambda each: each.text, strings):
             pieces += (piece._replace(start=piece.start + length) for piece in each.pieces)
@@ -86,7 +86,7 @@ class Mixed(NamedTuple):
 
     def computes(self, text: str) -> "Mixed":
         """Returns a string that this one gave rise to, as an action of a template does."""
-        first = self.pieces[0] if self.pieces else Piece(start=0, source=self.source)
+        first = self.pieces[0] if self.pieces else StringPiece(start=0, source=self.source)
         return Mixed(value=text, source=self.source, pieces=(first._replace(is_copied=False),))
 
     @property

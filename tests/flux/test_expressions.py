@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from qoslint.sources.flux.expressions import ExpressionError, find_expressions
+from qoslint.sources.flux.expressions import SubstitutionError, find_expressions
 from tests.support import tool
 
 VALUES = {"A": "eu-west/prod.a.yaml", "B": "Size", "EMPTY": "", "N": "2"}
@@ -49,10 +49,10 @@ def test_generated_expressions_give_what_flux_gives():
 @pytest.mark.parametrize("text", ["${A-d}", "${a.b}", "${}", "${A", "${A:=${B}", "${A/x}", "${A#}", "${A:1:}", "${ A}"])
 def test_what_flux_cannot_parse_is_refused(text):
     assert flux(text + "\n").returncode != 0
-    with pytest.raises(ExpressionError):
+    with pytest.raises(SubstitutionError):
         expand(text + "\n")
 
 
 def test_deep_nesting_is_refused():
-    with pytest.raises(ExpressionError):
+    with pytest.raises(SubstitutionError):
         expand("${A:=" * 5000 + "}" * 5000)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from qoslint.check.custom.condition import Condition
+from qoslint.check.custom.condition import CompiledCondition
 from qoslint.check.custom.type_check import FieldUse
 from qoslint.kube.names import QOS_RESOURCES
 from qoslint.model.custom_rule import CustomRule
@@ -29,8 +29,8 @@ class CustomCheck:
 
     def __init__(self, rule: CustomRule) -> None:
         self._rule = rule
-        self._when = rule.when and Condition(rule.when, rule.each, f"custom-rules.{rule.id}.when")
-        self._require = Condition(rule.require, rule.each, f"custom-rules.{rule.id}.require")
+        self._when = rule.when and CompiledCondition(rule.when, rule.each, f"custom-rules.{rule.id}.when")
+        self._require = CompiledCondition(rule.require, rule.each, f"custom-rules.{rule.id}.require")
 
     def __call__(self, workload: Workload, context: RuleContext) -> Iterator[Problem]:
         for container in workload.containers if self._rule.each == "container" else (None,):
@@ -57,7 +57,7 @@ class CustomCheck:
         )
 
     def _not_evaluated(
-        self, condition: Condition, reason: str, workload: Workload, container: Container | None
+        self, condition: CompiledCondition, reason: str, workload: Workload, container: Container | None
     ) -> Problem:
         rule = self._rule
         at, *related = _labels(condition.uses, workload, container)

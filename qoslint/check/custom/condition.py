@@ -15,7 +15,7 @@ from qoslint.model.workload import Container, Workload
 _MAX_CACHED = 4096
 
 
-class Condition:
+class CompiledCondition:
     def __init__(self, expression: Expression, each: str, name: str) -> None:
         """Raises RunError for a mistake in the expression. `name` is its key in the config."""
         self._text = expression.text

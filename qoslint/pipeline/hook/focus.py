@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qoslint.check.catalogue import Rule
 from qoslint.check.suppression import UNUSED
 from qoslint.model.finding import Finding, Severity
-from qoslint.model.placement import Node
+from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Autoscaler, Namespace, Policy, PriorityClass, RuntimeClass
 from qoslint.model.scope import Gap
 from qoslint.model.scope_id import ScopeId
@@ -113,7 +113,7 @@ class _View:
 
 def _governs(policy: Policy, workload: Workload) -> bool:
     pod, ref = workload.manifest.pod, workload.ref
-    if isinstance(policy, Node):
+    if isinstance(policy, ClusterNode):
         return True
     if isinstance(policy, PriorityClass):
         return pod.priority_class.value == policy.ref.name if pod.priority_class else policy.global_default is not None

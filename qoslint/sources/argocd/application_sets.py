@@ -11,7 +11,7 @@ from qoslint.sources.argocd.errors import NotFollowedError
 from qoslint.sources.argocd.generators import Generators, check_count, kind_of
 from qoslint.sources.argocd.git_generator import GitGenerator
 from qoslint.sources.argocd.repositories import also_reading
-from qoslint.sources.argocd.templates import Templates
+from qoslint.sources.argocd.templates import ApplicationTemplates
 from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.mixed_trees import MalformedTextError, Mixed, TooLargeError
@@ -23,7 +23,7 @@ def follow_application_set(found: FoundObject, walk: Walk) -> list[Deployment | 
     spec = found.body.at("spec") or found.body
     if not spec.items("generators"):
         return [found.gap("has no generators, so it may be a patch")]
-    templates = Templates(spec, walk.request.memo)
+    templates = ApplicationTemplates(spec, walk.request.memo)
     generators = Generators(templates, GitGenerator(walk, templates, files_read=[], remarks=[]))
     applications: dict[str, Placed] = {}
     gaps = []

@@ -12,7 +12,7 @@ from qoslint.sources.argocd.directory_sources import deploy_directory
 from qoslint.sources.argocd.errors import NotFollowedError
 from qoslint.sources.argocd.helm_sources import deploy_chart
 from qoslint.sources.argocd.kustomize_sources import deploy_kustomization
-from qoslint.sources.argocd.repositories import Repository, also_reading, find_repository, open_copy, read_url
+from qoslint.sources.argocd.repositories import SourceRepository, also_reading, find_repository, open_copy, read_url
 from qoslint.sources.argocd.sources import ApplicationSource, list_sources
 from qoslint.sources.clusters.deployments import Applied, Deployment, Walk
 from qoslint.sources.clusters.objects import FoundObject
@@ -76,7 +76,7 @@ def _refuse_plugin(spec: Placed) -> None:
         raise NotFollowedError("is rendered by a plugin, which qoslint does not run; check the plugin's output")
 
 
-def _find_chart(spec: Placed, walk: Walk) -> Repository:
+def _find_chart(spec: Placed, walk: Walk) -> SourceRepository:
     version = spec.string("targetRevision")
     url = read_url(spec, version)
     # Argo CD names a registry of charts without a scheme.

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qoslint.model.spelling import excerpted, listed
 from qoslint.sources.argocd.errors import NotFollowedError
 from qoslint.sources.argocd.git_generator import GitGenerator
-from qoslint.sources.argocd.templates import Parameters, Templates
+from qoslint.sources.argocd.templates import ApplicationTemplates, Parameters
 from qoslint.sources.mixed_trees import MalformedTextError, Mixed, as_string, flatten
 
 MAX_APPLICATIONS = 5000
@@ -15,7 +15,7 @@ _DEEPEST = 2  # Argo CD lets a matrix or a merge hold one more, and no further
 
 
 class Generators(NamedTuple):
-    templates: Templates
+    templates: ApplicationTemplates
     git: GitGenerator
 
     def generate(self, entry: Mixed, depth: int = 0) -> list[Parameters]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from qoslint.sources.argocd import globs
 from qoslint.sources.argocd.errors import NotFollowedError
-from qoslint.sources.argocd.repositories import Repository, find_repository
-from qoslint.sources.argocd.templates import Parameters, Templates, normalize
+from qoslint.sources.argocd.repositories import SourceRepository, find_repository
+from qoslint.sources.argocd.templates import ApplicationTemplates, Parameters, normalize
 from qoslint.sources.clusters.deployments import Walk
 from qoslint.sources.mixed_trees import Mixed, as_string, flatten
 from qoslint.sources.placed import Placed
@@ -16,7 +16,7 @@ from qoslint.sources.placed import Placed
 
 class GitGenerator(NamedTuple):
     walk: Walk
-    templates: Templates
+    templates: ApplicationTemplates
     files_read: list[Placed]
     remarks: list[str]
     inherited: Parameters = MappingProxyType({})  # from the first generator of a matrix
@@ -40,7 +40,7 @@ class GitGenerator(NamedTuple):
             ]
         return self._add_values(sets, generator.at("values"))
 
-    def _read_objects(self, repository: Repository, path: str, at: Placed) -> Iterator[Parameters]:
+    def _read_objects(self, repository: SourceRepository, path: str, at: Placed) -> Iterator[Parameters]:
         root = repository.read_yaml(path, at)
         if root is None:
             yield {}

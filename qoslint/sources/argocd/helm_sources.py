@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from qoslint.model.spelling import excerpted
 from qoslint.sources.argocd import globs
 from qoslint.sources.argocd.errors import NotFollowedError
-from qoslint.sources.argocd.repositories import Repository, find_repository
+from qoslint.sources.argocd.repositories import SourceRepository, find_repository
 from qoslint.sources.argocd.sources import ApplicationSource, list_sources
 from qoslint.sources.clusters.deployments import Deployment
 from qoslint.sources.clusters.release_charts import read_chart_files
-from qoslint.sources.clusters.release_values import Parameter
-from qoslint.sources.clusters.releases import Release
+from qoslint.sources.clusters.release_values import SetFlag
+from qoslint.sources.clusters.releases import DeployedRelease
 from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.placed import Placed
@@ -28,7 +28,7 @@ def deploy_chart(source: ApplicationSource) -> Deployment:
     value_files = [file for entry in settings.items("valueFiles") for file in files.read(entry, may_be_missing)]
     inline = settings.at("valuesObject") or settings.at("values")  # Argo CD never merges the two
     parameters = [*_read_parameters(settings, source), *_read_file_parameters(settings, files)]
-    release = Release(
+    release = DeployedRelease(
         chart=source.repository.copy._replace(path=source.folder),
         owner=source.application,
         walk=source.walk,
@@ -46,12 +46,12 @@ def deploy_chart(source: ApplicationSource) -> Deployment:
     return release.deployment().with_remarks(*files.remarks)
 
 
-def _read_parameters(helm: Placed, source: ApplicationSource) -> Iterator[Parameter]:
+def _read_parameters(helm: Placed, source: ApplicationSource) -> Iterator[SetFlag]:
     """Helm applies --set-string after --set, whatever their order."""
     for entry in sorted(helm.items("parameters"), key=lambda each: each.is_true("forceString")):
         text = source.expand(entry.string("value"))
         is_list = text.startswith("{") and text.endswith("}")
-        yield Parameter(
+        yield SetFlag(
             name=entry.string("name"),
             text=text if is_list else re.sub(r"(?<!\\),", r"\\,", text),
             at=entry.at("value") or entry,
@@ -59,13 +59,13 @@ def _read_parameters(helm: Placed, source: ApplicationSource) -> Iterator[Parame
         )
 
 
-def _read_file_parameters(helm: Placed, files: "_FileReader") -> Iterator[Parameter]:
+def _read_file_parameters(helm: Placed, files: "_FileReader") -> Iterator[SetFlag]:
     for entry in helm.items("fileParameters"):
         for file in files.read(entry.at("path") or entry, may_be_missing=False):
             text = file.data.decode(errors="replace")
             node = Node(value=text, line=1, column=1, plain=False, key_line=1, key_column=1)
             at = entry if file.packaged else Placed(node=node, path=file.path, text=text)
-            yield Parameter.literal(entry.string("name"), text, at)
+            yield SetFlag.literal(entry.string("name"), text, at)
 
 
 class _FileReader:
@@ -89,7 +89,7 @@ class _FileReader:
             raise repository.missing(f"names {excerpted(entry.string(), 200)}, which is no file", entry)
         return files
 
-    def _resolve(self, entry: Placed) -> tuple[Repository, str]:
+    def _resolve(self, entry: Placed) -> tuple[SourceRepository, str]:
         """Returns the repository, and the path from its root."""
         source, (first, _, rest) = self._source, entry.string().partition("/")
         for other in list_sources(source.application):
@@ -110,7 +110,7 @@ class _FileReader:
             raise NotFollowedError(f"did not render: {error}", fatal=True) from None
         return [files[name] for name in sorted(files) if globs.matches_doublestar(path, name)]
 
-    def _read_from_folder(self, repository: Repository, path: str, entry: Placed) -> list[File]:
+    def _read_from_folder(self, repository: SourceRepository, path: str, entry: Placed) -> list[File]:
         names = [path]
         if globs.is_pattern(path):
             start = globs.fixed_folder(path)

@@ -8,7 +8,7 @@ from qoslint.sources.argocd.sources import ApplicationSource
 from qoslint.sources.clusters.deployments import Applied, Deployment
 from qoslint.sources.clusters.repository import find_repository_files
 from qoslint.sources.kustomize.deployed import DeployedBuild
-from qoslint.sources.kustomize.edits import Edits
+from qoslint.sources.kustomize.edits import KustomizationEdits
 from qoslint.sources.placed import Placed
 from qoslint.syntax.tree import Node
 
@@ -48,10 +48,10 @@ def deploy_kustomization(source: ApplicationSource) -> Deployment:
     return deployment.then(add_gap)
 
 
-def _read_edits(source: ApplicationSource) -> Edits:
+def _read_edits(source: ApplicationSource) -> KustomizationEdits:
     kustomize = source.spec.at("kustomize")
     if kustomize is None:
-        return Edits()
+        return KustomizationEdits()
     components = kustomize.items("components")
     if kustomize.is_true("ignoreMissingComponents"):
         repository = source.repository
@@ -60,7 +60,7 @@ def _read_edits(source: ApplicationSource) -> Edits:
         )
     texts = {key: value for key, value in kustomize.entries().items() if kustomize.string(key)}
     reaches_pods = kustomize.is_true("labelIncludeTemplates") or not kustomize.is_true("labelWithoutSelector")
-    return Edits(
+    return KustomizationEdits(
         namespace=texts.get("namespace"),
         name_prefix=texts.get("namePrefix"),
         name_suffix=texts.get("nameSuffix"),

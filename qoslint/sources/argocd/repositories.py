@@ -21,7 +21,7 @@ from qoslint.workspace.patterns import Patterns
 from qoslint.workspace.walk import walk as walk_folder
 
 
-class Repository(NamedTuple):
+class SourceRepository(NamedTuple):
     copy: Copy
     workspace: Confined
 
@@ -67,11 +67,11 @@ class Repository(NamedTuple):
         return NotFollowedError(f"{reason}; {remark}" if remark else reason, at, fatal=not remark)
 
 
-def open_copy(copy: Copy, walk: Walk) -> Repository:
-    return Repository(copy=copy, workspace=walk.remotes.confine(copy.root))
+def open_copy(copy: Copy, walk: Walk) -> SourceRepository:
+    return SourceRepository(copy=copy, workspace=walk.remotes.confine(copy.root))
 
 
-def find_repository(source: Placed, revision: str, walk: Walk, wanted_folder: str = "") -> Repository:
+def find_repository(source: Placed, revision: str, walk: Walk, wanted_folder: str = "") -> SourceRepository:
     """Finds the git repository at a source's or a generator's `repoURL`, or raises UnavailableError.
 
     If this repository has `wanted_folder` too, it may be a fork or a copy of that one, and the error says so.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from qoslint.sources.argocd.repositories import Repository
+from qoslint.sources.argocd.repositories import SourceRepository
 from qoslint.sources.clusters.deployments import Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.placed import Placed
@@ -17,7 +17,7 @@ class ApplicationSource(NamedTuple):
     spec: Placed
     application: FoundObject
     walk: Walk
-    repository: Repository  # for a chart from a chart repository, the chart
+    repository: SourceRepository  # for a chart from a chart repository, the chart
     path: str  # in the repository
 
     @property

@@ -16,7 +16,7 @@ _CHARACTERS_PER_NODE = 40  # a short scalar costs more than its length
 Parameters = Mapping[str, Mixed]  # with the plain syntax, each is a string under a dotted key
 
 
-class Templates:
+class ApplicationTemplates:
     """Serves one ApplicationSet, and keeps all that it makes within a limit."""
 
     def __init__(self, spec: Placed, memo: Memo) -> None:

@@ -11,9 +11,9 @@ from qoslint.read.inputs import InputFile
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.clusters.deployments import Output
 from qoslint.sources.clusters.input_texts import InputTexts
-from qoslint.sources.clusters.joining import Piece, join_pieces
+from qoslint.sources.clusters.joining import JoiningPart, join_pieces
 from qoslint.sources.clusters.ledger import Ledger
-from qoslint.sources.clusters.reach import Reach
+from qoslint.sources.clusters.reach import ChangeReach
 from qoslint.sources.clusters.starts import Starts, Tree
 from qoslint.sources.clusters.walking import Step
 from qoslint.sources.protocol import ChangedFiles, Gatherer, Reached, Renderers, Request, Unit
@@ -37,7 +37,7 @@ class ClusterGatherer(Gatherer):
     ) -> tuple[list[Part], Reached]:
         *units, plain = units
         texts = InputTexts(self._request.workspace)
-        reach = Reach(self._request, changed, plain.parameters) if changed else None
+        reach = ChangeReach(self._request, changed, plain.parameters) if changed else None
         starts = Starts(self._request, options, render.one, texts, reach)
         starts.follow_all(self._marked, [*units, *skipped], plain.parameters)
         clusters = _Clusters(starts.trees, texts, reach)
@@ -91,9 +91,9 @@ def _files_of(tree: Tree, left: Sequence[InputFile]) -> tuple[InputFile, ...]:
 class _Clusters:
     """Collects the pieces of each cluster."""
 
-    def __init__(self, trees: Sequence[Tree], texts: InputTexts, reach: Reach | None) -> None:
+    def __init__(self, trees: Sequence[Tree], texts: InputTexts, reach: ChangeReach | None) -> None:
         self._texts, self._reach = texts, reach
-        self._pieces: dict[ScopeId, list[Piece]] = defaultdict(list)
+        self._pieces: dict[ScopeId, list[JoiningPart]] = defaultdict(list)
         self._partial = _find_partial(trees)
         self.reached = Reached(scopes=set(), paths=set(), gaps=set(), starts=set())
         renders = [step.applied for tree in trees for step in tree.walker.steps if step.applied]
@@ -114,7 +114,7 @@ class _Clusters:
             applied = self._renders[id(step.applied)]
             part = ledger.settle_step(step._replace(applied=applied))
             self._pieces[tree.scope_of(step.destination)].append(
-                Piece(
+                JoiningPart(
                     part=part,
                     outputs=applied.outputs,
                     may_have_comments=self._is_commented(step),
@@ -128,7 +128,7 @@ class _Clusters:
             gaps, scope = ledger.gaps_of(visit), tree.scope_of(visit.destination)
             self.reached.gaps.update(gaps if visit.is_reached else ())
             if scope in self._pieces or start.entry:
-                self._pieces[scope] += [Piece(_part_of(gaps))]
+                self._pieces[scope] += [JoiningPart(_part_of(gaps))]
             else:
                 plain.contents.unchecked += gaps
         if own is not None and start.files and own.contents.policies:
@@ -145,7 +145,7 @@ class _Clusters:
         trace, path, unit = part.trace, part.contents.output_path, tree.start.unit
         paths = [path] if unit else [each.path for each in tree.start.files]
         outputs = [Output(each, "", "", lambda span: trace().move(span)) for each in paths] if trace else []
-        self._pieces[tree.start.scope].append(Piece(part, outputs))
+        self._pieces[tree.start.scope].append(JoiningPart(part, outputs))
         if self._reach and unit and (changed := self._reach.changed_for(unit)):
             self.reached.starts.add(unit.scope)
             self.reached.paths.update([path, *changed])

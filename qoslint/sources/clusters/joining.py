@@ -10,7 +10,7 @@ from qoslint.model.span import Span
 from qoslint.sources.clusters.deployments import Output
 
 
-class Piece(NamedTuple):
+class JoiningPart(NamedTuple):
     """A part on its way into a cluster's scope."""
 
     part: Part
@@ -19,7 +19,7 @@ class Piece(NamedTuple):
     deployments: tuple[ScopeId, ...] = ()  # those that lead to it
 
 
-def join_pieces(scope: ScopeId, pieces: Sequence[Piece], *, is_partial: bool) -> Part:
+def join_pieces(scope: ScopeId, pieces: Sequence[JoiningPart], *, is_partial: bool) -> Part:
     """Returns one part, whose trace renders again only the output that a span is in."""
     parts = [each.part for each in pieces]
     ways = {output.path: output.locate for each in pieces for output in each.outputs}

@@ -22,7 +22,7 @@ _LIMITS = rf"{_KIND}(?:{'|'.join(_LIMIT_KINDS)})\b"
 _POLICY = rf"{_LIMITS}|(?m:^){_KIND}(?:Namespace|Node)\b"
 
 
-class Reach:
+class ChangeReach:
     def __init__(self, request: Request, files: ChangedFiles, plain_files: Sequence[InputFile]) -> None:
         workspace, changed = request.workspace, files.paths
         self._request, self._plain_files, self._earlier = request, plain_files, files.earlier

@@ -15,7 +15,7 @@ from qoslint.sources.placed import Placed
 _LONGEST_FLAG = 100_000  # Linux refuses an argument of 128 KiB
 
 
-class Parameter(NamedTuple):
+class SetFlag(NamedTuple):
     """One `--set` flag."""
 
     name: str
@@ -24,7 +24,7 @@ class Parameter(NamedTuple):
     is_string: bool = False  # even if it looks like a number, a boolean or null
 
     @classmethod
-    def literal(cls, name: str, text: str, at: Placed) -> "Parameter":
+    def literal(cls, name: str, text: str, at: Placed) -> "SetFlag":
         return cls(name=name, text=re.sub(r"([\\,]|^\{)", r"\\\1", text), at=at, is_string=True)
 
     @property
@@ -35,7 +35,7 @@ class Parameter(NamedTuple):
 class ReleaseValues:
     """Each layer that is no file becomes one, under a name that starts with `label`."""
 
-    def __init__(self, label: str, layers: Iterable[File | Placed], parameters: Sequence[Parameter]) -> None:
+    def __init__(self, label: str, layers: Iterable[File | Placed], parameters: Sequence[SetFlag]) -> None:
         self._layers: dict[str, Placed] = {}
         self._locators: dict[str, Callable[[Span], Span]] = {}
         long = [each for each in parameters if len(each.flag.encode(errors="replace")) > _LONGEST_FLAG]
@@ -94,12 +94,12 @@ class ReleaseValues:
         return message
 
 
-def _dotted(parameter: Parameter) -> str:
+def _dotted(parameter: SetFlag) -> str:
     steps = (step for route, _, _ in assignments([f"{parameter.name}=0"]) for step in route)
     return "".join(step if is_index(step) else f".{step}" for step in steps).removeprefix(".")
 
 
-def _as_layer(parameter: Parameter) -> Placed:
+def _as_layer(parameter: SetFlag) -> Placed:
     route, text, _ = next(assignments([parameter.flag]), ((), "", ""))
     if not route or any(map(is_index, route)):
         raise ChartError(f"a parameter in a list is longer than the limit of {_LONGEST_FLAG:,} bytes")

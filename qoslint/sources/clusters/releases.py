@@ -12,7 +12,7 @@ from qoslint.model.span import Span, map_spans
 from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.clusters.release_charts import chart_inputs, load_chart
-from qoslint.sources.clusters.release_values import Parameter, ReleaseValues
+from qoslint.sources.clusters.release_values import ReleaseValues, SetFlag
 from qoslint.sources.helm import program
 from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.folders import File
@@ -35,7 +35,7 @@ class ValuesInUse(NamedTuple):
     ignored: Sequence[Places]  # for each of its ignored keys
 
 
-class Release(NamedTuple):
+class DeployedRelease(NamedTuple):
     chart: Copy
     owner: FoundObject
     walk: Walk
@@ -43,7 +43,7 @@ class Release(NamedTuple):
     namespace: str
     default_namespace: str = ""  # of the objects that name none, if it is not the release's
     values: tuple[File | Placed, ...] = ()  # weakest first: files, mappings, and strings that hold YAML
-    parameters: tuple[Parameter, ...] = ()
+    parameters: tuple[SetFlag, ...] = ()
     replaces_defaults: bool = False  # the chart's values.yaml is read only if it is among `values`
     kube_version: str = ""
     api_versions: tuple[str, ...] = ()

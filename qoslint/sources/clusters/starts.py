@@ -13,7 +13,7 @@ from qoslint.read.objects import ReadOptions
 from qoslint.sources.clusters.deployments import Output, Walk
 from qoslint.sources.clusters.input_texts import InputTexts
 from qoslint.sources.clusters.objects import FoundObject, ObjectKey
-from qoslint.sources.clusters.reach import Reach
+from qoslint.sources.clusters.reach import ChangeReach
 from qoslint.sources.clusters.repository import find_repository_files
 from qoslint.sources.clusters.walking import Step, Walker, objects_in
 from qoslint.sources.flux.entry_points import EntryPoint, find_entry_points, source_of
@@ -81,7 +81,7 @@ class Starts:
         options: ReadOptions,
         render: Callable[[Unit[Any]], Rendered | None],
         texts: InputTexts,
-        reach: Reach | None,
+        reach: ChangeReach | None,
     ) -> None:
         self._request, self._options, self._render = request, options, render
         self._texts, self._reach, self._remotes = texts, reach, Remotes(request)

@@ -13,7 +13,7 @@ from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Wa
 from qoslint.sources.clusters.downloaded import locate_at_owner
 from qoslint.sources.clusters.input_texts import InputTexts
 from qoslint.sources.clusters.objects import FOUND_KINDS, FoundObject, ObjectKey, find_objects
-from qoslint.sources.clusters.reach import Reach, policies_in
+from qoslint.sources.clusters.reach import ChangeReach, policies_in
 from qoslint.sources.remote.copies import Remotes
 from qoslint.system.process import in_parallel
 from qoslint.workspace import Workspace
@@ -76,7 +76,7 @@ class Walker:
         walk: Walk,
         texts: InputTexts,
         search: Callable[[ObjectKey], FoundObject | None],
-        reach: Reach | None,
+        reach: ChangeReach | None,
     ) -> None:
         """`search` is asked for what no deployment turns out to hold."""
         self._walk, self._texts, self._search, self._reach = walk, texts, search, reach

@@ -17,7 +17,7 @@ _DEFAULTS = frozenset(("=", ":=", ":-", ":?", ":+"))
 _LENGTH = "length"
 
 
-class ExpressionError(Exception):
+class SubstitutionError(Exception):
     """Flux cannot parse the expression that starts at this offset."""
 
     def __init__(self, offset: int) -> None:
@@ -25,14 +25,14 @@ class ExpressionError(Exception):
         self.offset = offset
 
 
-class Expression(NamedTuple):
+class VariableExpression(NamedTuple):
     """`${name<operator><arguments>}`. With no name it is `$$`, which stands for one dollar sign."""
 
     start: int
     end: int
     name: str = ""
     operator: str = ""
-    arguments: "tuple[str | Expression, ...]" = ()
+    arguments: "tuple[str | VariableExpression, ...]" = ()
 
     @property
     def has_default(self) -> bool:
@@ -45,11 +45,11 @@ class Expression(NamedTuple):
         return _apply(self.operator, value_of(self.name), arguments)
 
 
-def find_expressions(text: str, start: int, end: int) -> Iterator[Expression]:
+def find_expressions(text: str, start: int, end: int) -> Iterator[VariableExpression]:
     """Yields the expressions in a stretch of the text."""
     while match := _START.search(text, start, end):
         is_escape = match[0] == "$$"
-        expression = Expression(*match.span()) if is_escape else _Parser(text, match.start(), end).expression(0)
+        expression = VariableExpression(*match.span()) if is_escape else _Parser(text, match.start(), end).expression(0)
         yield expression
         start = expression.end
 
@@ -58,19 +58,21 @@ class _Parser:
     def __init__(self, text: str, start: int, end: int) -> None:
         self.text, self.start, self.offset, self.end = text, start, start, end
 
-    def expression(self, depth: int) -> Expression:
+    def expression(self, depth: int) -> VariableExpression:
         start = self.offset
         self.offset += len("${")
         head = self._take(_HEAD)
         if depth > _MAX_NESTING:
-            raise ExpressionError(self.start)
+            raise SubstitutionError(self.start)
         operator = _LENGTH if head[1] else head[3]
         arguments = tuple(self._arguments(operator, depth))
         if not self._skip("}"):
-            raise ExpressionError(self.start)
-        return Expression(start=start, end=self.offset, name=head[1] or head[2], operator=operator, arguments=arguments)
+            raise SubstitutionError(self.start)
+        return VariableExpression(
+            start=start, end=self.offset, name=head[1] or head[2], operator=operator, arguments=arguments
+        )
 
-    def _arguments(self, operator: str, depth: int) -> Iterator[str | Expression]:
+    def _arguments(self, operator: str, depth: int) -> Iterator[str | VariableExpression]:
         if operator in _DEFAULTS:
             while not self._is_at("}"):
                 yield self._argument(_WORD, depth)
@@ -81,19 +83,19 @@ class _Parser:
         elif operator.startswith("/"):
             yield _unescape(self._argument(_PATTERN, depth))
             if not self._skip_all("/"):
-                raise ExpressionError(self.start)
+                raise SubstitutionError(self.start)
             if not self._is_at("}"):
                 yield _unescape(self._argument(_REPLACEMENT, depth))
         elif operator.startswith(("#", "%")):
             yield self._argument(_WORD, depth)
 
-    def _argument(self, pattern: re.Pattern[str], depth: int) -> str | Expression:
+    def _argument(self, pattern: re.Pattern[str], depth: int) -> str | VariableExpression:
         return self.expression(depth + 1) if self._is_at("${") else self._take(pattern)[0]
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str]:
         match = pattern.match(self.text, self.offset, self.end)
         if match is None:
-            raise ExpressionError(self.start)
+            raise SubstitutionError(self.start)
         self.offset = match.end()
         return match
 
@@ -112,7 +114,7 @@ class _Parser:
         return self.offset > start
 
 
-def _unescape(argument: str | Expression) -> str | Expression:
+def _unescape(argument: str | VariableExpression) -> str | VariableExpression:
     return re.sub(r"\$(\$)|\\([/\\])", r"\1\2", argument) if isinstance(argument, str) else argument
 
 

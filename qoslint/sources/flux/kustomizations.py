@@ -14,7 +14,7 @@ from qoslint.sources.flux.listing import list_resources
 from qoslint.sources.flux.sources import find_source_files, join_inside, key_of
 from qoslint.sources.flux.substitution import Substitution, Variables, read_variables
 from qoslint.sources.kustomize.deployed import DeployedBuild
-from qoslint.sources.kustomize.edits import Edits
+from qoslint.sources.kustomize.edits import KustomizationEdits
 from qoslint.sources.placed import Placed
 from qoslint.workspace import Workspace
 
@@ -55,11 +55,11 @@ def destination_of(found: FoundObject) -> str:
     return next((f"{found.namespace}/{name}" for name in names if name), "")
 
 
-def _read_edits(spec: Placed, folder: str, workspace: Workspace) -> Edits:
+def _read_edits(spec: Placed, folder: str, workspace: Workspace) -> KustomizationEdits:
     components = spec.items("components")
     if spec.is_true("ignoreMissingComponents"):
         components = tuple(each for each in components if workspace.exists(os.path.join(folder, each.string())))
-    return Edits(
+    return KustomizationEdits(
         namespace=spec.at("targetNamespace") if spec.string("targetNamespace") else None,
         name_prefix=spec.at("namePrefix"),
         name_suffix=spec.at("nameSuffix"),

@@ -8,7 +8,7 @@ from qoslint.model.scope import Trace
 from qoslint.sources.clusters.deployments import Applied, Output, Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.kustomize.deployed import DeployedBuild
-from qoslint.sources.kustomize.edits import Edits
+from qoslint.sources.kustomize.edits import KustomizationEdits
 from qoslint.sources.placed import Placed
 
 
@@ -25,7 +25,9 @@ def _patch(before: Applied, renderer: Placed, number: int, release: FoundObject,
     after = DeployedBuild(
         folder=os.path.join(walk.root, f".post-renderer-{number}"),  # it exists only in memory
         root=walk.root,
-        edits=Edits(patches=renderer.items("kustomize", "patches"), images=renderer.items("kustomize", "images")),
+        edits=KustomizationEdits(
+            patches=renderer.items("kustomize", "patches"), images=renderer.items("kustomize", "images")
+        ),
         owner=release,
         walk=walk,
         namespace=output.namespace,

@@ -12,7 +12,7 @@ from qoslint.read.placeholders import has_placeholder
 from qoslint.sources.clusters.deployments import Deployment, Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.clusters.release_charts import read_chart_files
-from qoslint.sources.clusters.releases import Release
+from qoslint.sources.clusters.releases import DeployedRelease
 from qoslint.sources.flux.kustomizations import destination_of
 from qoslint.sources.flux.post_rendering import post_render
 from qoslint.sources.flux.sources import find_declared, find_oci_chart, find_source_files, join_inside, key_of
@@ -41,7 +41,7 @@ def follow_release(found: FoundObject, walk: Walk) -> Deployment | Gap:
     if has_placeholder(namespace + name):
         return found.gap("has a variable of unknown value in its name or namespace")
     chart, values = _find_chart(found, spec, walk), read_values(found, walk)
-    release = Release(
+    release = DeployedRelease(
         chart=chart.copy,
         owner=found,
         walk=walk,

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted, listed
 from qoslint.sources.clusters.objects import FoundObject
-from qoslint.sources.flux.expressions import Expression, ExpressionError, find_expressions
+from qoslint.sources.flux.expressions import SubstitutionError, VariableExpression, find_expressions
 from qoslint.sources.flux.stored_values import StoredValue, read_stored_values
 
 # Variables may hold variables, so each level of Kustomizations could multiply the text.
@@ -37,7 +37,7 @@ class Variables(NamedTuple):
     def is_unknown(self, name: str) -> bool:
         return self.values[name].text is None if name in self.values else bool(self.missing)
 
-    def describe_doubt(self, expression: Expression) -> str:
+    def describe_doubt(self, expression: VariableExpression) -> str:
         """Says what is wrong with using a variable that has no known value, if anything is."""
         name = f"${{{expression.name}}}"
         if expression.name in self.values:
@@ -58,7 +58,7 @@ class Doubt(NamedTuple):
 
 
 class _Replacement(NamedTuple):
-    expression: Expression
+    expression: VariableExpression
     start: int  # in the text after substitution
     end: int
 
@@ -120,16 +120,16 @@ class Substitution:
         note = "Flux fills this value in from a Secret" if any(each.is_secret for each in used) else note
         return locate(before._replace(hops=span.hops).via(note))
 
-    def _find_expressions(self) -> Iterator[Expression]:
+    def _find_expressions(self) -> Iterator[VariableExpression]:
         for document in _DOCUMENT.finditer(self._before) if "$" in self._before else ():
             if "$" in document[0] and not _DISABLED.search(document[0]):
                 try:
                     yield from list(find_expressions(self._before, *document.span()))
-                except ExpressionError as error:
+                except SubstitutionError as error:
                     reason = "Flux cannot parse a ${...} here; write $${ to leave it as it is"
                     self._doubt(error.offset, reason, fatal=True)
 
-    def _evaluate(self, expression: Expression) -> str:
+    def _evaluate(self, expression: VariableExpression) -> str:
         name, variables = expression.name, self._variables
         is_unknown = bool(name) and variables.is_unknown(name)
         has_no_value = is_unknown or (bool(name) and name not in variables.values)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from qoslint.sources.clusters.deployments import Walk
 from qoslint.sources.clusters.objects import FoundObject
-from qoslint.sources.clusters.release_values import Parameter
+from qoslint.sources.clusters.release_values import SetFlag
 from qoslint.sources.flux.stored_values import StoredValue, read_stored_values
 from qoslint.sources.placed import Placed
 
@@ -15,7 +15,7 @@ _STEP = r"(?:\\.|[^\\.])+"
 
 class CollectedValues(NamedTuple):
     layers: list[Placed]  # the weakest first. Each is a mapping, or a string that holds one
-    parameters: list[Parameter]  # what `targetPath` sets and no later layer overrides
+    parameters: list[SetFlag]  # what `targetPath` sets and no later layer overrides
     unread: list[str]  # why a layer is missing
     assumptions: list[str]
 
@@ -48,16 +48,16 @@ def read_values(release: FoundObject, walk: Walk) -> CollectedValues:
     return values
 
 
-def _read_targeted(reference: Placed, stored: StoredValue | None) -> Parameter:
+def _read_targeted(reference: Placed, stored: StoredValue | None) -> SetFlag:
     """An unknown value becomes a placeholder, which is reported if it ends up in a field that qoslint reads."""
     path = reference.string("targetPath")
     if stored is None or stored.text is None:
-        return Parameter.literal(path, f"${{{reference.string('name')}}}", reference)
+        return SetFlag.literal(path, f"${{{reference.string('name')}}}", reference)
     if reference.is_true("literal"):
-        return Parameter.literal(path, stored.text, stored.as_string())
+        return SetFlag.literal(path, stored.text, stored.as_string())
     is_quoted = len(stored.text) > 1 and stored.text[0] == stored.text[-1] and stored.text[0] in "'\""
     text = stored.text.strip("'\"") if is_quoted else stored.text
-    return Parameter(name=path, text=text, at=stored.as_string(), is_string=is_quoted)
+    return SetFlag(name=path, text=text, at=stored.as_string(), is_string=is_quoted)
 
 
 def _inline_wins(inline: Placed | None, path: str, earlier: list[Placed], *, is_first: bool) -> bool:

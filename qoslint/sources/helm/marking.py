@@ -14,7 +14,7 @@ from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.ignored import find_ignored, find_typos, misspelt_as, supplied_amounts
 from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole, choose_markers, marker_overrides
-from qoslint.sources.helm.output import Output, cut
+from qoslint.sources.helm.output import HelmOutput, cut
 from qoslint.sources.helm.packages import Package, Route, as_yaml
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter
 from qoslint.sources.helm.templates import Templates
@@ -109,7 +109,7 @@ class Marking:
         return choose_markers(self._rendering.values, set(self._scalars_to_trace.values()), sorted(self._named_keys))
 
     @lazy
-    def _marked_outputs(self) -> list[Output]:
+    def _marked_outputs(self) -> list[HelmOutput]:
         """The renders with markers. A filled block hides the key that it falls back on, so one may be left unfilled."""
         markers = list(self._markers.values())
         full = self._render_with(markers)
@@ -118,12 +118,12 @@ class Marking:
             return full
         return self._render_with(unfilled) + full
 
-    def _hides_values(self, full: list[Output], unfilled: list[Marker]) -> bool:
+    def _hides_values(self, full: list[HelmOutput], unfilled: list[Marker]) -> bool:
         tracer = Tracer(self._rendering, self._markers, full, frozenset())
         texts = {marker.values.text for marker in unfilled if marker.role is MarkerRole.VALUE and marker.block}
         return any(text in texts and tracer.source_of(span) is None for span, text in self._scalars_to_trace.items())
 
-    def _render_with(self, markers: list[Marker]) -> list[Output]:
+    def _render_with(self, markers: list[Marker]) -> list[HelmOutput]:
         if not markers:
             return []
         data, flags = marker_overrides(markers, self._rendering.sets)
@@ -135,10 +135,10 @@ class Marking:
                 continue
             self._landed.update(map(int, NUMBER.findall(text)))
             sources = self._sources_read
-            return [Output([section for section in cut(text).sections if section.source in sources])]
+            return [HelmOutput([section for section in cut(text).sections if section.source in sources])]
         return []
 
-    def _render_whole(self, markers: list[Marker]) -> Output | None:
+    def _render_whole(self, markers: list[Marker]) -> HelmOutput | None:
         """Renders every template, since a size may be in a ConfigMap."""
         data, flags = marker_overrides(markers, self._rendering.sets)
         try:

@@ -31,7 +31,7 @@ class Place(NamedTuple):
         return self.is_key and len(route) > 2 and route[-1] == "name" and route[-3].endswith("ontainers")
 
 
-class Section:
+class OutputDocument:
     """One document, and the template that made it."""
 
     def __init__(self, source: str, line: int, text: str) -> None:
@@ -74,35 +74,35 @@ class Section:
                 return found
 
 
-class Output:
-    def __init__(self, sections: Sequence[Section]) -> None:
+class HelmOutput:
+    def __init__(self, sections: Sequence[OutputDocument]) -> None:
         self.sections = sections
         self._lines = [section.line for section in sections]
 
-    def section_at(self, line: int) -> Section | None:
+    def section_at(self, line: int) -> OutputDocument | None:
         index = bisect_right(self._lines, line)
         section = self.sections[index - 1] if index else None
         return section if section is not None and line <= section.last_line else None
 
-    def counterpart(self, section: Section, original: "Output") -> Section | None:
+    def counterpart(self, section: OutputDocument, original: "HelmOutput") -> OutputDocument | None:
         """Returns this render's version of a document of another. Names are tried last, since some are random."""
         mine, theirs = self._from(section.source), original._from(section.source)
         if len(mine) == len(theirs):
             return mine[theirs.index(section)]
         return next((each for each in mine if _identity(each) == _identity(section)), None)
 
-    def _from(self, source: str) -> list[Section]:
+    def _from(self, source: str) -> list[OutputDocument]:
         return [section for section in self.sections if section.source == source]
 
 
-def cut(text: str) -> Output:
+def cut(text: str) -> HelmOutput:
     headers = list(_HEADER.finditer(text))
     sections, line, counted = [], 1, 0
     for header, end in zip(headers, [*(each.start() for each in headers[1:]), len(text)], strict=False):
         start = header.start() + len("---\n")
         line, counted = line + text.count("\n", counted, start), start
-        sections.append(Section(header[1], line, text[start:end]))
-    return Output(sections)
+        sections.append(OutputDocument(header[1], line, text[start:end]))
+    return HelmOutput(sections)
 
 
 def scalars_in(node: Node | None) -> Iterator[str]:
@@ -110,7 +110,7 @@ def scalars_in(node: Node | None) -> Iterator[str]:
     return (each.value for each in nodes if isinstance(each.value, str))
 
 
-def _identity(section: Section) -> tuple[str, ...]:
+def _identity(section: OutputDocument) -> tuple[str, ...]:
     return section.text_at("kind"), section.text_at("metadata", "namespace"), section.text_at("metadata", "name")
 
 

@@ -7,7 +7,7 @@ from qoslint.read.fields import Fields
 from qoslint.sources.helm.markers import Marker
 from qoslint.sources.helm.packages import Package
 from qoslint.sources.helm.templates import Line
-from qoslint.sources.helm.values import FLAG, VALUES_FILE, Setting, Values, is_index
+from qoslint.sources.helm.values import FLAG, VALUES_FILE, Values, WrittenValue, is_index
 from qoslint.syntax.scalars import is_null
 
 
@@ -108,7 +108,7 @@ def _list_above(values: Values) -> Values | None:
     return next((each.parent for each in reversed(list(values.lineage())) if is_index(each.key)), None)
 
 
-def _span_of_key(values: Values, setting: Setting) -> Span:
+def _span_of_key(values: Values, setting: WrittenValue) -> Span:
     node, layer = setting
     return Span(layer.file.path, node.key_line, node.key_column, 0 if is_index(values.key) else len(values.key))
 

@@ -14,7 +14,7 @@ from qoslint.sources.helm.charts import Dependency
 from qoslint.sources.helm.failures import in_own_words
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.marking import Marking, declarations_in
-from qoslint.sources.helm.output import Output, cut
+from qoslint.sources.helm.output import HelmOutput, cut
 from qoslint.sources.helm.packages import Package, Route, UnmetDependency
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter, Helm, needs_network
 from qoslint.sources.helm.source import ValuesUse
@@ -149,7 +149,7 @@ class Renderer(NamedTuple):
         beside = (file.path for name, file in self.package.files.items() if "/" not in name and not file.packaged)
         return () if self.own_values or self.options.has_values else tuple(filter(self.options.is_environment, beside))
 
-    def _move_to_template(self, entry: Gap, output: Output, templates: Templates) -> Gap:
+    def _move_to_template(self, entry: Gap, output: HelmOutput, templates: Templates) -> Gap:
         section = output.section_at(entry.line)
         template = templates.by_source.get(section.source) if section else None
         return entry._replace(path=template.file.path if template else self.package.path, line=0)
@@ -198,9 +198,9 @@ def _remedy(missing: Dependency) -> str:
     return "put it in charts/, or correct its `repository`"
 
 
-def _drop_unread(output: Output, contents: Contents) -> Output:
+def _drop_unread(output: HelmOutput, contents: Contents) -> HelmOutput:
     """Keeps only the documents that were read. Most of a render is CRDs and ConfigMaps."""
     lines = [declaration.span.line for declaration in declarations_in(contents)]
     read = map(output.section_at, (*lines, *lines_worth_keeping(contents)))
     sources = {section.source for section in read if section}
-    return Output([section for section in output.sections if section.source in sources])
+    return HelmOutput([section for section in output.sections if section.source in sources])

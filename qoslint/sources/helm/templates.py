@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from qoslint.sources.helm.folders import File
-from qoslint.sources.helm.output import Place, Section
+from qoslint.sources.helm.output import OutputDocument, Place
 from qoslint.sources.helm.packages import Package, Route
 from qoslint.sources.helm.values import text_of
 from qoslint.system.lazy import lazy
@@ -63,7 +63,7 @@ class Templates:
             for name, file in member.templates().items():
                 yield Template(source=f"{prefix}/{name}", file=file, text=text_of(file), route=seen)
 
-    def line_for(self, section: Section, place: Place) -> Line | None:
+    def line_for(self, section: OutputDocument, place: Place) -> Line | None:
         template = self.by_source.get(section.source)
         if template is None:
             return None

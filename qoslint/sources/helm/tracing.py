@@ -7,7 +7,7 @@ from typing import NamedTuple
 from qoslint.model.span import Span
 from qoslint.sources.helm import places
 from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole
-from qoslint.sources.helm.output import Output, Place, Route, Section, scalars_in
+from qoslint.sources.helm.output import HelmOutput, OutputDocument, Place, Route, scalars_in
 from qoslint.sources.helm.packages import Package
 from qoslint.sources.helm.templates import Line, Templates
 from qoslint.sources.helm.values import Values
@@ -22,12 +22,12 @@ class Rendering(NamedTuple):
     templates: Templates
     values: Values
     sets: Sequence[str]
-    output: Output
+    output: HelmOutput
 
 
 class Tracer:
     def __init__(
-        self, rendering: Rendering, markers: dict[int, Marker], marked: Sequence[Output], malformed: frozenset[Span]
+        self, rendering: Rendering, markers: dict[int, Marker], marked: Sequence[HelmOutput], malformed: frozenset[Span]
     ) -> None:
         """The first of the `marked` renders that has an answer decides. `malformed` spans are not about sizes."""
         self._rendering, self._markers, self._marked, self._malformed = rendering, markers, marked, malformed
@@ -68,7 +68,7 @@ class Tracer:
                 return Span(template.file.path, before.count("\n") + 1, column, span.length)
         return Span(self._package.path)
 
-    def _trace_scalar(self, section: Section, place: Place) -> Span | None:
+    def _trace_scalar(self, section: OutputDocument, place: Place) -> Span | None:
         if not isinstance(place.node.value, str):
             return None
         if marker := next(self._values_at(section, place.route), None):
@@ -84,7 +84,7 @@ class Tracer:
         )
         return None if is_spelt_out or is_fixed else self._trace_block(section, _resources_above(place.route))
 
-    def _value_span(self, marker: Marker, section: Section, place: Place) -> Span:
+    def _value_span(self, marker: Marker, section: OutputDocument, place: Place) -> Span:
         if marker.role is MarkerRole.IN_TEXT:
             return places.in_text_span(marker, self._package)
         is_whole = any(
@@ -93,7 +93,7 @@ class Tracer:
         is_rendered = is_whole and marker.values.text == place.node.value
         return places.value_span(marker.values, self._package, is_rendered=is_rendered)
 
-    def _trace_key(self, section: Section, place: Place) -> Span | None:
+    def _trace_key(self, section: OutputDocument, place: Place) -> Span | None:
         """Traces a key that was copied with its whole mapping, by the probe that was put beside it."""
         for counterpart in self._counterparts(section):
             parent = counterpart.at(place.route[:-1])
@@ -102,7 +102,7 @@ class Tracer:
                     return places.key_span(marker.values, self._package, is_rendered=True)
         return None
 
-    def _trace_block(self, section: Section, route: Route) -> Span | None:
+    def _trace_block(self, section: OutputDocument, route: Route) -> Span | None:
         for counterpart in self._counterparts(section) if route else ():
             markers = list(self._markers_in(scalars_in(counterpart.at(route))))
             if block := next((marker.block for marker in markers if marker.block is not None), None):
@@ -111,7 +111,7 @@ class Tracer:
                 return places.key_span(markers[0].values, self._package)
         return None
 
-    def _trace_copy(self, section: Section, place: Place) -> Span | None:
+    def _trace_copy(self, section: OutputDocument, place: Place) -> Span | None:
         """Traces a value of the wrong shape. It carries no marker, but the block that it was copied with does."""
         block = _resources_above(place.route)
         for counterpart in self._counterparts(section) if block else ():
@@ -128,7 +128,7 @@ class Tracer:
         matching = [values for values in named if values.text == text]
         return matching[0] if len(matching) == 1 else None
 
-    def _template_span(self, section: Section, place: Place, why: str) -> Span:
+    def _template_span(self, section: OutputDocument, place: Place, why: str) -> Span:
         if self._markers and not self._marked:
             why = "no values key could be traced, as the chart does not render with changed values"
         line = self._rendering.templates.line_for(section, place)
@@ -137,12 +137,12 @@ class Tracer:
         is_spelt_out = line.has_value and not place.is_key
         return places.template_span(line, "no values key sets this" if is_spelt_out else why)
 
-    def _values_at(self, section: Section, route: Route) -> Iterator[Marker]:
+    def _values_at(self, section: OutputDocument, route: Route) -> Iterator[Marker]:
         texts = (counterpart.text_at(*route) for counterpart in self._counterparts(section))
         changed = (text for text in texts if text != section.text_at(*route))
         return (marker for marker in self._markers_in(changed) if marker.role in (MarkerRole.VALUE, MarkerRole.IN_TEXT))
 
-    def _counterparts(self, section: Section) -> Iterator[Section]:
+    def _counterparts(self, section: OutputDocument) -> Iterator[OutputDocument]:
         return filter(None, (output.counterpart(section, self._rendering.output) for output in self._marked))
 
     def _markers_in(self, texts: Iterable[str]) -> Iterator[Marker]:

@@ -41,7 +41,7 @@ class Layer(NamedTuple):
         return not (self.is_flag or self.file.packaged)
 
 
-class Setting(NamedTuple):
+class WrittenValue(NamedTuple):
     node: Node
     layer: Layer
 
@@ -50,7 +50,7 @@ class Values(NamedTuple):
     """One key. Its settings end with the one that wins; there are none if nothing sets it."""
 
     route: Route
-    settings: tuple[Setting, ...]
+    settings: tuple[WrittenValue, ...]
     parent: "Values | None" = None
 
     @property
@@ -84,17 +84,17 @@ class Values(NamedTuple):
         return value if isinstance(value, bool) else None
 
     def children(self) -> dict[str, "Values"]:
-        found: dict[str, list[Setting]] = {}
+        found: dict[str, list[WrittenValue]] = {}
         for node, layer in self._effective_settings():
             for step, child in steps_of(node):
-                found.setdefault(step, []).append(Setting(child, layer))
+                found.setdefault(step, []).append(WrittenValue(child, layer))
         return {step: Values((*self.route, step), tuple(settings), self) for step, settings in found.items()}
 
     def at(self, route: Iterable[str]) -> "Values":
         values = self
         for step in route:
             found = ((_child(node, step), layer) for node, layer in values._effective_settings())
-            settings = tuple(Setting(node, layer) for node, layer in found if node is not None)
+            settings = tuple(WrittenValue(node, layer) for node, layer in found if node is not None)
             values = Values((*values.route, step), settings, values)
         return values
 
@@ -105,7 +105,7 @@ class Values(NamedTuple):
             yield values
             values = values.parent
 
-    def _effective_settings(self) -> Sequence[Setting]:
+    def _effective_settings(self) -> Sequence[WrittenValue]:
         """Returns the settings that count. Mappings add up and all else replaces, though --set can change one item."""
         if not self.settings or self.text is not None:
             return ()
@@ -158,7 +158,7 @@ def merged_values(package: Package, supplied: Sequence[File], sets: Sequence[str
 
 
 def _root_of(layers: Iterable[Layer]) -> Values:
-    return Values((), tuple(Setting(layer.root, layer) for layer in layers))
+    return Values((), tuple(WrittenValue(layer.root, layer) for layer in layers))
 
 
 def shadowed_in(root: Values) -> tuple[Shadowed, ...]:

@@ -14,7 +14,7 @@ from qoslint.model.volumes import ClaimObject
 from qoslint.runtimes.hints import find_hints
 from qoslint.sources.helm import places
 from qoslint.sources.helm.markers import FIRST_NUMBER, NUMBER, Marker, MarkerRole
-from qoslint.sources.helm.output import Output, Place, Section
+from qoslint.sources.helm.output import HelmOutput, OutputDocument, Place
 from qoslint.sources.helm.tracing import Rendering
 from qoslint.sources.helm.values import Values
 from qoslint.syntax.scalars import scalar
@@ -29,7 +29,7 @@ _Sources = dict[int, tuple[Values, int]]
 
 
 class WordTracer:
-    def __init__(self, rendering: Rendering, render: Callable[[list[Marker]], Output | None]) -> None:
+    def __init__(self, rendering: Rendering, render: Callable[[list[Marker]], HelmOutput | None]) -> None:
         self._rendering, self._render = rendering, render
         self._marked = cache(self._mark)
 
@@ -58,7 +58,7 @@ class WordTracer:
         return self._word_span(values, ordinal, word, amount, is_rendered=is_rendered)
 
     def _find_source(
-        self, section: Section, place: Place, span: Span, word: str, number: str
+        self, section: OutputDocument, place: Place, span: Span, word: str, number: str
     ) -> tuple[Values, int] | None:
         sources, output = self._marked(word, number)
         marked = output and output.counterpart(section, self._rendering.output)
@@ -70,7 +70,7 @@ class WordTracer:
         numbers = re.findall(f"{NUMBER.pattern}|{pattern.pattern}", marked.text_at(*place.route))
         return sources.get(int(numbers[earlier])) if earlier < len(numbers) and numbers[earlier].isdigit() else None
 
-    def _mark(self, word: str, number: str) -> tuple[_Sources, Output | None]:
+    def _mark(self, word: str, number: str) -> tuple[_Sources, HelmOutput | None]:
         sources: _Sources = {}
         markers = []
         for values in _candidates(self._rendering.values, word, number):
@@ -103,7 +103,7 @@ class WordTracer:
             f"from the values key {values.dotted}", exact=is_rendered and before + after == word, key=values.dotted
         )
 
-    def _template_span(self, section: Section, place: Place, word: str) -> Span | None:
+    def _template_span(self, section: OutputDocument, place: Place, word: str) -> Span | None:
         line = self._rendering.templates.line_for(section, place)
         if line is None or line.template.file.packaged:
             return None

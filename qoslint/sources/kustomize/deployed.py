@@ -12,7 +12,7 @@ from qoslint.read.inputs import KUSTOMIZATION_NAMES
 from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.kustomize.confinement import find_escape, names_all_its_files, reaches_outside_its_folder
-from qoslint.sources.kustomize.edits import EditedKustomization, Edits
+from qoslint.sources.kustomize.edits import EditedKustomization, KustomizationEdits
 from qoslint.sources.kustomize.graph import BuildFile, Graph
 from qoslint.sources.kustomize.outputs import Build, locate_gap, read_output
 from qoslint.sources.kustomize.tracing import FLUX_INPUT_KINDS
@@ -31,7 +31,7 @@ class DeployedBuild:
         *,
         folder: str,
         root: str,
-        edits: Edits,
+        edits: KustomizationEdits,
         owner: FoundObject,
         walk: Walk,
         namespace: str,

@@ -36,7 +36,7 @@ _FIELDS = (
 _SPELLINGS = {name.casefold(): name for name in _FIELDS}
 
 
-class Edits(NamedTuple):
+class KustomizationEdits(NamedTuple):
     """What a deploying object changes in a kustomization. Each item is written as in a kustomization file."""
 
     namespace: Placed | None = None
@@ -54,7 +54,7 @@ class Edits(NamedTuple):
 class EditedKustomization:
     """The edited file, with each inline patch in a file of its own so that the patch keeps its lines."""
 
-    def __init__(self, path: str, original: Placed | None, resources: Sequence[str], edits: Edits) -> None:
+    def __init__(self, path: str, original: Placed | None, resources: Sequence[str], edits: KustomizationEdits) -> None:
         """`resources` are for a folder that has no kustomization file."""
         self.path, self._original = path, original
         self._patches: dict[str, Placed] = {}
@@ -90,7 +90,7 @@ class EditedKustomization:
         return name if patch is item else {"path": name, **others}
 
 
-def _apply(edits: Edits, original: Placed | None, resources: Sequence[str]) -> dict[str, Draft]:
+def _apply(edits: KustomizationEdits, original: Placed | None, resources: Sequence[str]) -> dict[str, Draft]:
     entries = original.entries() if original else {}
     # kustomize ignores the case of a key, and refuses a file that asks for nothing.
     fields: dict[str, Draft] = {"resources": resources}

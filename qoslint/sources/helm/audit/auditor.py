@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from qoslint.model.audit import AuditedPod, EnabledAutoscaler, HelmArguments, Reach, Sizing, SizingFault
+from qoslint.model.audit import AuditedPod, AuditReach, EnabledAutoscaler, HelmArguments, Sizing, SizingFault
 from qoslint.model.scope import Gap, GapKind
 from qoslint.model.span import Span
 from qoslint.sources.helm.audit.changes import API_VERSIONS, Changes, apply_changes, as_arguments
@@ -56,7 +56,7 @@ class Auditor:
         self.variants: list[AuditedVariant] = []
         self.render_faults: list[SizingFault] = []  # those that leave no render to show them in
         self.gaps: list[Gap] = []
-        self.reach = Reach()
+        self.reach = AuditReach()
 
     def run(self) -> None:
         try:
@@ -110,7 +110,9 @@ class Auditor:
                 self._add_gap(goal.position.span, f"the audit did not reach this container: {reason}")
         for goal in dict.fromkeys(finder.undecided):
             self._add_gap(goal.position.span, "the audit could not tell whether a values key sizes this container")
-        self.reach = Reach(containers=len(containers), reached=len(seen.intersection(containers)), renders=copy.renders)
+        self.reach = AuditReach(
+            containers=len(containers), reached=len(seen.intersection(containers)), renders=copy.renders
+        )
 
     def _describe_variant(
         self, filled: FilledVariant, search: Search, finder: FaultFinder, seen: set[object]

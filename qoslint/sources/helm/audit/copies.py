@@ -9,7 +9,7 @@ from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.audit.changes import Changes, as_values_file, helm_flags
 from qoslint.sources.helm.audit.go_templates import Action
 from qoslint.sources.helm.audit.outline import Goal, ResourcesBlock
-from qoslint.sources.helm.output import Section, cut
+from qoslint.sources.helm.output import OutputDocument, cut
 from qoslint.sources.helm.packages import Package, Route
 from qoslint.sources.helm.program import SCHEMA_FILE, Alter
 from qoslint.sources.helm.templates import Template
@@ -35,7 +35,7 @@ class RenderedContainer(NamedTuple):
 
 
 class RenderedPod(NamedTuple):
-    section: Section
+    section: OutputDocument
     document: Any
     containers: list[RenderedContainer]
 
@@ -44,7 +44,7 @@ class TaggedOutput(NamedTuple):
     text: str  # without the tags, so exactly what the chart itself prints
     reached: set[Goal]
     pods: list[RenderedPod]
-    autoscalers: list[tuple[Section, Goal]]
+    autoscalers: list[tuple[OutputDocument, Goal]]
 
 
 class ChartCopy:
@@ -116,7 +116,7 @@ class ChartCopy:
         reached.update(goal for _, goal in autoscalers)
         return TaggedOutput(text=_TAGGED.sub("image", text), reached=reached, pods=pods, autoscalers=autoscalers)
 
-    def _container(self, section: Section, fields: dict[str, Any]) -> RenderedContainer:
+    def _container(self, section: OutputDocument, fields: dict[str, Any]) -> RenderedContainer:
         tag = next(filter(None, map(_TAGGED.fullmatch, fields)), None)
         goal = self._by_tag.get((section.source, int(tag[1]))) if tag else None
         return RenderedContainer(name=str(fields.get("name")), goal=goal, resources=fields.get("resources"))

@@ -25,7 +25,7 @@ class Literal(NamedTuple):
     value: str | float | bool | None
 
 
-class Access(NamedTuple):
+class FieldAccess(NamedTuple):
     """Reads fields, as in `.Values.image`, `$pod.name` or `(first .items).name`."""
 
     start: "str | Expression"  # a dot, a variable's name, or what stands in the parentheses
@@ -35,11 +35,11 @@ class Access(NamedTuple):
 class Command(NamedTuple):
     """Calls a function or a method. What a pipe passes to it is its last argument."""
 
-    function: str | Access
+    function: str | FieldAccess
     arguments: tuple["Expression", ...]
 
 
-Expression = Literal | Access | Command
+Expression = Literal | FieldAccess | Command
 
 
 class Pipeline(NamedTuple):
@@ -48,7 +48,7 @@ class Pipeline(NamedTuple):
     declares: bool = False  # with `:=` rather than `=`
 
 
-class Text(NamedTuple):
+class LiteralText(NamedTuple):
     """What stands between two actions. `start` and `end` are offsets in the file."""
 
     printed: str  # without the white space that `{{-` and `-}}` remove
@@ -71,7 +71,7 @@ class Branch(NamedTuple):
     otherwise: list["Statement"]
 
 
-Statement = Text | Action | Branch
+Statement = LiteralText | Action | Branch
 
 
 class Definition(NamedTuple):
@@ -133,7 +133,7 @@ class _StatementParser:
         return Branch(keyword, code, body, otherwise)
 
 
-def _split(text: str) -> Iterator[Text | Action | _Keyword]:
+def _split(text: str) -> Iterator[LiteralText | Action | _Keyword]:
     position, trims_next = 0, False
     while True:
         opening = text.find("{{", position)
@@ -143,7 +143,7 @@ def _split(text: str) -> Iterator[Text | Action | _Keyword]:
         end = opening if action else len(text)
         printed = text[position:end].lstrip() if trims_next else text[position:end]
         if end > position:
-            yield Text(printed.rstrip() if action and action[1] else printed, position, end)
+            yield LiteralText(printed.rstrip() if action and action[1] else printed, position, end)
         if action is None:
             return
         position, trims_next = action.end(), bool(action[3])
@@ -177,7 +177,7 @@ def _read_commands(tokens: Iterator[str]) -> tuple[Expression, str]:
             piped, words = [_command([*words, *piped])], []
         elif token == "(":
             inner, closing = _read_commands(tokens)
-            words.append(Access(inner, tuple(closing.split(".")[1:])))
+            words.append(FieldAccess(inner, tuple(closing.split(".")[1:])))
         else:
             words.append(_word(token))
     return _command([*words, *piped]), ""
@@ -199,7 +199,7 @@ def _word(token: str) -> Expression:
         return Literal(float(token) if "." in token else int(token))
     if token[0] in ".$":
         start, *fields = token.split(".")
-        return Access(start or ".", tuple(filter(None, fields)))
+        return FieldAccess(start or ".", tuple(filter(None, fields)))
     return Command(token, ())
 
 

@@ -132,7 +132,7 @@ class Interpreter:
         return Call(CONCAT, parts) if len(parts) > 1 else parts[0] if parts else EMPTY
 
     def _run_statement(self, statement: go.Statement, frame: _Frame) -> Term:
-        if isinstance(statement, go.Text):
+        if isinstance(statement, go.LiteralText):
             return Printed(Constant(statement.printed), frame.template, statement)
         pipeline = go.parse_pipeline(statement.code)
         value = self._term(pipeline.expression, frame)
@@ -202,10 +202,10 @@ class Interpreter:
     def _term(self, expression: go.Expression, frame: _Frame) -> Term:
         if isinstance(expression, go.Literal):
             return Constant(expression.value)
-        if isinstance(expression, go.Access):
+        if isinstance(expression, go.FieldAccess):
             return self._access(expression, frame)
         function, arguments = expression.function, [self._term(each, frame) for each in expression.arguments]
-        if isinstance(function, go.Access):
+        if isinstance(function, go.FieldAccess):
             return _call_method(function, arguments)
         match function, arguments:
             case "include" | "template", [Constant(name), *rest] if name in self._helpers:
@@ -217,7 +217,7 @@ class Interpreter:
                 self._note_comparison(arguments)
         return call(function, arguments)
 
-    def _access(self, access: go.Access, frame: _Frame) -> Term:
+    def _access(self, access: go.FieldAccess, frame: _Frame) -> Term:
         if not isinstance(access.start, str):
             term = self._term(access.start, frame)
         elif access.start in frame.variables:
@@ -246,7 +246,7 @@ class Interpreter:
             known += [each for each in constants if each not in known]
 
 
-def _call_method(method: go.Access, arguments: Sequence[Term]) -> Term:
+def _call_method(method: go.FieldAccess, arguments: Sequence[Term]) -> Term:
     match method.fields[-2:], arguments:
         case ("APIVersions", "Has"), [Constant(str(version))]:
             return TRUE if _BUILT_IN_API.match(version) else Key((API_VERSIONS, version))

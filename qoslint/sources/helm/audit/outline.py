@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from qoslint.model.span import Span
-from qoslint.sources.helm.audit.go_templates import Action, Text
+from qoslint.sources.helm.audit.go_templates import Action, LiteralText
 from qoslint.sources.helm.audit.interpreter import Interpreter
 from qoslint.sources.helm.audit.terms import (
     CONCAT,
@@ -75,7 +75,7 @@ class ResourcesBlock:
     position: Position
     container: Goal | None  # the one whose `image` comes last before it
     uses: list[KeyUse] = field(default_factory=list)
-    pieces: list[tuple[Template, Text | Action]] = field(default_factory=list)  # all that prints a part of it
+    pieces: list[tuple[Template, LiteralText | Action]] = field(default_factory=list)  # all that prints a part of it
 
     def prints(self, key: Route) -> bool:
         return any(use.route[: len(key)] == key for use in self.uses)
@@ -182,7 +182,7 @@ class _TemplateReader:
             return
         self._seen.add(term)
         match term:
-            case Printed(_, template, Text() as text):
+            case Printed(_, template, LiteralText() as text):
                 self._read_text(template, text, above)
             case Printed(inner, template, statement):
                 place = self._place
@@ -209,7 +209,7 @@ class _TemplateReader:
         if self._place == before or (after.in_containers and not self._place.in_containers):
             self._place = after
 
-    def _read_text(self, template: Template, text: Text, above: tuple[Condition, ...]) -> None:
+    def _read_text(self, template: Template, text: LiteralText, above: tuple[Condition, ...]) -> None:
         for match in _YAML_KEY.finditer(template.text, text.start, text.end):
             key, value, position = match[1], match[2].partition("#")[0].strip("\"'{ \r"), match.start(1)
             place = self._place._replace(open_key="" if value else key)
@@ -227,7 +227,7 @@ class _TemplateReader:
                 place = place._replace(block=None)
             if place.block is not None:
                 end = match.end() if ":" in value else match.end(2)  # a key in the value is a piece of its own
-                place.block.pieces.append((template, Text("", position, end)))
+                place.block.pieces.append((template, LiteralText("", position, end)))
             self._place = place
 
     def _read_key(self, route: Route, above: tuple[Condition, ...], action: Printed) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from qoslint.sources.helm.audit.go_templates import Action, Text
+from qoslint.sources.helm.audit.go_templates import Action, LiteralText
 from qoslint.sources.helm.packages import Route
 from qoslint.sources.helm.templates import Template
 
@@ -51,7 +51,7 @@ class Printed:
 
     term: "Term"
     template: Template
-    statement: Text | Action
+    statement: LiteralText | Action
 
 
 @dataclass(eq=False, slots=True)
