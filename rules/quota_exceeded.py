@@ -9,6 +9,9 @@ DaemonSet counts as one pod until the nodes are known. Pods that an operator mak
 states. `qoslint explain --totals` shows the same figures for every quota, and under `--since` or `--baseline` a quota
 that is exceeded further than before is a new finding.
 
+It is also a warning when the replicas no longer fit once a VerticalPodAutoscaler has raised them to its `minAllowed`.
+A limit keeps its ratio to the request, so it grows too.
+
 Storage counts too: PersistentVolumeClaims, and a StatefulSet's `volumeClaimTemplates` or an ephemeral volume once
 for each replica. Claims that are in the cluster already are left out, since they may be these very ones.
 
@@ -82,12 +85,14 @@ from qoslint.rule import (
     Severity,
     Span,
     Workload,
+    at_min_allowed,
     booked_workloads,
     booking_notes,
     charge,
     charge_claim,
     charged_resource,
     counted,
+    largest_min_allowed,
     quota_accounts,
     show,
     storage_bounds,
@@ -122,6 +127,7 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
         objects = list(claims.get(place, {}).values())
         problems = [
             _check_pods(account),
+            _check_min_allowed(account),
             *(_check_claims(account, key, objects) for key in storage_bounds(account.quota)),
         ]
         # One finding for each quota: the worst.
@@ -191,6 +197,32 @@ def _rollout(total: int, workload: Workload, situation: str, *, replicas: int, s
         situation=situation,
         consequence="the rollout can stall" if may_stall else "the rollout slows down",
     )
+
+
+def _check_min_allowed(account: QuotaAccount) -> Problem | None:
+    if not any(each.workload.vertical_autoscaler for each in account.pods):
+        return None
+    resized = [each._replace(workload=at_min_allowed(each.workload)) for each in account.pods]
+    for key, booking in account._replace(pods=resized).bookings().items():
+        resource, hard = (charged_resource(key) or (key, key))[1], account.quota.hard[key]
+        raised = [(pods, least) for pods in account.pods if (least := largest_min_allowed(pods.workload, resource))]
+        if not raised or booking.now <= max(hard.milli, booking.other_pods):
+            continue
+        pods, least = max(raised, key=lambda entry: entry[0].now * entry[1].milli)
+        return Problem(
+            message=f"at their VerticalPodAutoscaler's minimum the replicas need {show(key, booking.now)} of {key}, "
+            f"but {account.quota.ref} allows {hard}; some pods are refused once it resizes them",
+            at=least.labelled(f"the least {resource} request that it sets"),
+            help=f"raise the quota to {show(key, booking.now)} or more, or lower minAllowed",
+            related=(hard.span.labelled("the quota"),),
+            notes=("a limit keeps its ratio to the request",) if key.startswith("limits.") else (),
+            severity=Severity.WARNING,
+            rests_on=(hard, least, *(value for each in account.pods for value in values_of(each.workload, resource))),
+            workload=pods.workload,
+            about=account.quota.ref,
+            excess=((key, booking.now - hard.milli),),
+        )
+    return None
 
 
 def _check_claims(account: QuotaAccount, key: str, objects: list[ClaimObject]) -> Problem | None:

@@ -5,8 +5,9 @@ The pod is created and stays Pending. The scheduler compares the pod's requests,
 overhead, against a node's allocatable, which is less than its capacity.
 
 The rule needs nodes, from `--node`, `--cluster-file` or `--live`. It honours node selectors, required node affinity
-and taints. It is a warning for a DaemonSet that fits only some of its nodes. Pods that an operator makes are judged
-by the size and the placement that their resource states.
+and taints. It is a warning for a DaemonSet that fits only some of its nodes, and for a pod that no longer fits
+once a VerticalPodAutoscaler has raised it to its `minAllowed`. Pods that an operator makes are judged by the size and
+the placement that their resource states.
 
 ## Fails
 With `--node cpu=4,memory=16Gi`:
@@ -50,10 +51,12 @@ from qoslint.rule import (
     Severity,
     Workload,
     allocatable,
+    at_min_allowed,
     booked_workloads,
     counted,
     has_pods,
     label_largest,
+    largest_min_allowed,
     show,
     values_of,
 )
@@ -71,6 +74,8 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
         return
     is_daemon = workload.manifest.scale.replicas is None
     usable, fitting = context.nodes.usable(workload.pod.placement), context.nodes.fitting(workload.pod)
+    if fitting and workload.vertical_autoscaler:
+        yield from _check_min_allowed(workload, context.nodes, usable)
     if fitting and not is_daemon:
         return
     if small := usable & ~fitting:
@@ -90,6 +95,21 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
             yield from (
                 each._replace(workload=workload, field=workload.ref.part) for each in check_workload(workload, context)
             )
+
+
+def _check_min_allowed(workload: Workload, nodes: NodeFinder, usable: int) -> Iterator[Problem]:
+    resized = at_min_allowed(workload)
+    if nodes.fitting(resized.pod):
+        return
+    resource = nodes.fewest_lacking(usable, resized.pod.requests)[0]
+    if least := largest_min_allowed(workload, resource):
+        problem = _too_large(resized, nodes, usable, everywhere=True)
+        yield problem._replace(
+            message=f"at its VerticalPodAutoscaler's minimum {problem.message}",
+            at=least.labelled(f"the least {resource} request that it sets"),
+            help="lower minAllowed, or add a larger node",
+            severity=Severity.WARNING,
+        )
 
 
 def _too_large(workload: Workload, nodes: NodeFinder, small: int, *, everywhere: bool) -> Problem:
