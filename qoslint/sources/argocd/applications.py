@@ -10,8 +10,6 @@ from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES
 from qoslint.read.placeholders import has_placeholder
 from qoslint.sources.argocd.directory_sources import deploy_directory
 from qoslint.sources.argocd.errors import NotFollowedError
-from qoslint.sources.argocd.helm_sources import deploy_chart
-from qoslint.sources.argocd.kustomize_sources import deploy_kustomization
 from qoslint.sources.argocd.repositories import SourceRepository, also_reading, find_repository, open_copy, read_url
 from qoslint.sources.argocd.sources import ApplicationSource, list_sources
 from qoslint.sources.clusters.deployments import Applied, Deployment, Walk
@@ -22,11 +20,7 @@ from qoslint.sources.remote import urls
 from qoslint.system.memo import Memo
 
 _OWN_CLUSTER = ("in-cluster", "https://kubernetes.default.svc", "https://kubernetes.default.svc:443")
-_TOOLS: dict[str, Callable[[ApplicationSource], Deployment]] = {
-    "helm": deploy_chart,
-    "kustomize": deploy_kustomization,
-    "directory": deploy_directory,
-}
+_TOOLS = ("helm", "kustomize", "directory")
 
 
 def follow_application(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
@@ -54,7 +48,7 @@ def follow_application(found: FoundObject, walk: Walk) -> list[Deployment | Gap]
 def _deploy(spec: Placed, found: FoundObject, walk: Walk) -> Deployment:
     _refuse_plugin(spec)
     if spec.string("chart") or urls.scheme(spec.string("repoURL")) == "oci":
-        return deploy_chart(ApplicationSource(spec, found, walk, _find_chart(spec, walk), path=""))
+        return _deploy_with("helm", ApplicationSource(spec, found, walk, _find_chart(spec, walk), path=""))
     path = spec.string("path")
     repository = find_repository(spec, spec.string("targetRevision"), walk, wanted_folder=path)
     folder, at = repository.join(path), spec.at("path") or spec
@@ -68,7 +62,20 @@ def _deploy(spec: Placed, found: FoundObject, walk: Walk) -> Deployment:
     overrides = list(filter(None, (repository.read_yaml(n, spec) for n in names if repository.workspace.is_file(n))))
     source = ApplicationSource(_apply_overrides(spec, overrides), found, walk, repository, path)
     _refuse_plugin(source.spec)
-    return also_reading(_TOOLS[_choose_tool(source)](source), overrides)
+    return also_reading(_deploy_with(_choose_tool(source), source), overrides)
+
+
+def _deploy_with(tool: str, source: ApplicationSource) -> Deployment:
+    """Imports a tool's code only now, since it is large and many Applications name repositories that are not here."""
+    if tool == "helm":
+        from qoslint.sources.argocd.helm_sources import deploy_chart
+
+        return deploy_chart(source)
+    if tool == "kustomize":
+        from qoslint.sources.argocd.kustomize_sources import deploy_kustomization
+
+        return deploy_kustomization(source)
+    return deploy_directory(source)
 
 
 def _refuse_plugin(spec: Placed) -> None:

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from qoslint.model.spelling import excerpted
 from qoslint.sources.argocd.errors import NotFollowedError
 from qoslint.sources.helm import program
-from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.mixed_trees import Mixed, as_string, flatten
 from qoslint.system.memo import Memo, digest
 

@@ -13,7 +13,7 @@ from qoslint.sources.clusters.deployments import Deployment
 from qoslint.sources.clusters.release_charts import read_chart_files
 from qoslint.sources.clusters.release_values import SetFlag
 from qoslint.sources.clusters.releases import DeployedRelease
-from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.placed import Placed
 from qoslint.sources.remote import urls

@@ -3,9 +3,10 @@
 from contextlib import suppress
 
 from qoslint.sources.clusters.deployments import Walk
-from qoslint.sources.helm.archives import MAX_BYTES, Allowance, ChartError
+from qoslint.sources.helm.archives import MAX_BYTES, Allowance
 from qoslint.sources.helm.charts import Catalog
 from qoslint.sources.helm.dependencies import RemoteDependencies
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File, list_folder
 from qoslint.sources.helm.packages import Assembler, Package
 from qoslint.sources.remote.copies import Copy

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from qoslint.model.objects import Suppression
 from qoslint.model.span import Span
-from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.values import FLAG, assignments, is_index
 from qoslint.sources.mixed_trees import Mixed, TooLargeError

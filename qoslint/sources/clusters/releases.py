@@ -14,7 +14,7 @@ from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.clusters.release_charts import chart_inputs, load_chart
 from qoslint.sources.clusters.release_values import ReleaseValues, SetFlag
 from qoslint.sources.helm import program
-from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.marking import Marking
 from qoslint.sources.helm.packages import Package

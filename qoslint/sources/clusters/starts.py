@@ -58,6 +58,8 @@ class Tree:
 
     def deployers_of(self, path: str) -> list[FoundObject]:
         """Returns the top-level objects that lead to a deployment which reads this file."""
+        if not self._readers:
+            return []
         found: list[FoundObject] = []
         real = self._real(path)
         while os.path.dirname(real) != real:

@@ -17,7 +17,7 @@ from qoslint.sources.flux.kustomizations import destination_of
 from qoslint.sources.flux.post_rendering import post_render
 from qoslint.sources.flux.sources import find_declared, find_oci_chart, find_source_files, join_inside, key_of
 from qoslint.sources.flux.values import read_values
-from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.placed import Placed
 from qoslint.sources.remote.copies import Copy

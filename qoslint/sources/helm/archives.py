@@ -8,13 +8,11 @@ import tarfile
 import zlib
 from collections.abc import Iterable
 
+from qoslint.sources.helm.errors import ChartError
+
 # Helm's own limit for a chart.
 MAX_BYTES = 100 * 2**20
 MAX_FILES = 20_000
-
-
-class ChartError(Exception):
-    """A chart cannot be rendered. Its text is the reason."""
 
 
 class Allowance:

@@ -4,8 +4,9 @@ from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from qoslint.sources.helm.archives import MAX_BYTES, ChartError
+from qoslint.sources.helm.archives import MAX_BYTES
 from qoslint.sources.helm.charts import Dependency
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.protocol import Request
 from qoslint.sources.remote.urls import UnavailableError

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from qoslint.sources.helm.archives import Allowance, ChartError
+from qoslint.sources.helm.archives import Allowance
 from qoslint.sources.helm.charts import Catalog, joined
+from qoslint.sources.helm.errors import ChartError
 from qoslint.system.files import UnreadableError, describe, shown
 from qoslint.workspace import Workspace
 

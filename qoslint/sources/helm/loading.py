@@ -11,9 +11,10 @@ from qoslint.model.scope import ChartAudit, Contents, GapKind, Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.helm import program
-from qoslint.sources.helm.archives import MAX_BYTES, ChartError
+from qoslint.sources.helm.archives import MAX_BYTES
 from qoslint.sources.helm.charts import Catalog
 from qoslint.sources.helm.discovery import ChartFinder
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.packages import Assembler, Fetch, Package
 from qoslint.sources.helm.rendering import Renderer, RenderOptions, not_rendered

@@ -10,7 +10,7 @@ from qoslint.model.span import Span, Stated
 from qoslint.model.spelling import listed
 from qoslint.read.comments import read_comments
 from qoslint.sources.helm import places
-from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.ignored import find_ignored, find_typos, misspelt_as, supplied_amounts
 from qoslint.sources.helm.markers import NUMBER, Marker, MarkerRole, choose_markers, marker_overrides

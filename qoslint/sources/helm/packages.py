@@ -6,7 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from qoslint.read.inputs import CHART_FILE
-from qoslint.sources.helm.archives import Allowance, ChartError, unpack
+from qoslint.sources.helm.archives import Allowance, unpack
 from qoslint.sources.helm.charts import (
     REQUIREMENTS_FILE,
     Catalog,
@@ -17,6 +17,7 @@ from qoslint.sources.helm.charts import (
     root_of,
 )
 from qoslint.sources.helm.constraints import satisfies
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File, read_folder
 from qoslint.syntax.scalars import to_data
 

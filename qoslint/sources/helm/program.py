@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 from qoslint.config.settings import Options
 from qoslint.model.secrets import without_url_credentials
-from qoslint.sources.helm.archives import ChartError, pack
+from qoslint.sources.helm.archives import pack
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.packages import Package
 from qoslint.sources.helm.redaction import redact

@@ -9,8 +9,8 @@ from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import excerpted
 from qoslint.read import manifests
 from qoslint.read.objects import ReadOptions
-from qoslint.sources.helm.archives import ChartError
 from qoslint.sources.helm.charts import Dependency
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.failures import in_own_words
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.marking import Marking, declarations_in

@@ -11,11 +11,12 @@ from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import counted, listed
 from qoslint.read.inputs import CHART_FILE, InputFile, input_name, is_archive_name
 from qoslint.read.objects import ReadOptions
-from qoslint.sources.helm.archives import Allowance, ChartError
+from qoslint.sources.helm.archives import Allowance
 from qoslint.sources.helm.charts import Catalog, Dependency, joined, locked_versions
 from qoslint.sources.helm.constraints import satisfies
 from qoslint.sources.helm.dependencies import RemoteDependencies
 from qoslint.sources.helm.discovery import ChartFinder, FoundChart
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.folders import list_folder
 from qoslint.sources.helm.saved_output import is_saved_output
 from qoslint.sources.protocol import Download, Rendered, Request, Source, Unit

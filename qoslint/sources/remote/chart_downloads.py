@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from qoslint.read.inputs import CHART_FILE
-from qoslint.sources.helm.archives import MAX_BYTES, Allowance, ChartError, unpack
+from qoslint.sources.helm.archives import MAX_BYTES, Allowance, unpack
 from qoslint.sources.helm.charts import parse_chart
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.helm.program import run_helm
 from qoslint.sources.remote import urls, versions
 from qoslint.system import cache

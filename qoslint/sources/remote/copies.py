@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple, TypeVar
 
-from qoslint.sources.helm.archives import ChartError
+from qoslint.sources.helm.errors import ChartError
 from qoslint.sources.protocol import Request
 from qoslint.sources.remote import git_downloads, urls, versions
 from qoslint.sources.remote.urls import UnavailableError, without_credentials
@@ -42,10 +42,6 @@ class Remotes:
 
     def is_configured(self, url: str) -> bool:
         return self._configured_folder(url) is not None
-
-    def is_this_repository(self, url: str) -> bool:
-        folder = self._configured_folder(url)
-        return urls.identity(url) in self._own_remotes or (folder is not None and self._is_own_top(folder))
 
     def find_repository(self, url: str, revision: str = "") -> Copy:
         """Finds a branch, a tag, a commit or a range of tags. No revision means the default branch."""
