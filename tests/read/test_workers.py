@@ -8,6 +8,7 @@ import time
 
 import pytest
 
+from qoslint.read import manifests
 from qoslint.sources import plain
 from qoslint.system import process, workers
 from qoslint.workspace import Workspace
@@ -28,18 +29,20 @@ def alone(here, monkeypatch):
 
 @pytest.mark.parametrize("cores", [1, 2, 5])
 def test_any_number_of_workers(alone, cores, monkeypatch):
-    read_here, read = [], Workspace.read
+    # Parses are counted and not reads, since this process also reads every file to look for Flux and Argo CD objects.
+    parsed_here, parse = [], manifests.read_bytes
 
-    def slowly(self, path, *limit):  # so that the workers get their turn
-        read_here.append(path)
+    def slowly(data, path, *more):  # so that the workers get their turn
+        parsed_here.append(path)
         time.sleep(0.02)
-        return read(self, path, *limit)
+        return parse(data, path, *more)
 
     monkeypatch.setattr(process, "cores", lambda: cores)
     monkeypatch.setattr(threading, "active_count", lambda: 1)  # pytest-xdist has a thread of its own
-    monkeypatch.setattr(Workspace, "read", slowly)
+    monkeypatch.setattr(manifests, "read_bytes", slowly)
     assert qoslint("check", "--format", "json") == alone
-    assert (len(read_here) < alone.json["summary"]["files"]) is (cores > 1)
+    assert len(parsed_here) == len(set(parsed_here))
+    assert (len(parsed_here) < alone.json["summary"]["files"]) is (cores > 1)
 
 
 def test_a_worker_that_dies_loses_nothing(alone, monkeypatch):
