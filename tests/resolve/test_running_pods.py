@@ -70,8 +70,9 @@ def test_an_infeasible_resize_does_not_make_a_running_pod_unschedulable():
 
 
 @pytest.mark.parametrize(("version", "rules"), [("1.36", []), ("1.37", ["quota-violation"])])
-def test_from_1_37_an_empty_block_does_not_make_a_running_pod_best_effort(version, rules):
-    save("cluster.yaml", pod(container(**GUARANTEED), name="running", resources={}))
+@pytest.mark.parametrize("block", [{}, {"requests": {}}, {"limits": {}}])
+def test_from_1_37_an_empty_block_does_not_make_a_running_pod_best_effort(version, rules, block):
+    save("cluster.yaml", pod(container(**GUARANTEED), name="running", resources=block))
     objects = pod(container(**GUARANTEED)), quota({"pods": "1"}, scopes=["NotBestEffort"])
     findings = report(*objects, flags=f"--cluster-file cluster.yaml --kube-version {version}")["findings"]
     assert [each["rule"] for each in findings] == rules
