@@ -14,6 +14,7 @@ from qoslint.report.terminal import CLASS_STYLES, SEVERITY_STYLES, Pen
 
 _MAX_UNCHECKED = 20
 _MAX_DOWNLOADS = 5
+_MAX_ALIKE = 5
 _MAX_NAMED = 10
 _ABOUT_ABSENT_VALUES = frozenset(
     ("best-effort", "priority-best-effort", "sidecar-downgrade", "unsized-container", "hpa-missing-request")
@@ -30,7 +31,7 @@ def blocking_gaps(result: Result) -> list[Gap]:
 
 
 def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Iterator[str]:
-    """Lists what was not checked. Only the entries that do not fail the run are ever cut short."""
+    """Lists what was not checked. Of the entries that fail the run, every cause is always shown."""
     others = [entry for entry in result.unchecked if not (entry.fatal or result.strict)]
     downloads = [entry for entry in others if entry.download]
     if len(downloads) > _MAX_DOWNLOADS and not verbose:
@@ -43,8 +44,29 @@ def unchecked_lines(result: Result, pen: Pen, *, verbose: bool = False) -> Itera
     if len(groups) < len(others):
         rest = len(others) - sum(map(len, groups))
         yield f"{pen('not checked', 'yellow')}: " + (f"{rest:,} more, which -v lists" if rest else "-v lists each one")
-    for entry in blocking_gaps(result):
-        yield from _gap_lines([entry], pen, "bold red")
+    blocking = blocking_gaps(result)
+    if blocking and len(blocking) < len(result.unchecked):  # without colour, the two kinds look the same
+        yield pen("The run is incomplete because of:", "bold red")
+    groups = [[entry] for entry in blocking] if verbose else _grouped_by_failure(blocking)
+    for group in groups:
+        yield from _gap_lines(group, pen, "bold red")
+    if len(groups) < len(blocking):
+        yield f"{pen('not checked', 'bold red')}: -v lists each one"
+
+
+def _grouped_by_failure(gaps: list[Gap]) -> list[list[Gap]]:
+    """Groups many deployments that fail in the same words, as all the releases of a broken chart do."""
+    groups: dict[str | int, list[Gap]] = {}
+    for index, gap in enumerate(gaps):
+        groups.setdefault(_cause(gap) if gap.subject else index, []).append(gap)
+    return [
+        part for group in groups.values() for part in ([group] if len(group) > _MAX_ALIKE else [[gap] for gap in group])
+    ]
+
+
+def _cause(gap: Gap) -> str:
+    """Returns the reason without the name of the Flux or Argo CD object that it starts with."""
+    return gap.reason.removeprefix(f"{gap.subject} ") if gap.subject else gap.reason
 
 
 def _grouped(gaps: list[Gap]) -> list[list[Gap]]:
@@ -52,7 +74,7 @@ def _grouped(gaps: list[Gap]) -> list[list[Gap]]:
     places = Counter(place_of(gap) for gap in gaps if gap.line)
     groups: dict[str, list[Gap]] = {}
     for gap in gaps:
-        groups.setdefault(place_of(gap) if places[place_of(gap)] > 1 else gap.reason, []).append(gap)
+        groups.setdefault(place_of(gap) if places[place_of(gap)] > 1 else _cause(gap), []).append(gap)
     return list(groups.values())
 
 
@@ -73,6 +95,7 @@ def _download_lines(gaps: list[Gap], pen: Pen) -> Iterator[str]:
         yield f"        and {counted(len(counts) - _MAX_DOWNLOADS, 'other')}"
     yield "  Run once with --allow-network to download them; later runs use the copies offline."
     yield "  For one that is on this disk, add `sources: [{url: ADDRESS, path: FOLDER}]` to .qoslint.yaml."
+    yield "  Use `path: .` for an address that means this repository, as in a fork."
 
 
 def assumptions(result: Result) -> list[str]:

@@ -179,6 +179,26 @@ def test_a_line_that_stops_many_builds_is_shown_once():
     assert qoslint("check").out.startswith("not checked: base/kustomization.yaml:1 and 20 more: ")
 
 
+def test_releases_that_fail_alike_are_shown_once():
+    chart()
+    write("charts/web/templates/broken.yaml", '{{ fail "no licence" }}')
+    cluster(*(release(f"app-{number}") for number in range(6)), kustomization("gone", "./gone"))
+    first, second, last, *_ = qoslint("check").out.splitlines()
+    assert " and 5 more: HelmRelease " in first
+    assert "no licence" in first
+    assert "Kustomization flux-system/gone" in second
+    assert last == "not checked: -v lists each one"
+    assert qoslint("check", "-v").out.count("no licence") == 6
+
+
+def test_what_fails_the_run_is_set_apart_from_what_is_only_listed():
+    cluster(remote_release("db", chart="db"), kustomization("gone", "./gone"))
+    listed, heading, failure, *_ = qoslint("check").out.splitlines()
+    assert "--allow-network" in listed
+    assert heading == "The run is incomplete because of:"
+    assert "Kustomization flux-system/gone" in failure
+
+
 def test_one_broken_deployment_leaves_the_rest_of_the_cluster_checked():
     chart()
     cluster(kustomization("gone", "./gone"), release())

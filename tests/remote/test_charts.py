@@ -182,3 +182,28 @@ def test_sources_names_a_copy_on_this_disk(tmp_path, url, path):
     ran = check()
     assert replicas(ran) == {"web": 4}
     assert "web 1.2.0 was asked for, and was rendered with 1.0.0" in remarks(ran)
+
+
+def test_a_link_out_of_a_configured_chart_is_named():
+    write_chart("../copies/web", replicas=4)
+    write("../copies/LICENSE", "MIT")
+    Path("../copies/web/LICENSE").symlink_to("../LICENSE")
+    deploy("https://charts.example.invalid", "1.0.0")
+    write(".qoslint.yaml", "sources: [{url: 'https://charts.example.invalid/web', path: ../copies/web}]")
+    assert "../copies/web/LICENSE is a link to ../copies/LICENSE: it leads outside" in only_gap(check())["reason"]
+    write(".qoslint.yaml", "sources: [{url: 'https://charts.example.invalid/web', path: ../copies}]")
+    assert replicas(check()) == {"web": 4}
+
+
+def test_a_missing_dependency_names_the_address_to_configure():
+    write_chart("../copies/web", replicas=4)
+    write_chart("../copies/library/db", replicas=2)
+    write("../copies/library/db/Chart.yaml", "{apiVersion: v2, name: db, version: 1.0.0}")
+    dependency = "{name: db, version: 1.0.0, repository: 'https://me:secret@library.example.invalid'}"
+    write("../copies/web/Chart.yaml", f"{{apiVersion: v2, name: web, version: 1.0.0, dependencies: [{dependency}]}}")
+    deploy("https://charts.example.invalid", "1.0.0")
+    sources = "sources:\n- {url: 'https://charts.example.invalid', path: ../copies}\n"
+    write(".qoslint.yaml", sources)
+    assert "add https://library.example.invalid to the config's `sources`" in only_gap(check())["reason"]
+    write(".qoslint.yaml", sources + "- {url: 'https://library.example.invalid', path: ../copies}")
+    assert check().json["unchecked"] == []

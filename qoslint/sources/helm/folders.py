@@ -46,7 +46,9 @@ def list_folder(folder: str, catalog: Catalog, allowance: Allowance) -> dict[str
 def read_folder(folder: str, catalog: Catalog, allowance: Allowance) -> dict[str, File]:
     files = {}
     for name, path in list_folder(folder, catalog, allowance).items():
-        files[name] = File(data=_read(path, catalog), path=path)
+        listed = joined(folder, name)
+        label = "" if path == listed else f"{listed} is a link to {path}"
+        files[name] = File(data=_read(path, catalog, label), path=path)
         allowance.spend(len(files[name].data), files=0)
     return files
 
@@ -82,8 +84,8 @@ def _walk(
             yield from _walk(workspace, shown(target), f"{prefix}{name}/", rules, (*linked, target), allowance)
 
 
-def _read(path: str, catalog: Catalog) -> bytes:
+def _read(path: str, catalog: Catalog, label: str = "") -> bytes:
     try:
         return catalog.workspace.read(path)
     except UnreadableError as error:
-        raise ChartError(f"{path}: {error}") from None
+        raise ChartError(f"{label or path}: {error}") from None

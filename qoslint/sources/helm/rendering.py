@@ -23,6 +23,7 @@ from qoslint.sources.helm.tracing import Rendering
 from qoslint.sources.helm.values import Values, is_enabled, merged_values, shadowed_in
 from qoslint.sources.helm.word_tracing import lines_worth_keeping
 from qoslint.sources.protocol import Rendered
+from qoslint.sources.remote.urls import without_credentials
 from qoslint.syntax.tree import content_hash
 
 NO_OBJECT = "the chart renders no object with these values"
@@ -194,7 +195,10 @@ class Renderer(NamedTuple):
 
 def _remedy(missing: Dependency) -> str:
     if missing.can_be_fetched:
-        return "download it with --allow-network or `helm dependency build`"
+        address = without_credentials(missing.repository)
+        return (
+            f"download it with --allow-network or `helm dependency build`, or add {address} to the config's `sources`"
+        )
     return "put it in charts/, or correct its `repository`"
 
 
