@@ -1,6 +1,7 @@
 """Decides from `apiVersion` and `kind` what an object is to qoslint."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from functools import lru_cache
@@ -142,7 +143,8 @@ def deployer_spelling(api_version: str, kind: str) -> str | None:
     group = api_version.rpartition("/")[0]
     if group not in DEPLOYING_KINDS.values() or kind.endswith("List"):
         return None
-    return closest(kind.strip(" ."), [each for each, own in DEPLOYING_KINDS.items() if own == group], cutoff=0.85)
+    plain = unicodedata.normalize("NFKC", kind).strip(" .")  # an input method may type full-width letters
+    return closest(plain, [each for each, own in DEPLOYING_KINDS.items() if own == group], cutoff=0.85)
 
 
 @lru_cache(maxsize=256)

@@ -201,7 +201,7 @@ def test_the_gate_shows_what_a_parameter_changes():
     assert "6 -> 9" in qoslint("check", "--since", "HEAD").out
 
 
-@pytest.mark.parametrize("kind", ["application", "Aplication", "Application."])
+@pytest.mark.parametrize("kind", ["application", "Aplication", "Application.", "\uff21\uff50\uff50lication"])
 def test_a_misspelt_kind_is_an_error_and_not_a_silent_pass(kind):
     write("app.yaml", application().replace("kind: Application", f"kind: {kind}"))
     ran = qoslint("check", "app.yaml")
@@ -213,3 +213,20 @@ def test_a_misspelt_kind_is_an_error_and_not_a_silent_pass(kind):
 def test_the_other_kinds_of_the_group_are_no_misspellings(kind):
     write("app.yaml", f"apiVersion: argoproj.io/v1alpha1\nkind: {kind}\nmetadata: {{name: shop}}\nspec: {{}}\n")
     assert check("app.yaml").rules == []
+
+
+@pytest.mark.parametrize(
+    ("source", "fault"),
+    [
+        ("helm: {valueFiles: big.yaml}", "helm.valueFiles is a single value, but must be a list"),
+        ("helm: {parameters: {name: replicas, value: '3'}}", "helm.parameters is a mapping, but must be a list"),
+        ("helm: {parameters: [replicas=3]}", "helm.parameters[0] is a single value, but must be a mapping"),
+        ("helm: {values: {replicas: 3}}", "helm.values is a mapping, but must be a single value"),
+    ],
+)
+def test_a_field_of_the_wrong_type_is_not_taken_as_absent(source, fault):
+    write("app.yaml", application(source))
+    ran = check("app.yaml")
+    assert ran.code == 2
+    assert f"spec.source.{fault}" in only_gap(ran)["reason"]
+    assert only_gap(ran)["line"] == place_of("app.yaml", "helm:")[1]

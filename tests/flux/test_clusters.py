@@ -226,3 +226,29 @@ def test_a_misspelt_kind_of_flux_is_an_error(path, kind, typed):
     cluster_with_release()
     replace(path, f"kind: {kind}", f"kind: {typed}")
     assert ("invalid-yaml", path, typed) in places(check())
+
+
+@pytest.mark.parametrize(
+    ("deployer", "fault"),
+    [
+        (
+            release(spec="valuesFrom: {kind: ConfigMap, name: sizes}"),
+            "spec.valuesFrom is a mapping, but must be a list",
+        ),
+        (release(spec="values: 'replicas: 3'"), "spec.values is a single value, but must be a mapping"),
+        (kustomization("apps", "[./apps]"), "spec.path is a list, but must be a single value"),
+    ],
+    ids=["valuesFrom", "values", "path"],
+)
+def test_a_field_of_the_wrong_type_is_not_taken_as_absent(deployer, fault):
+    chart()
+    cluster(deployer)
+    ran = qoslint("check", "clusters")
+    assert ran.code == 2
+    assert fault in ran.out
+
+
+def test_an_empty_field_of_the_wrong_type_hides_nothing():
+    chart()
+    cluster(release(spec="valuesFrom: {}\nvalues: ''\npostRenderers: [null]"))
+    assert "must be" not in qoslint("check", "clusters").out

@@ -3,10 +3,25 @@
 from qoslint.model.scope import Gap
 from qoslint.sources.argocd.applications import follow_application
 from qoslint.sources.clusters.deployments import Deployment, Walk
+from qoslint.sources.clusters.field_types import Example, find_wrong_types
 from qoslint.sources.clusters.objects import FoundObject
+
+_SOURCE: Example = {
+    "path": "",
+    "helm": {"valueFiles": [""], "values": "", "valuesObject": {}, "parameters": [{}], "fileParameters": [{}]},
+    "kustomize": {"patches": [{"patch": "", "target": {}}], "components": [""], "images": [""], "replicas": [{}]},
+    "directory": {"include": "", "exclude": ""},
+}
+_SPECS: dict[str, Example] = {
+    "Application": {"destination": {}, "source": _SOURCE, "sources": [_SOURCE]},
+    # Its template is compared once it is filled in, as an Application.
+    "ApplicationSet": {"generators": [{"list": {"elements": [{}]}, "git": {"directories": [{}], "files": [{}]}}]},
+}
 
 
 def follow(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
+    if gaps := find_wrong_types(found, _SPECS[found.kind]):
+        return list(gaps)
     if found.kind == "Application":
         return follow_application(found, walk)
     from qoslint.sources.argocd.application_sets import follow_application_set

@@ -2,13 +2,36 @@
 
 from qoslint.model.scope import Gap
 from qoslint.sources.clusters.deployments import Deployment, Walk
+from qoslint.sources.clusters.field_types import Example, find_wrong_types
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.flux.kustomizations import follow_kustomization
 from qoslint.sources.flux.releases import follow_release
 from qoslint.sources.remote.urls import UnavailableError
 
+_SPECS: dict[str, Example] = {
+    "Kustomization": {
+        "path": "",
+        "sourceRef": {},
+        "targetNamespace": "",
+        "patches": [{"patch": "", "target": {}}],
+        "components": [""],
+        "images": [{}],
+        "postBuild": {"substitute": {}, "substituteFrom": [{}]},
+    },
+    "HelmRelease": {
+        "chart": {"spec": {"sourceRef": {}, "valuesFiles": [""]}},
+        "chartRef": {},
+        "targetNamespace": "",
+        "values": {},
+        "valuesFrom": [{}],
+        "postRenderers": [{"kustomize": {"patches": [{"patch": "", "target": {}}], "images": [{}]}}],
+    },
+}
+
 
 def follow(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
+    if gaps := find_wrong_types(found, _SPECS[found.kind]):
+        return list(gaps)
     try:
         return [follow_release(found, walk) if found.kind == "HelmRelease" else follow_kustomization(found, walk)]
     except UnavailableError as error:
