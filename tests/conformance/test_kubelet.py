@@ -59,10 +59,9 @@ def test_a_heap_that_is_set_by_a_reference_has_the_value_that_the_container_saw(
 
 
 @each_of(rows("kubelet-storage.jsonl"))
-def test_storage_is_reported_only_if_the_pod_is_evicted_within_its_size_limit_or_request(row):
+def test_a_pod_is_evicted_only_if_it_writes_more_than_the_reported_limit(row):
     findings = report(pod_of(row))["findings"]
     messages = [each["message"] for each in findings if each["rule"] == "volume-exceeds-limit"]
-    assert len(messages) == row["evicted"]
-    if row["evicted"]:
-        limit = re.fullmatch(r".* total limit of containers (\w+)\.", row["message"])[1]
-        assert f"is evicted at {limit}," in messages[0]
+    reported = [int(re.search(r"is evicted at (\d+)Mi,", message)[1]) for message in messages]
+    observed = [int(re.search(r"total limit of containers (\d+)Mi", row["message"])[1])] if row["evicted"] else []
+    assert [limit for limit in reported if limit < row["writes"]["mebibytes"]] == observed
