@@ -41,7 +41,9 @@ def test_a_value_from_a_flag_names_the_flag(flag, key):
     chart(containers=EXTRA)
     write("mine.yaml", "extra: [{name: a, image: a}]")
     _, limit = traced(values=("mine.yaml",), sets=(flag,))
-    assert (limit.path, limit.line, limit.is_exact) == (f"--set {key}", 0, False)
+    assert limit.path == f"--set {key}"
+    assert limit.line == 0
+    assert limit.is_exact  # so that --fix can follow an Argo CD parameter to its line
 
 
 @pytest.mark.parametrize("empty", ["{}", "", "null", "[]", "{limits: {}, requests: {}}"])
