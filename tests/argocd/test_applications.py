@@ -230,3 +230,12 @@ def test_a_field_of_the_wrong_type_is_not_taken_as_absent(source, fault):
     assert ran.code == 2
     assert f"spec.source.{fault}" in only_gap(ran)["reason"]
     assert only_gap(ran)["line"] == place_of("app.yaml", "helm:")[1]
+
+
+@pytest.mark.parametrize(("typed", "meant"), [("valuesFiles", "valueFiles"), ("valuesobject", "valuesObject")])
+def test_a_misspelt_field_is_not_taken_as_absent(typed, meant):
+    write("app.yaml", application(f"helm: {{{typed}: [big.yaml]}}"))
+    ran = check("app.yaml")
+    assert ran.code == 2
+    assert f"{typed!r} is not a field of spec.source.helm; did you mean {meant!r}?" in only_gap(ran)["reason"]
+    assert only_gap(ran)["line"] == place_of("app.yaml", "helm:")[1]

@@ -3,13 +3,18 @@
 from qoslint.model.scope import Gap
 from qoslint.sources.argocd.applications import follow_application
 from qoslint.sources.clusters.deployments import Deployment, Walk
-from qoslint.sources.clusters.field_types import Example, find_wrong_types
 from qoslint.sources.clusters.objects import FoundObject
+from qoslint.sources.clusters.wrong_fields import Example, find_wrong_fields
 
 _SOURCE: Example = {
     "path": "",
     "helm": {"valueFiles": [""], "values": "", "valuesObject": {}, "parameters": [{}], "fileParameters": [{}]},
-    "kustomize": {"patches": [{"patch": "", "target": {}}], "components": [""], "images": [""], "replicas": [{}]},
+    "kustomize": {
+        "patches": [{"patch": "", "path": "", "target": {}}],
+        "components": [""],
+        "images": [""],
+        "replicas": [{}],
+    },
     "directory": {"include": "", "exclude": ""},
 }
 _SPECS: dict[str, Example] = {
@@ -20,7 +25,7 @@ _SPECS: dict[str, Example] = {
 
 
 def follow(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
-    if gaps := find_wrong_types(found, _SPECS[found.kind]):
+    if gaps := find_wrong_fields(found, _SPECS[found.kind]):
         return list(gaps)
     if found.kind == "Application":
         return follow_application(found, walk)

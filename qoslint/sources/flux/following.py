@@ -2,8 +2,8 @@
 
 from qoslint.model.scope import Gap
 from qoslint.sources.clusters.deployments import Deployment, Walk
-from qoslint.sources.clusters.field_types import Example, find_wrong_types
 from qoslint.sources.clusters.objects import FoundObject
+from qoslint.sources.clusters.wrong_fields import Example, find_wrong_fields
 from qoslint.sources.flux.kustomizations import follow_kustomization
 from qoslint.sources.flux.releases import follow_release
 from qoslint.sources.remote.urls import UnavailableError
@@ -19,7 +19,7 @@ _SPECS: dict[str, Example] = {
         "postBuild": {"substitute": {}, "substituteFrom": [{}]},
     },
     "HelmRelease": {
-        "chart": {"spec": {"sourceRef": {}, "valuesFiles": [""]}},
+        "chart": {"spec": {"sourceRef": {}, "valuesFiles": [""], "valuesFile": ""}},
         "chartRef": {},
         "targetNamespace": "",
         "values": {},
@@ -30,7 +30,7 @@ _SPECS: dict[str, Example] = {
 
 
 def follow(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
-    if gaps := find_wrong_types(found, _SPECS[found.kind]):
+    if gaps := find_wrong_fields(found, _SPECS[found.kind]):
         return list(gaps)
     try:
         return [follow_release(found, walk) if found.kind == "HelmRelease" else follow_kustomization(found, walk)]

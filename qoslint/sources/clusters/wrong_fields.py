@@ -1,4 +1,4 @@
-"""Finds fields of a deploying object that have the wrong type, as a forgotten dash leaves them.
+"""Finds fields of a deploying object that are misspelt, or have the wrong type, as a forgotten dash leaves them.
 
 Such a field would read as absent, and something else would be checked than what was meant.
 """
@@ -7,17 +7,19 @@ from collections.abc import Iterator
 from typing import TypeAlias
 
 from qoslint.model.scope import Gap
+from qoslint.model.spelling import closest, excerpted
 from qoslint.read.placeholders import has_placeholder
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.placed import Placed
 
 # An example of a field: a mapping with the fields that are read, a list with one item, or "" for any single value.
+# A mapping also lists each real field that could pass for a misspelling of those.
 Example: TypeAlias = "dict[str, Example] | list[Example] | str"
 
 _TYPE_NAMES = {dict: "a mapping", list: "a list", str: "a single value"}
 
 
-def find_wrong_types(found: FoundObject, spec: Example) -> list[Gap]:
+def find_wrong_fields(found: FoundObject, spec: Example) -> list[Gap]:
     """Compares the object's `spec` with an example of it."""
     faults = _compare(found.body.at("spec"), spec, "spec")
     return [found.gap(f"was not rendered: {fault}", place, fatal=True) for fault, place in faults]
@@ -30,8 +32,11 @@ def _compare(field: Placed | None, example: Example, key: str) -> Iterator[tuple
     if written != wanted:
         yield f"{key} is {written}, but must be {wanted}", field
     elif isinstance(example, dict):
-        for name, inner in example.items():
-            yield from _compare(field.at(name), inner, f"{key}.{name}")
+        for name, inner in field.entries().items():
+            if name in example:
+                yield from _compare(inner, example[name], f"{key}.{name}")
+            elif meant := closest(name, example, cutoff=0.85):
+                yield f"{excerpted(name)} is not a field of {key}; did you mean {meant!r}?", inner
     elif isinstance(example, list):
         for index, item in enumerate(field.items()):
             yield from _compare(item.at(), example[0], f"{key}[{index}]")
