@@ -9,7 +9,7 @@ import pytest
 from tests.support import ROOT, tool, write
 
 QOSLINT = f'{shlex.quote(sys.executable)} -m qoslint "$@"'
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 
 
 def compare(old, new):

@@ -31,6 +31,7 @@ def first_line(block):
     return block.partition("\n")[0]
 
 
+@pytest.mark.slow
 def test_the_readmes_two_commands_set_themselves_up(tmp_path):
     check, test = blocks("sh", "README.md")[0].splitlines()
     assert test in (ROOT / ".ci" / "run").read_text()

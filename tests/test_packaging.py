@@ -6,6 +6,8 @@ import sys
 import tomllib
 import zipfile
 
+import pytest
+
 from tests.support import ROOT
 
 SOURCES = {"qoslint": "qoslint", "rules": "qoslint/rules"}
@@ -17,6 +19,7 @@ def test_every_package_is_listed():
     assert sorted(listed) == sorted([*found, "qoslint.rules"])
 
 
+@pytest.mark.slow
 def test_a_wheel_holds_every_file_and_checks_the_examples(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     for folder in SOURCES:

@@ -10,6 +10,7 @@ from qoslint.model.quantity import BINARY, DECIMAL, MAX_EXPONENT, MAX_LENGTH, Qu
 seeded = settings(max_examples=300, derandomize=True, deadline=None, database=None)
 
 
+@pytest.mark.slow
 @seeded
 @given(
     st.from_regex(r"[0-9]{1,6}(\.[0-9]{0,6})?", fullmatch=True),

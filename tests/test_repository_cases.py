@@ -22,6 +22,8 @@ import pytest
 from tests.gate.repositories import commit, git
 from tests.support import CASES, qoslint, tool
 
+pytestmark = pytest.mark.slow
+
 ARCHIVES = sorted((CASES / "repos").rglob("*.txtar"))
 
 

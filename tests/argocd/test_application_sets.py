@@ -27,6 +27,7 @@ def generate(*arguments, **options):
     return replicas(ran)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("go", "dot"), [(True, "."), (False, "")])
 class TestInBothSyntaxes:
     def test_a_list(self, go, dot):
@@ -95,6 +96,7 @@ def test_a_selector_filters(selector, wanted):
     assert list(generate(f"{LIST}\n  selector: {{{selector}}}", "{{.env}}")) == wanted
 
 
+@pytest.mark.slow
 def test_a_generators_template_beats_that_of_the_set():
     own = "\n    template: {metadata: {}, spec: {source: {repoURL: '', helm: {values: 'replicas: 8'}}}}"
     assert generate(LIST + own, "{{.env}}", "helm: {values: 'replicas: 2'}") == {"eu": 8, "us": 8}
@@ -105,6 +107,7 @@ def test_in_a_matrix_of_go_templates_the_first_generator_wins():
     assert generate(generator, "{{.env}}", SIZE % "{{.size}}") == {"eu": 2, "us": 3}
 
 
+@pytest.mark.slow
 def test_elements_may_come_from_a_file_as_yaml():
     write("apps.yaml", "apps:\n  - name: a\n    memory: 1Gi\n  - name: b\n    memory: 512m\n")
     generator = nested(
@@ -115,6 +118,7 @@ def test_elements_may_come_from_a_file_as_yaml():
     assert places(check()) == [("apps.yaml", 5)]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "wanted"),
     [
@@ -143,6 +147,7 @@ PATCH = """
     """
 
 
+@pytest.mark.slow
 def test_a_finding_is_traced_through_a_template_patch():
     write("envs/eu.yaml", "name: eu\nresources:\n  limits:\n    memory: 512m\n")
     write("envs/us.yaml", "name: us\n")
@@ -152,6 +157,7 @@ def test_a_finding_is_traced_through_a_template_patch():
     assert places(check()) == [place_of("set.yaml", "7m")]
 
 
+@pytest.mark.slow
 def test_the_plain_syntax_leaves_an_unknown_key_for_the_chart():
     write(
         "charts/web/templates/deployment.yaml",
@@ -193,6 +199,7 @@ def test_what_cannot_be_expanded_is_listed(text, reason, is_fatal):
     assert gap["fatal"] is is_fatal
 
 
+@pytest.mark.slow
 def test_the_other_generators_still_count_beside_one_that_needs_a_cluster():
     write("set.yaml", application_set(f"{LIST}\n- clusters: {{}}", "{{.env}}"))
     ran = check("set.yaml")
@@ -208,6 +215,7 @@ def test_the_quantities_of_a_generated_application_are_checked_without_its_chart
     assert "--allow-network" in only_gap(ran)["reason"]
 
 
+@pytest.mark.slow
 def test_an_annotation_on_the_set_covers_its_workloads():
     text = application_set(LIST, "{{.env}}", "helm: {valuesObject: {resources: {limits: {memory: 5m}}}}")
     write("set.yaml", text.replace("  name: web\n", "  name: web\n  annotations: {qoslint/ignore: memory-unit}\n"))

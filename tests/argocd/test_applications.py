@@ -184,6 +184,7 @@ def test_the_ssh_address_of_the_origin_is_this_repository():
     assert replicas(check()) == {"web": 1}
 
 
+@pytest.mark.slow
 def test_the_hook_reports_only_the_application_that_the_commit_reaches():
     for name in ("one", "two"):
         write(f"envs/{name}.yaml", "resources: {limits: {memory: 5m}}")

@@ -2,9 +2,13 @@
 
 from pathlib import Path
 
+import pytest
+
 from tests.argocd.repositories import application, check, place_of, places, write_chart
 from tests.gate.repositories import BARE, commit, deployment, git
 from tests.support import write
+
+pytestmark = pytest.mark.slow
 
 BASELINE = Path(__file__).with_name("first-release-baseline.json")
 MISTAKE = "{limits: {memory: 512m}}"

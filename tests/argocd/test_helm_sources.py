@@ -16,6 +16,8 @@ from tests.argocd.repositories import (
 )
 from tests.support import qoslint, write
 
+pytestmark = pytest.mark.slow
+
 LAYERS = [
     "valueFiles: [two.yaml]",
     "valueFiles: [two.yaml, /envs/three.yaml]",

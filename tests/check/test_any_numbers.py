@@ -13,6 +13,8 @@ from qoslint.report.terminal import Pen
 from qoslint.report.text import text_report
 from tests.builders import autoscaler, container, controller, limit_range, node, quota, save
 
+pytestmark = pytest.mark.slow
+
 AWKWARD = [None, 0, "Mi", "1n", "400m", 1, 64, 500, "200Mi", "1.3Gi", "1G", "8Ei", "1e999", "1e-999", "+.5", "-1"]
 sizes = st.dictionaries(st.sampled_from(["cpu", "memory"]), st.sampled_from([*AWKWARD, *["1Gi"] * 8]))
 blocks = st.fixed_dictionaries({}, optional={"requests": sizes, "limits": sizes})

@@ -108,6 +108,7 @@ def test_a_refusal_comes_before_any_fix():
     assert Path("pod.yaml").read_text() == before
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize(
     "ending",
@@ -134,6 +135,7 @@ def wait_for(path):
         time.sleep(0.02)
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 @pytest.mark.parametrize("flags", ["", "--ci-values"], ids=["one render", "several"])

@@ -44,6 +44,7 @@ def test_explain_gives_0_or_2():
     assert (ran.code, "'checkout'" in ran.err) == (2, True)
 
 
+@pytest.mark.slow
 @posix
 @pytest.mark.parametrize(("environment", "is_coloured"), [({}, True), ({"NO_COLOR": "1"}, False)])
 def test_colour_on_a_terminal_only(environment, is_coloured):
@@ -115,6 +116,7 @@ def test_an_unreadable_file_cannot_pass():
     assert (done.returncode, "a.yaml: permission denied" in done.stdout) == (2, True)
 
 
+@pytest.mark.slow
 def test_a_plain_run_imports_nothing_heavy():
     imported = run("check", MISTAKES, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     modules = {line.rpartition("|")[2].strip() for line in imported.split("\n")}

@@ -11,7 +11,11 @@ import pytest
 from tests.builders import GUARANTEED, container, pod, save
 from tests.support import tool
 
-pytestmark = [pytest.mark.usefixtures("here"), pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")]
+pytestmark = [
+    pytest.mark.slow,
+    pytest.mark.usefixtures("here"),
+    pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full"),
+]
 
 QOSLINT = (sys.executable, "-m", "qoslint")
 

@@ -9,6 +9,8 @@ from tests.conformance.control_plane import ControlPlane
 from tests.conformance.random_additions import pod_spec_with_additions
 from tests.conformance.reasons import ADDED_REASONS, REASONS
 
+pytestmark = pytest.mark.slow
+
 PODS = int(os.environ.get("QOSLINT_CONFORMANCE_PODS", "2000"))
 FIRST_ROUND = int(os.environ.get("QOSLINT_CONFORMANCE_SEED", "0"))
 

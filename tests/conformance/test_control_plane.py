@@ -4,6 +4,8 @@ import pytest
 
 from tests.conformance.control_plane import HOST, ControlPlane
 
+pytestmark = pytest.mark.slow
+
 
 def test_it_serves_and_leaves_nothing_behind():
     with ControlPlane(rbac=True, users=["visitor"]) as plane:

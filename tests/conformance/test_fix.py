@@ -12,6 +12,8 @@ from tests.fix.generated import samples
 from tests.fix.samples import fix, pod
 from tests.support import tool, write
 
+pytestmark = pytest.mark.slow
+
 GUARANTEED = "{requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}"
 
 

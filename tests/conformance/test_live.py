@@ -27,7 +27,7 @@ from tests.conformance.samples import (
 )
 from tests.support import qoslint, write
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 USERS = ("least", "no-nodes", "tenant", "nobody")
 CLASSES = client.PAGE_SIZE + 20
 

@@ -18,7 +18,7 @@ from tests.conformance.samples import (
 )
 from tests.support import qoslint, resolve
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 ROLES = {
     "no-pods": ("snapshot",),
     "pods": ("snapshot", "quota use"),

@@ -14,6 +14,8 @@ from tests.conformance.scheduler_clusters import random_cluster
 from tests.conformance.scheduler_driver import Driver
 from tests.simulate.objects import world_of
 
+pytestmark = pytest.mark.slow
+
 SEEDS = range(*map(int, os.environ.get("QOSLINT_SCHEDULER_SEEDS", "0:200").split(":")))
 
 

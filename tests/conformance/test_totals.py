@@ -1,5 +1,6 @@
 """`explain --totals` against the `status.used` of the real quota controller, for pods that real controllers make."""
 
+import collections
 import contextlib
 import random
 import time
@@ -87,11 +88,17 @@ def assert_quotas_reach(cluster, namespace, expected):
             for key, amount in each["status"].get("used", {}).items()
         }
 
+    # The figure must hold for a while, since the controller passes through others and may write a stale one.
+    readings = collections.deque(maxlen=4)
+
+    def is_steady():
+        time.sleep(0.1)
+        readings.append(used())
+        return readings.count(expected) == readings.maxlen
+
     with contextlib.suppress(AssertionError):
-        wait_for(lambda: used() == expected, "the quota controller", seconds=60)
-    time.sleep(0.3)  # so that a moment on the way to more pods does not pass
-    pods = cluster.get(f"/api/v1/namespaces/{namespace}/pods")["items"]
-    assert used() == expected, [each["metadata"]["name"] for each in pods]
+        wait_for(is_steady, "the quota controller", seconds=60)
+    assert list(readings) == [expected] * readings.maxlen
 
 
 @pytest.mark.parametrize("seed", range(4))

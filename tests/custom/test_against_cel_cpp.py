@@ -2,6 +2,7 @@
 
 import random
 
+import pytest
 from cel_expr_python import cel
 from cel_expr_python.ext import ext_strings
 
@@ -10,6 +11,8 @@ from qoslint.check.custom.fields import CelType
 from qoslint.check.custom.functions import NoValueError
 from qoslint.check.custom.syntax import parse
 from qoslint.check.custom.type_check import TypeChecker
+
+pytestmark = pytest.mark.slow
 
 WORKLOAD = {
     "name": "Web-1",

@@ -94,6 +94,7 @@ def test_every_field_of_the_json_report_can_be_read():
     assert workload["containers"][0].keys() - RECORDS["container"].keys() == {"values_key"}
 
 
+@pytest.mark.slow
 def test_a_rule_sees_the_workloads_that_the_audit_switches_on():
     tool("helm")
     configure("size(workload.enabled_by) == 0", each="workload")
@@ -167,6 +168,7 @@ def test_a_size_beyond_64_bits_is_reported():
 DIGITS = str(list(range(30)))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "require",
     [
@@ -315,6 +317,7 @@ def test_the_rules_command():
     assert qoslint("rules", "best-effort").code == 0
 
 
+@pytest.mark.slow
 def test_the_library_is_imported_only_for_custom_rules():
     def imports_it():
         command = [sys.executable, "-X", "importtime", "-m", "qoslint", "check", save("app.yaml", pod())]

@@ -8,6 +8,8 @@ import pytest
 from tests.fix.samples import chart, fix, offered, read, reasons
 from tests.support import tool, write
 
+pytestmark = pytest.mark.slow
+
 VALUES = "# Sizes\nresources:\n  limits:\n    memory: 400m # plenty\n"
 SIZED = "{{ toJson .Values.resources }}"
 GUARANTEED = "{requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}"

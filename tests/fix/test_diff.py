@@ -13,6 +13,8 @@ import pytest
 from tests.fix.samples import git, memory, read
 from tests.support import qoslint, tool, write
 
+pytestmark = pytest.mark.slow
+
 SECRET = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "s"}, "stringData": {"word": "hunter2"}}
 YAML_SECRET = "apiVersion: v1\nkind: Secret\nmetadata: {name: s}\ndata:\n  word: >\n    hunter2\n    hunter2\n"
 

@@ -28,6 +28,7 @@ def test_a_known_finding_stays_beside_a_new_one(gate):
     assert (fix(*flags).code, read()) == (0, OLD + memory("300Mi"))
 
 
+@pytest.mark.slow
 def test_in_a_chart(gate):
     tool("helm")
     chart("resources: {limits: {memory: 400m, cpu: 1}}\n")

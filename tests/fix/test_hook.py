@@ -1,8 +1,12 @@
 """`qoslint hook --fix`, and the published hook under the real pre-commit."""
 
+import pytest
+
 from tests.fix.samples import base, memory, overlay, pod, read, replacing
 from tests.hook.scratch import VALUES, chart, run, save
 from tests.support import qoslint, tool, write
+
+pytestmark = pytest.mark.slow
 
 
 def test_pre_commit_mends_a_charts_values(pre_commit):

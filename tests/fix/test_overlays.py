@@ -5,6 +5,8 @@ import pytest
 from tests.fix.samples import base, fix, memory, overlay, pod, read, reasons, replacing
 from tests.support import tool, write
 
+pytestmark = pytest.mark.slow
+
 GUARANTEED = "{requests: {cpu: 1, memory: 1Gi}, limits: {cpu: 1, memory: 1Gi}}"
 LOW = "{requests: {cpu: 1, memory: 32Mi}, limits: {cpu: 1, memory: 64Mi}}"
 

@@ -10,6 +10,8 @@ from tests.fix.generated import samples
 from tests.fix.samples import fix, git
 from tests.support import qoslint, tool
 
+pytestmark = pytest.mark.slow
+
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 FLAGS = pytest.mark.parametrize("flags", [(), ("--unsafe-fixes",)], ids=["safe", "unsafe"])
 

@@ -35,6 +35,7 @@ def run(*arguments, limited=None, **more):
     return Ran(done.returncode, done.stdout, done.stderr)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("locked", "mode", "reason"),
     [("locked", 0o555, "its folder is read-only"), ("locked/web.yaml", 0o444, "the file is read-only")],
@@ -50,6 +51,7 @@ def test_what_is_read_only_is_left_whole_and_the_rest_is_fixed(locked, mode, rea
     assert "+      resources: {limits: {memory: 400Mi}}" in run("--diff", limited=_bound_by_permissions).out
 
 
+@pytest.mark.slow
 def test_a_write_that_fails_half_way_leaves_the_original_whole():
     write("web.yaml", memory("400m"))
     ran = run("--fix", "--format", "json", limited=_with_a_full_disk)
@@ -91,6 +93,7 @@ def test_a_file_that_the_shell_opened_as_standard_input_is_not_edited():
     assert (ran.code, read()) == (1, memory("400m"))
 
 
+@pytest.mark.slow
 def test_a_pipe_is_read_once():
     write("web.yaml", memory("400m"))
     reading, writing = os.pipe()

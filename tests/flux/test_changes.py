@@ -32,7 +32,7 @@ from tests.gate.repositories import (
 )
 from tests.support import write
 
-pytestmark = pytest.mark.usefixtures("repository")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("repository")]
 NAMED_BY_RELEASE = TEMPLATE.replace(".Chart.Name", ".Release.Name")
 
 

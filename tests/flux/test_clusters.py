@@ -134,6 +134,7 @@ def test_an_unknown_variable_is_listed_only_where_it_decides_a_size(secret, reas
     assert ran.rules == []
 
 
+@pytest.mark.slow
 def test_what_no_entry_point_reaches_is_checked_by_itself_and_named():
     cluster_with_release()
     write("retired/release.yaml", release("old"))

@@ -20,6 +20,8 @@ from tests.flux.repository import (
 from tests.gate.repositories import chart
 from tests.support import qoslint, write
 
+pytestmark = pytest.mark.slow
+
 VALUES = "resources:\n  limits:\n    memory: 512m\n"
 FROM_VARIABLE = "{limits: {cpu: 1, memory: '${MEMORY}'}}"
 POD_PATCH = """\

@@ -16,6 +16,8 @@ from tests.flux.repository import (
 from tests.gate.repositories import BARE, TEMPLATE, chart
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 
 def sized(memory):
     return f"{{resources: {{limits: {{memory: {memory}}}}}}}"

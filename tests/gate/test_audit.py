@@ -5,6 +5,8 @@ import pytest
 from tests.gate.repositories import BARE, TEMPLATE, chart, commit, git, since
 from tests.support import qoslint, tool, write
 
+pytestmark = pytest.mark.slow
+
 SIDECAR = "        {{- if .Values.debug }}\n        - {name: debug, image: debug}\n        {{- end }}\n"
 MISPLACED = TEMPLATE.replace("resources: {{-", "{{- with .Values.resources }}\n          resources: {{-").replace(
     ".Values.resources | nindent 12 }}", ". | nindent 10 }}{{ end }}"

@@ -65,6 +65,7 @@ def test_entries_that_match_nothing_are_counted():
     assert (ran.code, "2 entries of baseline.json matched no finding" in ran.out) == (0, True)
 
 
+@pytest.mark.slow
 def test_neither_the_file_nor_a_fingerprint_has_a_line_a_message_or_a_path():
     tool("kustomize", "kubectl")
     broken = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: broken\nspec: [\n"
@@ -92,6 +93,7 @@ def test_neither_the_file_nor_a_fingerprint_has_a_line_a_message_or_a_path():
     assert FILE.read_text() == text
 
 
+@pytest.mark.slow
 def test_a_renamed_overlay_is_followed_and_one_left_out_excuses_no_other():
     tool("kustomize", "kubectl")
     kustomize_base()

@@ -162,6 +162,7 @@ def test_annotations_stop_at_ten_of_a_level_and_count_the_rest():
     assert ("3 more have none" in out, out.count("[memory-unit]")) == (True, 11)
 
 
+@pytest.mark.slow
 def test_markdown_fits_a_comment_and_the_summary_its_limit(tmp_path):
     commit()
     many(400, BARE, "a")
@@ -174,6 +175,7 @@ def test_markdown_fits_a_comment_and_the_summary_its_limit(tmp_path):
     assert (summary.stat().st_size <= 2**20, "`memory-unit`" in summary.read_text()) == (True, True)
 
 
+@pytest.mark.slow
 def test_sarif_and_junit_drop_the_least_severe_at_their_limits(monkeypatch):
     many(200, BARE, "a")
     many(1)

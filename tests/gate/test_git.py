@@ -22,7 +22,7 @@ from tests.gate.repositories import (
 )
 from tests.support import qoslint, write
 
-pytestmark = pytest.mark.usefixtures("repository")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("repository")]
 FELL = (1, ["qos-regression"])
 
 

@@ -22,6 +22,7 @@ def write_shop(replicas, hard="4Gi", pods="20"):
     save("shop.yaml", web, quota({"requests.memory": hard, "pods": pods}))
 
 
+@pytest.mark.slow
 def test_the_table_shows_the_room_that_is_left():
     write_shop(1)
     commit()
@@ -57,6 +58,7 @@ def write_charts(**memory):
         chart(f"charts/{name}", f"{{limits: {{memory: {amount}}}}}")
 
 
+@pytest.mark.slow
 def test_charts_under_one_quota_share_its_room():
     write_charts(web="1Gi", api="2Gi")
     commit()
@@ -69,6 +71,7 @@ def test_charts_under_one_quota_share_its_room():
     assert "assumes that charts/api and charts/web go to one cluster" in remarks(ran)
 
 
+@pytest.mark.slow
 def test_a_chart_that_is_removed_frees_its_room():
     write_charts(web="1Gi", api="2Gi")
     commit()
@@ -78,6 +81,7 @@ def test_a_chart_that_is_removed_frees_its_room():
     assert row["after"]["now"] == "1Gi"
 
 
+@pytest.mark.slow
 def test_a_chart_that_no_longer_renders_frees_nothing():
     write_charts(web="1Gi", api="2Gi")
     commit()
@@ -87,6 +91,7 @@ def test_a_chart_that_no_longer_renders_frees_nothing():
     assert "at best 3Gi -> 2Gi" in qoslint("check", "--since", "HEAD").out
 
 
+@pytest.mark.slow
 def test_a_hook_says_that_it_did_not_add_up_every_chart():
     write_charts(web="1Gi", api="2Gi")
     commit()

@@ -1,10 +1,14 @@
 """--since with --live, against a real server."""
 
+import pytest
+
 from qoslint.cluster.live.client import Client
 from tests.conformance.control_plane import ControlPlane
 from tests.conformance.samples import limit_range
 from tests.gate.repositories import BARE, changes, commit, deployment, documents, since
 from tests.support import write
+
+pytestmark = pytest.mark.slow
 
 
 def test_both_sides_see_one_cluster_which_is_asked_each_question_once(repository, monkeypatch):

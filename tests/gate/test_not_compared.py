@@ -7,7 +7,7 @@ import pytest
 from tests.gate.repositories import BURSTABLE, GUARANTEED, changes, chart, commit, deployment, documents, git, since
 from tests.support import qoslint, tool, write
 
-pytestmark = pytest.mark.usefixtures("repository")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("repository")]
 FAILING = '{{ fail "no" }}'
 REMOTE = "https://charts.example.invalid"
 

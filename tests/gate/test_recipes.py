@@ -80,6 +80,7 @@ def check(pull_request, repository, tmp_path, monkeypatch):
 REGRESSION = (1, [("k8s/web.yaml", "qos-regression")])
 
 
+@pytest.mark.slow
 def test_the_action_installs_itself_and_gates_a_depth_1_checkout(check, tmp_path):
     action = tmp_path / "action"
     for name in ("qoslint", "rules"):
@@ -111,24 +112,29 @@ def test_the_code_scanning_recipe_has_what_a_private_repository_needs():
     assert permissions == {"actions": "read", "contents": "read", "security-events": "write"}
 
 
+@pytest.mark.slow
 def test_a_partial_clone_fetches_the_base_from_its_remote(check, repository):
     git("config", "uploadpack.allowFilter", "true")
     assert check("--filter=blob:none") == REGRESSION
 
 
+@pytest.mark.slow
 def test_a_checkout_of_the_branch_itself(check):
     assert check("--branch=feature", working_directory="k8s", paths="web.yaml\nold.yaml") == REGRESSION
 
 
+@pytest.mark.slow
 def test_a_merge_queue(check, repository):
     assert check(event="merge_group", group_base=git("rev-parse", "main")) == REGRESSION
 
 
+@pytest.mark.slow
 def test_other_events_count_every_finding(check):
     found = [("k8s/old.yaml", "memory-unit")]
     assert check("--depth=1", event="push", args="--fail-on never --ignore best-effort") == (0, found)
 
 
+@pytest.mark.slow
 def test_inputs_are_never_shell_code(check):
     code, _ = check(since="$(touch a)", paths="`touch b` *", args="; touch c", sarif='"; touch d')
     assert (code, git("status", "--short")) == (2, "")
@@ -150,6 +156,7 @@ def test_shellcheck_accepts_the_steps(step):
     assert (done.returncode, done.stdout) == (0, "")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("branch", "variables", "code"),
     [

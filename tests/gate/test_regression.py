@@ -9,7 +9,7 @@ from qoslint.check.catalogue import all_rules
 from tests.gate.repositories import BARE, BURSTABLE, GUARANTEED, changes, commit, deployment, limit_range, since
 from tests.support import qoslint, write
 
-pytestmark = pytest.mark.usefixtures("repository")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("repository")]
 SIDECAR = "{name: logs, image: logs}"
 
 

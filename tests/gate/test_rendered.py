@@ -25,6 +25,8 @@ from tests.gate.repositories import (
 )
 from tests.support import qoslint, tool, write
 
+pytestmark = pytest.mark.slow
+
 FELL = [("web", "Guaranteed", "Burstable")]
 NO_CPU_LIMIT = "resources: {limits: {cpu: null}}\n"
 

@@ -25,7 +25,7 @@ from tests.gate.repositories import (
 )
 from tests.support import ROOT, qoslint, write
 
-pytestmark = pytest.mark.usefixtures("repository")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("repository")]
 WRONG_UNIT = "{limits: {memory: 400m}}"
 BROKEN = "apiVersion: v1\nkind: Pod\nmetadata:\n  name: {name}\nspec: [\n"
 DEAD = "# qoslint: ignore[memory-unit]\n"

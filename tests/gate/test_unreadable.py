@@ -5,7 +5,7 @@ import pytest
 from tests.gate.repositories import TEMPLATE, changes, chart, commit, deployment, documents, git, kustomize_base, since
 from tests.support import tool, write
 
-pytestmark = pytest.mark.usefixtures("repository")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("repository")]
 
 PATCH = deployment("other").replace("image: app", "")
 REMOVED = [("web", "Guaranteed", None)]

@@ -20,6 +20,8 @@ from tests.gate.repositories import (
 )
 from tests.support import qoslint, tool, write
 
+pytestmark = pytest.mark.slow
+
 MISTAKE = "resources: {limits: {memory: 400m}}\n"
 PROD = "charts/web/values-prod.yaml"
 

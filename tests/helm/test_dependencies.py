@@ -49,6 +49,7 @@ def test_vendored_linked_and_sibling_charts_are_used_and_nothing_is_written(fold
     assert files_of(".") == before
 
 
+@pytest.mark.slow
 def test_a_vendored_archive_comes_before_a_sibling_and_is_edited_from_the_parent():
     chart(values="resources: {}\ndb:\n  replicas: 2\n", more=needs("db"))
     chart("db", MISTAKE)
@@ -66,6 +67,7 @@ def test_a_library_is_found_for_a_dependency_of_a_dependency():
     assert workloads(check("shop", "--strict")) == BOTH
 
 
+@pytest.mark.slow
 def test_a_sibling_of_another_version_keeps_its_alias_and_is_remarked_on():
     chart(more=needs("db", alias="store"))
     chart("db", version="2.0.0")
@@ -73,6 +75,7 @@ def test_a_sibling_of_another_version_keeps_its_alias_and_is_remarked_on():
     assert "asks for db 1.x, and was rendered with 2.0.0 from db" in qoslint("check", "shop").out
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("listing", ["Chart.yaml", "requirements.yaml"])
 def test_a_dropped_dependency_is_named(listing):
     chart(more=needs("db") if listing == "Chart.yaml" else "")
@@ -85,6 +88,7 @@ def test_a_dropped_dependency_is_named(listing):
     assert check("--strict").code == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("switch", "values"),
     [({"condition": "db.enabled"}, "db: {enabled: false}"), ({"tags": "[data]"}, "tags: {data: false}")],
@@ -95,6 +99,7 @@ def test_a_dependency_that_is_switched_off_is_not_missed(switch, values):
     assert check("--strict", "--set", "db.enabled=true,tags.data=true").code == 2
 
 
+@pytest.mark.slow
 def test_an_umbrella_that_renders_nothing_does_not_pass():
     chart(containers="", more=needs("db"))
     ran = check()
@@ -104,6 +109,7 @@ def test_an_umbrella_that_renders_nothing_does_not_pass():
     assert (check().code, check("--strict").code, "shop" in reasons(check())) == (0, 2, True)
 
 
+@pytest.mark.slow
 def test_a_wrapper_does_not_stand_in_for_the_chart_that_it_wraps():
     chart("db", more=needs("db"))
     chart(more=needs("db"))
@@ -124,6 +130,7 @@ def test_a_packaged_chart_reads_no_folder():
     assert workloads(check("shop.tgz", "--allow-network")) == ["release-name-shop"]
 
 
+@pytest.mark.slow
 def test_only_allow_network_fetches(repository):
     address, asked = repository
     chart(more=needs("db", address))
@@ -135,6 +142,7 @@ def test_only_allow_network_fetches(repository):
     assert files_of(".") == before
 
 
+@pytest.mark.slow
 def test_a_failed_fetch_is_exit_2_and_the_rest_is_checked(repository):
     chart(more=needs("db", repository[0], "3.x"))
     ran = check("--allow-network")
@@ -142,6 +150,7 @@ def test_a_failed_fetch_is_exit_2_and_the_rest_is_checked(repository):
     assert "could not be fetched" in reasons(ran)["shop/Chart.yaml"]
 
 
+@pytest.mark.slow
 def test_a_schema_is_enforced_unless_helm_would_download_a_part_of_it(repository):
     address, asked = repository
     chart()

@@ -115,6 +115,7 @@ def test_an_archive_may_not_swell_beyond_the_limit(monkeypatch):
     assert "larger than the limit" in reasons(check("shop.tgz"))["shop.tgz"]
 
 
+@pytest.mark.slow
 def test_an_archive_may_not_hold_files_without_end():
     chart()
     archive("shop.tgz", files_of("shop") | {f"shop/files/{n}": b"" for n in range(archives.MAX_FILES)})

@@ -36,6 +36,7 @@ def test_working_directory_in_the_chart(folder, expected, monkeypatch):
     assert places(check(), "memory-unit") == [expected]
 
 
+@pytest.mark.slow
 def test_a_named_values_file_is_rendered_with_its_chart():
     chart()
     write("shop/values-prod.yaml", MISTAKE)
@@ -53,6 +54,7 @@ def test_manifests_beside_the_templates_are_checked_unless_a_template_reads_them
     assert workloads(check("deploy/pod.yaml")) == ["alone"]
 
 
+@pytest.mark.slow
 def test_a_vendored_subchart_is_rendered_once_and_alone_only_when_named():
     chart()
     chart("shop/charts/db")
@@ -79,6 +81,7 @@ def test_helmignore_leaves_templates_out():
     assert check().code == 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", [".", "dist/shop-1.0.0.tgz"])
 def test_a_packaged_chart(path):
     chart(values=MISTAKE)
@@ -90,6 +93,7 @@ def test_a_packaged_chart(path):
     assert places(check(path, "--values", "mine.yaml"), "memory-unit") == ["mine.yaml:2"]
 
 
+@pytest.mark.slow
 def test_an_archive_that_is_no_chart_fails_only_when_named():
     chart()
     archive("backup.tgz", {"backup/notes.txt": b"notes"})
@@ -120,6 +124,7 @@ def test_owners_and_local_dependencies():
     }
 
 
+@pytest.mark.slow
 def test_the_example_is_quiet_until_it_gets_its_production_values():
     shutil.copytree(ROOT / "examples" / "chart", "chart")
     assert (check("chart").code, check("chart").rules) == (0, [])

@@ -3,6 +3,8 @@ import pytest
 from tests.helm.charts import SIZED, chart, check, load, needs, places
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 BLOCK = "{requests: {memory: 64Mi}}"
 SERVER = "- {name: app, image: app, resources: {{ toJson .Values.server.resources }} }\n"
 DEFAULTS = "server: {resources: {}}\nworker: {enabled: false, resources: {}}\nmode: single\nunread: {resources: {}}\n"

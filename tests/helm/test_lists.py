@@ -7,6 +7,8 @@ import pytest
 from tests.helm.charts import APP, archive, chart, check, files_of, needs, places
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 RULE = "sidecar-downgrade"
 CONTAINERS = APP + "{{- range .Values.sidecars }}\n- {{ toJson . }}\n{{- end }}\n"
 GUARANTEED = "resources: {limits: {cpu: 1, memory: 1Gi}}\n"

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.helm.charts import MISTAKE, SIZED, chart, check, load, places, reasons, workloads
 from tests.support import qoslint, write
 
@@ -27,6 +29,7 @@ def test_a_release_name_is_never_an_option():
     assert "release name" in reasons(ran)["shop"]
 
 
+@pytest.mark.slow
 def test_empty_defaults_are_a_note_until_values_are_supplied():
     chart()
     assert (check().rules, places(check(), "best-effort")) == ([], ["shop/values.yaml:1"])
@@ -51,6 +54,7 @@ def test_targets_render_one_chart_for_each_environment():
     assert places(ran, "memory-unit") == ["env/prod.yaml:3"]
 
 
+@pytest.mark.slow
 def test_ci_values_are_opt_in_with_a_render_for_each_file():
     chart()
     write("shop/ci/small.yaml", MISTAKE)
@@ -62,6 +66,7 @@ def test_ci_values_are_opt_in_with_a_render_for_each_file():
     assert (ran.rules, places(ran, "memory-unit")) == (["memory-unit"], ["shop/ci/small.yaml:3"])
 
 
+@pytest.mark.slow
 def test_a_ci_file_stands_in_only_for_required_values():
     chart(containers=REQUIRING)
     write("shop/ci/a.yaml", "replicas: 2")

@@ -5,6 +5,8 @@ import pytest
 from tests.helm.charts import APP, MISTAKE, SIZED, chart, check, load, needs, places
 from tests.support import qoslint, write
 
+pytestmark = pytest.mark.slow
+
 EXTRA = APP + "{{ toYaml .Values.extra | nindent 8 }}\n"
 
 

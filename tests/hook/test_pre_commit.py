@@ -8,6 +8,8 @@ import pytest
 from tests.hook.scratch import MISTAKEN_HELPERS, VALUES, chart, deployment, git, limit_range, run, save
 from tests.support import tool, write
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture
 def shop(pre_commit):

@@ -8,6 +8,8 @@ from tests.gate.repositories import git
 from tests.hook.scratch import VALUES, blamed, chart, deployment, hook, limit_range, save
 from tests.support import tool, write
 
+pytestmark = pytest.mark.slow
+
 UNDER_PRE_COMMIT = {"PRE_COMMIT": "1"}
 
 

@@ -20,6 +20,8 @@ from tests.hook.scratch import (
 from tests.kustomize.trees import DEPLOYMENT, PATCH, UNSIZED, base, found, overlay, patched, scopes
 from tests.support import qoslint, tool, write
 
+pytestmark = pytest.mark.slow
+
 MISTAKEN_VALUES = VALUES.replace("400Mi", "400m")
 
 

@@ -179,6 +179,7 @@ def test_a_remote_base_is_fetched_when_allowed(tmp_path):
     assert found(check("--allow-network")) == [("memory-unit", "prod/kustomization.yaml", remote.as_uri())]
 
 
+@pytest.mark.slow
 def test_a_chart_is_inflated_when_allowed_and_away_from_the_checkout():
     tool("kustomize")  # kubectl's may be too old for the installed helm
     tool("helm")
@@ -203,6 +204,7 @@ def test_a_plugin_is_never_run(tmp_path):
     assert "qoslint never runs plugins, such as 'Sops'" in reasons(ran)[0]
 
 
+@pytest.mark.slow
 def test_kubectl_stands_in_for_kustomize(monkeypatch, tmp_path):
     only_on_path(monkeypatch, tmp_path / "bin", kubectl=tool("kubectl"))
     base()

@@ -2,6 +2,8 @@
 
 import os
 
+import pytest
+
 from tests.kustomize.trees import DEPLOYMENT, PATCH, UNSIZED, base, check, found, overlay, patched, scopes, snapshot
 from tests.support import ROOT, write
 
@@ -23,6 +25,7 @@ def test_a_base_that_its_overlay_sizes_is_not_judged_alone():
     assert snapshot() == before
 
 
+@pytest.mark.slow
 def test_a_base_is_built_when_it_is_named():
     base(UNSIZED)
     patched(PATCH.replace("400m", "400Mi"))
@@ -30,6 +33,7 @@ def test_a_base_is_built_when_it_is_named():
     assert scopes(check("base", "prod")) == ["base", "prod"]
 
 
+@pytest.mark.slow
 def test_a_patch_that_looks_whole_is_not_linted():
     base()
     patched(UNSIZED)
@@ -67,6 +71,7 @@ def test_a_mistake_in_a_shared_base_is_reported_once():
     assert found(check()) == [("memory-unit", "base/web.yaml", "400m")]
 
 
+@pytest.mark.slow
 def test_a_component_is_checked_through_the_root_that_uses_it():
     base()
     write("big/kustomization.yaml", COMPONENT)
@@ -106,6 +111,7 @@ def test_a_release_is_listed_once_at_its_own_file():
     assert [each["path"] for each in ran.json["unchecked"]] == ["base/web.yaml"]
 
 
+@pytest.mark.slow
 def test_old_spellings_are_followed():
     write("base/Kustomization", "Resources: [web.yaml]\n")
     write("base/web.yaml", DEPLOYMENT)
@@ -123,6 +129,7 @@ def test_a_linked_base_is_traced_to_the_real_file():
     assert (found(ran), scopes(ran)) == ([("memory-unit", "base/web.yaml", "400m")], ["prod"])
 
 
+@pytest.mark.slow
 def test_the_example_shows_its_mistake(monkeypatch):
     monkeypatch.chdir(ROOT / "examples" / "kustomize")
     assert found(check()) == [("request-exceeds-limit", "overlays/production/memory.yaml", "512Mi")]

@@ -12,6 +12,8 @@ from qoslint.pipeline.run import start_run
 from tests.kustomize.trees import DEPLOYMENT, PATCH, UNSIZED, base, check, found, overlay, patched, snapshot
 from tests.support import write
 
+pytestmark = pytest.mark.slow
+
 MEMORY = "/spec/template/spec/containers/0/resources/requests/memory"
 MISTAKEN = DEPLOYMENT.replace("128Mi", "400m")
 

@@ -155,6 +155,7 @@ def test_kustomizes_errors(kustomization, other):
     assert "HUNTER" not in everything("k")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("neighbour", "is_readable"),
     [

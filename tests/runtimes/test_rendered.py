@@ -6,7 +6,7 @@ import pytest
 
 from tests.support import qoslint, tool, write
 
-pytestmark = pytest.mark.usefixtures("here")
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("here")]
 
 POD = """
 apiVersion: v1

@@ -309,6 +309,7 @@ def test_a_variable_that_containers_share_is_meant_for_the_largest():
     assert only(pod(small, app(JAVA_OPTS="-Xmx2g")))["container"] == "app"
 
 
+@pytest.mark.slow
 def test_variables_that_double_each_other_end_as_unknown():
     doubling = {f"V{index + 1}": f"$(V{index})$(V{index})" for index in range(60)}
     assert found(pod(app("java -Xmx2g $(V60) Main", V0="ab", **doubling))) == []

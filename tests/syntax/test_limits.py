@@ -67,6 +67,7 @@ def test_size(start: str, item: str, end: str, monkeypatch: pytest.MonkeyPatch) 
     assert refusal(start + item * 100 + end) == limits.TOO_MANY
 
 
+@pytest.mark.slow
 def test_the_routes_of_duplicates_count_towards_the_size() -> None:
     assert refusal("[" * 190 + "{" + "a: 1, " * 10_000 + "}" + "]" * 190) == limits.TOO_MANY
 

@@ -62,6 +62,7 @@ def block_yaml(draw: st.DrawFn) -> str:
     return text
 
 
+@pytest.mark.slow
 @settings(max_examples=500, derandomize=True, deadline=None, database=None)
 @given(st.just(EVERYDAY) | block_yaml(), edits)
 def test_agrees_with_the_c_parser(text: str, changes: list[tuple[int, int, str]]) -> None:
@@ -92,6 +93,7 @@ def test_gives_up_on_the_rest(text: str) -> None:
     assert line_reader.read(text, 1) is None
 
 
+@pytest.mark.slow
 def test_remembers_a_bounded_number_of_lines() -> None:
     assert line_reader.read("".join(f"key{number}: 1\n" for number in range(40_000)), 1)
     assert len(line_shapes.known_shapes) < 20_000

@@ -99,6 +99,7 @@ def test_a_mistake_in_the_config_has_its_line(entry, message):
     assert message in ran.err
 
 
+@pytest.mark.slow
 def test_an_error_always_means_that_the_scheduler_leaves_a_pod_pending():
     errors = 0
     for seed in range(40):

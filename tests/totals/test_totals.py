@@ -109,6 +109,7 @@ def test_folders_with_their_own_quotas_are_kept_apart():
     assert [each["resources"]["requests.memory"]["now"] for each in cluster["quotas"]] == ["1Gi", "5Gi"]
 
 
+@pytest.mark.slow
 def test_overlays_are_alternatives():
     tool("kustomize")
     kustomize_base()
@@ -118,6 +119,7 @@ def test_overlays_are_alternatives():
     assert clusters == {("overlays/dev",): {"shop": "1Gi"}, ("overlays/prod",): {"shop": "4Gi"}}
 
 
+@pytest.mark.slow
 def test_charts_that_share_nothing_add_up_under_one_quota():
     tool("helm")
     chart("charts/web")
@@ -175,6 +177,7 @@ def test_totals_are_not_for_one_workload():
     assert "either --totals or --workload" in ran.err
 
 
+@pytest.mark.slow
 def test_flux_clusters_are_never_added_up():
     tool("kustomize")
     for cluster, name in (("eu", "web"), ("us", "api")):

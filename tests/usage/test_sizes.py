@@ -251,6 +251,7 @@ def test_one_clusters_usage_is_not_held_against_two_overlays():
     assert list(advice(check(uses("500m", "128Mi"), "prod"))) == [("web", "cpu")]
 
 
+@pytest.mark.slow
 def test_the_fix_goes_into_the_values_file():
     tool("helm")
     shutil.copytree(ROOT / "examples" / "chart", "chart")

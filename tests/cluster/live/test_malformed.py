@@ -9,6 +9,8 @@ from tests.conformance.samples import app, core, limit_range, node, priority_cla
 from tests.loopback import HOST, Handler, serve
 from tests.support import qoslint, write
 
+pytestmark = pytest.mark.slow
+
 OWNED = {"ownerReferences": [{"kind": "Job", "name": "job", "controller": True}]}
 DELETED = {"deletionTimestamp": "2999-01-01T00:00:00Z", "deletionGracePeriodSeconds": 30}
 OBJECTS = {
