@@ -5,6 +5,7 @@ import http.client
 import json
 import os
 import secrets
+import select
 import socket
 import ssl
 import subprocess
@@ -189,6 +190,8 @@ class ControlPlane:
             trust = ssl.create_default_context(cafile=self.certificate)
             self._connections[thread] = http.client.HTTPSConnection(HOST, self.port, timeout=120, context=trust)
         connection = self._connections[thread]
+        if connection.sock and select.select([connection.sock], [], [], 0)[0]:
+            connection.close()  # the server has closed it for being idle, and the request will open it again
         headers = {
             "Authorization": f"Bearer {self.tokens[user]}",
             "Content-Type": "application/merge-patch+json" if method == "PATCH" else "application/json",

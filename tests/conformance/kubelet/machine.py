@@ -120,10 +120,6 @@ class Node:
     def has_started(self, pod, spec):
         return len(self.reports(pod)) == len(spec["containers"] + init_containers(spec))
 
-    def pause(self, seconds):
-        """Waits, and keeps the connection in use, since the API server closes one that is idle."""
-        wait(lambda: not self.plane.get("/version"), seconds)
-
     def status(self, pod):
         return self.plane.get(f"{PODS}/{pod}")["status"]
 

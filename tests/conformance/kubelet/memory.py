@@ -1,5 +1,7 @@
 """Experiments on random pods: each container's oom_score_adj, and the order of eviction under memory pressure."""
 
+import time
+
 from tests.builders import priority_class
 from tests.conformance.kubelet.machine import settled, wait
 
@@ -50,14 +52,14 @@ def record_evictions(node, rng, prefix, count):
     for case, pods in cases.items():
         for pod in pods:
             if pod is pods[-1]:
-                node.pause(30)  # until the kubelet has measured the others
+                time.sleep(30)  # until the kubelet has measured the others
             node.start(pod["name"], pod["spec"], {"c": {"HOLD": pod["uses"]}})
             assert wait(lambda pod=pod: node.has_started(pod["name"], pod["spec"]), 600), node.status(pod["name"])
         evicted = settled(lambda case=case: evicted_pods(node, case), 60)
         size = {"capacity": node.capacity, "allocatable": node.allocatable}
         yield {"name": case, **size, "pods": pods, "evicted": evicted}
         node.delete_pods()
-        node.pause(15)  # until the node has no memory pressure, under which it refuses BestEffort pods
+        time.sleep(15)  # until the node has no memory pressure, under which it refuses BestEffort pods
 
 
 def ways_to_request(case, allocatable):
