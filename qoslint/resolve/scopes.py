@@ -11,7 +11,7 @@ from qoslint.kube.oom import oom_scores
 from qoslint.model.extensions import Injector
 from qoslint.model.objects import Block, BlockKind, Declaration
 from qoslint.model.placement import ClusterNode
-from qoslint.model.policy import Autoscaler, VerticalAutoscaler
+from qoslint.model.policy import Autoscaler, LimitRange, Quota, VerticalAutoscaler
 from qoslint.model.quantity import Cause
 from qoslint.model.scope import Cluster, Part, Scope
 from qoslint.model.span import Stated
@@ -62,9 +62,24 @@ def resolve_scopes(parts: Sequence[Part], setup: ResolveOptions) -> Iterator[Sco
     for part in parts:
         if part.id.is_rendered:
             own = ConfigMaps(part.contents.volume_sources, outer=config_maps)
-            yield _scope(part, store(part.contents.policies, plain, Tier.RENDERED), own, setup)
+            part, outer = _without_unlisted(part, plain)
+            yield _scope(part, store(part.contents.policies, outer, Tier.RENDERED), own, setup)
         else:
             yield _scope(part, plain, config_maps, setup)
+
+
+def _without_unlisted(part: Part, plain: Stored) -> tuple[Part, Stored]:
+    """Leaves out each policy that has no namespace and lies beside a kustomization which does not list it."""
+    home = folder_of(f"{part.id.path}/")
+    if part.id.source != "kustomize" or not home:
+        return part, plain
+    unlisted = [each for each in plain.policies if each.reach == each.folder == home]
+    unlisted = [each for each in unlisted if isinstance(each.policy, LimitRange | Quota)]
+    remarks = (
+        f"{each.policy.span.path} was not applied, as the kustomization beside it does not list it" for each in unlisted
+    )
+    kept = [each for each in plain.policies if each not in unlisted]
+    return part._replace(remarks=(*part.remarks, *remarks)), plain._replace(policies=kept)
 
 
 def _home(part: Part, declaration: Declaration) -> Folder:
@@ -74,7 +89,9 @@ def _home(part: Part, declaration: Declaration) -> Folder:
 def _inhabited(parts: Sequence[Part], unread: frozenset[str]) -> set[Folder]:
     manifests = ((part, each) for part in parts for each in part.contents.manifests + part.contents.operated)
     homes = {_home(part, manifest.declaration) for part, manifest in manifests}
-    homes |= {folder_of(f"{name}/") for name in unread}
+    # What was not rendered in full may hold workloads.
+    unknown = {part.id.path for part in parts if part.id.is_rendered and part.contents.unchecked}
+    homes |= {folder_of(f"{name}/") for name in unread | unknown}
     return {home[:depth] for home in homes for depth in range(len(home) + 1)}
 
 
@@ -120,7 +137,7 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, setup: ResolveOp
         )
     claims = _admit_claims(part, reach) if any(limits_storage(each.policy) for each in stored.policies) else ()
     remarks = [*part.remarks, *(remark for workload in resolved for remark in workload.pod.remarks), *_left_out(reach)]
-    remarks += (*_redefined(resolved, has_nodes=bool(nodes)), *device_remarks)
+    remarks += (*_redefined(resolved), *device_remarks)
     if not (part.id.is_rendered or setup.one_destination):
         remarks += namespace_hints(part.contents, injectors)
     if setup.version_is_assumed and any(workload.pod.resources for workload in resolved):
@@ -217,12 +234,12 @@ def _expected(manifest: Manifest, expectations: Sequence[Expectation], index: Ma
     return expectations[max(positions)].qos if positions else None
 
 
-def _redefined(resolved: Sequence[Workload], *, has_nodes: bool) -> Iterator[str]:
+def _redefined(resolved: Sequence[Workload]) -> Iterator[str]:
     earlier = (each for each in resolved if not each.counted and each.manifest.owner is None)
-    refs = list(dict.fromkeys(each.ref for each in earlier if has_nodes or each.pod.quotas))
+    refs = list(dict.fromkeys(each.ref for each in earlier))
     if refs:
         which = f"{refs[0]} is" if len(refs) == 1 else f"{refs[0]} and {len(refs) - 1:,} more are"
-        yield f"{which} defined more than once; where two definitions meet in a total, only the last counts"
+        yield f"{which} defined more than once; each definition is checked, and only the last is counted"
 
 
 def _left_out(reach: PolicyReach) -> Iterator[str]:

@@ -15,7 +15,7 @@ from tests.builders import (
     save,
     thing,
 )
-from tests.support import qoslint
+from tests.support import qoslint, tool
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -128,3 +128,28 @@ def test_a_job_runs_its_parallelism(spec, pods):
         thing("CronJob", "b", "batch/v1", spec={"jobTemplate": {"spec": job}}),
     )
     assert [each["replicas"] for each in report(*objects)["workloads"]] == [pods, pods]
+
+
+def test_a_root_does_not_get_a_limit_range_that_lies_beside_it_unlisted():
+    tool("kustomize")
+    save("overlay/pod.yaml", pod())
+    save("overlay/limits.yaml", memory("1Gi"))
+    save("overlay/kustomization.yaml", {"resources": ["pod.yaml"]})
+    document = run()
+    assert limits(document) == {"web": None}
+    assert "overlay/limits.yaml was not applied" in document["summary"]["remarks"][0]
+    assert limits(run("-n", "shop")) == {"web": "1Gi"}
+
+
+def test_a_policy_stays_with_a_root_that_does_not_build():
+    tool("kustomize")
+    save("base/pod.yaml", pod())
+    save("overlay/policies/limits.yaml", memory("1Gi"))
+    save("overlay/kustomization.yaml", {"resources": ["../missing"]})
+    assert limits(run()) == {"web": None}
+
+
+def test_the_summary_says_why_it_counts_fewer_workloads_than_are_listed():
+    save("a/pod.yaml", pod())
+    save("b/pod.yaml", pod())
+    assert "Pod default/web is defined more than once" in qoslint("explain").out
