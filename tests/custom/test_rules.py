@@ -36,6 +36,13 @@ def test_a_broken_rule_points_at_the_values_that_it_reads():
     assert [line_at(each) for each in finding["related"]] == ['"memory": "1Gi"']
 
 
+def test_a_rule_on_the_class_points_at_the_container_that_lowers_it():
+    configure('workload.qos == "Guaranteed"', each="workload")
+    loose = container(requests={"cpu": "250m"}, limits={"cpu": "1", "memory": "1Gi"})
+    (finding,) = ours(pod(loose, container("exporter", **GUARANTEED)))
+    assert line_at(finding["location"]) == '"cpu": "250m"'
+
+
 def test_quantities_are_compared_by_value():
     configure()
     assert ours(pod(container(requests={"memory": "1Gi"}, limits={"memory": "1024Mi"}))) == []

@@ -1,16 +1,18 @@
 """Runs one custom rule on a workload, and points each problem at the values that the rule reads."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from qoslint.check.custom.condition import CompiledCondition
 from qoslint.check.custom.type_check import FieldUse
 from qoslint.kube.names import QOS_RESOURCES
 from qoslint.model.custom_rule import CustomRule
 from qoslint.model.finding import Problem, Severity
+from qoslint.model.objects import Block
 from qoslint.model.quantity import show
 from qoslint.model.span import Label
-from qoslint.model.workload import Container, Workload
+from qoslint.model.workload import Container, QoS, Workload
 from qoslint.rule import RuleContext
+from qoslint.rule.guaranteed import shortfalls
 from qoslint.rule.problems import injection_notes, label_largest
 
 _MAX_LABELS = 6
@@ -110,8 +112,7 @@ def _workload_label(use: FieldUse, workload: Workload) -> Label | None:
         is_set = use.key in getattr(workload.manifest, use.field)
         return workload.span.labelled(f"it has the {what}" if is_set else f"no {what}")
     if use.field == "qos":
-        last = workload.containers[-1].resources_span if workload.containers else pod.span
-        return (pod.resources.span if pod.resources else last).labelled(f"the pod is {workload.qos}")
+        return _class_label(workload)
     if use.field in ("priority", "priority_class"):
         if pod.priority_class:
             return pod.priority_class.span.labelled("its PriorityClass")
@@ -122,3 +123,13 @@ def _workload_label(use: FieldUse, workload: Workload) -> Label | None:
         text = "one pod on each node" if count is None else f"{use.field} is {count}{scaled}"
         return workload.manifest.scale.span.labelled(text)
     return None
+
+
+def _class_label(workload: Workload) -> Label:
+    """Points at what keeps the pod from being Guaranteed, or else at its last resources."""
+    pod, text = workload.pod, f"the pod is {workload.qos}"
+    units: Sequence[Container | Block] = [pod.resources] if pod.resources else workload.containers
+    if workload.qos is QoS.BURSTABLE and (cause := next(filter(None, map(shortfalls, units)), None)):
+        return cause[0]._replace(text=f"{text}: {cause[0].text}")
+    last = workload.containers[-1].resources_span if workload.containers else workload.manifest.pod.span
+    return (pod.resources.span if pod.resources else last).labelled(text)
