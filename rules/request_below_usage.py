@@ -84,7 +84,8 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
         if is_far_below or is_near_limit:
             request = each.size if is_far_below or each.limit_follows_request else None
             message = _message(each, is_near_limit=is_near_limit)
-            yield resize_problem(each, message, request=request, limit=_raise_limit(each, request))
+            about = "limit" if is_near_limit else "request"
+            yield resize_problem(each, message, request=request, limit=_raise_limit(each, request), about=about)
 
 
 def _is_far_below(each: UsageComparison, max_ratio: float) -> bool:

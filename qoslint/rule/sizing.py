@@ -109,12 +109,18 @@ def _round_up(resource: str, milli: int) -> int:
     return max(-(-milli // step), 1) * step
 
 
-def resize_problem(comparison: UsageComparison, message: str, *, request: int | None, limit: int | None) -> Problem:
-    """Builds the problem whose remedy is this new request and limit. None leaves that one as it is."""
+def resize_problem(
+    comparison: UsageComparison, message: str, *, request: int | None, limit: int | None, about: str = "request"
+) -> Problem:
+    """Builds the problem whose remedy is this new request and limit. None leaves that one as it is.
+
+    It points at the one that the message is `about`, "request" or "limit".
+    """
     container, resource = comparison.container, comparison.resource
     changes = {"request": (comparison.request, request), "limit": (comparison.limit, limit)}
     wanted = {side: (old, comparison.text_of(new)) for side, (old, new) in changes.items() if new is not None}
-    labels = list(dict.fromkeys(_label(comparison, side, old) for side, (old, _) in wanted.items()))
+    sides = sorted(wanted, key=lambda side: side != about)
+    labels = list(dict.fromkeys(_label(comparison, side, wanted[side][0]) for side in sides))
     if comparison.used.span:
         labels.append(comparison.used.span.labelled("measured here"))
     notes = list(injection_notes(container))

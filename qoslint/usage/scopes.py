@@ -42,7 +42,8 @@ class UsageSource:
             for workload in filter(_is_running, scope.workloads):
                 definitions[workload.ref].append(workload)
         measured = self._measure([each[0] for each in definitions.values()])
-        usage = {ref: _usable_part(measured.get(ref), same) for ref, same in definitions.items()}
+        namespaces = {ref.namespace for ref in measured}
+        usage = {ref: _usable_part(measured.get(ref), same, namespaces) for ref, same in definitions.items()}
         return [
             scope._replace(usage={each.ref: usage[each.ref] for each in filter(_is_running, scope.workloads)})
             for scope in scopes
@@ -63,10 +64,12 @@ def _is_running(workload: Workload) -> bool:
     return workload.counted and has_pods(workload)
 
 
-def _usable_part(usage: WorkloadUsage | None, definitions: Sequence[Workload]) -> WorkloadUsage:
+def _usable_part(
+    usage: WorkloadUsage | None, definitions: Sequence[Workload], measured_namespaces: set[str]
+) -> WorkloadUsage:
     """Drops the figures that would mislead, and adds the reason for each container that has none."""
     workload = definitions[0]
-    if usage is None and not workload.manifest.names_namespace:
+    if usage is None and not workload.manifest.names_namespace and workload.ref.namespace not in measured_namespaces:
         reason = f"no usage was found in the namespace {workload.ref.namespace}, which -n can change"
     elif usage is None:
         reason = "no usage was found"

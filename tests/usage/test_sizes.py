@@ -211,6 +211,18 @@ def test_what_cannot_be_compared_is_listed(documents, rows, reason):
     assert ran.code == 2
 
 
+def test_the_flag_is_not_suggested_for_a_namespace_that_has_usage():
+    save(*(workload(name, SMALL).replace(", namespace: shop", "") for name in ("web", "db")))
+    assert reasons(check(uses("100m", "128Mi"), "-n", "shop")) == ["no usage was found: Deployment shop/db"]
+
+
+def test_a_finding_about_the_limit_points_at_the_limit():
+    save(workload("web", "{requests: {memory: 1Gi}, limits: {memory: 4Gi}}"))
+    (finding,) = (each for each in check(uses("1m", "4000Mi")).json["findings"] if "limit of 4Gi" in each["message"])
+    place = finding["location"]
+    assert Path(place["path"]).read_text().split("\n")[place["line"] - 1][place["column"] - 1 :].startswith("4Gi")
+
+
 def test_a_workload_that_names_no_namespace_points_at_the_flag():
     save(workload("web", SMALL).replace(", namespace: shop", ""))
     (reason,) = reasons(check(uses("500m", "128Mi")))
