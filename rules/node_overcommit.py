@@ -80,7 +80,7 @@ from qoslint.rule import (
     has_pods,
     label_largest,
     node_groups,
-    show,
+    show_total,
     values_of,
 )
 
@@ -108,8 +108,8 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
         return
     most = (allocatable(context.nodes.largest(usable, "memory"), "memory") or 0) if usable else 0
     yield Problem(
-        message=f"the pod's memory limit of {show('memory', limit)} is above the {show('memory', most)} that its "
-        "largest node can allocate; it is evicted before it reaches the limit",
+        message=f"the pod's memory limit of {show_total('memory', limit)} is above the "
+        f"{show_total('memory', most)} that its largest node can allocate; it is evicted before it reaches the limit",
         at=label_largest(workload, "limits", "memory"),
         help="lower the limit, or use larger nodes",
         field="node",
@@ -148,8 +148,8 @@ def _too_few_nodes(group: NodeGroup, booking: Booking, key: str) -> Problem:
         group,
         booking,
         key,
-        message=f"{who} request {show(resource, booking.now)} of {resource}, but {nodes} can allocate "
-        f"{show(resource, room)}; some pods stay Pending",
+        message=f"{who} request {show_total(resource, booking.now)} of {resource}, but {nodes} can allocate "
+        f"{show_total(resource, room)}; some pods stay Pending",
         help="add nodes, or lower the requests or the replicas",
     )._replace(field=f"requests.{resource}", severity=Severity.ERROR)
 
@@ -159,12 +159,13 @@ def _limits_too_high(group: NodeGroup, booking: Booking) -> Problem:
     whose, nodes = ("", "the nodes") if group.name == ALL_NODES else (f" of {_only_on(group)}", "those nodes")
     unbounded = sum(each.now for each in group.pods if ceiling(each.workload.pod, "memory") is None)
     rest = f", and {counted(unbounded, 'pod is', 'pods are')} unbounded" if unbounded else ""
+    total, allocated = show_total("memory", booking.now), show_total("memory", room)
     return _problem(
         group,
         booking,
         "limits.memory",
-        message=f"memory limits{whose} add up to {show('memory', booking.now)}, {format_ratio(booking.now, room)} "
-        f"times the {show('memory', room)} that {nodes} can allocate{rest}; pods are evicted if they grow together",
+        message=f"memory limits{whose} add up to {total}, {format_ratio(booking.now, room)} "
+        f"times the {allocated} that {nodes} can allocate{rest}; pods are evicted if they grow together",
         help="lower the limits or add nodes; `qoslint simulate --at-limits` shows who is evicted",
     )
 
@@ -177,12 +178,15 @@ def _problem(group: NodeGroup, booking: Booking, key: str, *, message: str, help
     """Builds a problem that points at the workload with the largest part of the total."""
     side, resource = charged_resource(key) or ("requests", key)
     biggest = max(group.pods, key=lambda each: each.now * charge(key, each.workload.pod))
-    part = show(resource, biggest.now * charge(key, biggest.workload.pod))
+    part = show_total(resource, biggest.now * charge(key, biggest.workload.pod))
     return Problem(
         message=message,
         at=label_largest(biggest.workload, side, resource)._replace(text=f"the largest part: {part} in all"),
         help=help,
         field=key,
+        related=(biggest.workload.manifest.scale.span.labelled(counted(biggest.now, "pod")),)
+        if biggest.now > 1
+        else (),
         notes=booking_notes(key, booking, group.pods),
         rests_on=tuple(value for each in group.pods for value in values_of(each.workload, resource)),
         workload=biggest.workload,

@@ -94,7 +94,8 @@ from qoslint.rule import (
     counted,
     largest_min_allowed,
     quota_accounts,
-    show,
+    show_at_least,
+    show_total,
     storage_bounds,
     values_of,
 )
@@ -151,12 +152,12 @@ def _describe(account: QuotaAccount, key: str, booking: Booking) -> Problem:
     costs = [(each, cost) for each in account.pods if (cost := charge(key, each.workload.pod))]
     demand = next(each for each in _demands(costs, key, booking) if each.total > hard.milli)
     resource = (charged_resource(key) or (key, key))[1]
-    others = f", {show(key, used)} of which other pods use" if used else ""
+    others = f", {show_total(key, used)} of which other pods use" if used else ""
     return Problem(
-        message=f"{demand.situation} {show(key, demand.total - used)} of {key}, but {quota.ref} allows {hard}{others}; "
-        + demand.consequence,
+        message=f"{demand.situation} {show_total(key, demand.total - used)} of {key}, but {quota.ref} allows "
+        f"{hard}{others}; {demand.consequence}",
         at=demand.at,
-        help=f"raise the quota to {show(key, demand.total)} or more, or ask for less",
+        help=f"raise the quota to {show_at_least(key, demand.total)} or more, or ask for less",
         related=(hard.span.labelled("the quota"),),
         notes=booking_notes(key, booking, account.pods),
         rests_on=(hard, *(value for each, _ in costs for value in values_of(each.workload, resource))),
@@ -168,7 +169,7 @@ def _describe(account: QuotaAccount, key: str, booking: Booking) -> Problem:
 def _demands(costs: list[tuple[Replicas, int]], key: str, booking: Booking) -> Iterator[_Demand]:
     """Yields each situation, from the steady state to the worst case."""
     pods, cost = max(costs, key=lambda entry: entry[1] * entry[0].now)
-    at = pods.workload.manifest.scale.span.labelled(f"{counted(pods.now, 'pod')} at {show(key, cost)} each")
+    at = pods.workload.manifest.scale.span.labelled(f"{counted(pods.now, 'pod')} at {show_total(key, cost)} each")
     yield _Demand(booking.now, pods.workload, at, situation="the replicas need", consequence="some pods are refused")
     pods, _ = max(costs, key=lambda entry: entry[1] * entry[0].surge)
     yield _rollout(booking.rollout, pods.workload, "a rollout needs", replicas=pods.now, surge=pods.surge)
@@ -178,7 +179,7 @@ def _demands(costs: list[tuple[Replicas, int]], key: str, booking: Booking) -> I
     yield _Demand(
         total=booking.maximum,
         workload=workload,
-        at=span.labelled(f"up to {counted(pods.most, 'pod')} at {show(key, cost)} each"),
+        at=span.labelled(f"up to {counted(pods.most, 'pod')} at {show_total(key, cost)} each"),
         situation="at full scale the replicas need",
         consequence="scaling stops short of its maximum",
     )
@@ -210,10 +211,10 @@ def _check_min_allowed(account: QuotaAccount) -> Problem | None:
             continue
         pods, least = max(raised, key=lambda entry: entry[0].now * entry[1].milli)
         return Problem(
-            message=f"at their VerticalPodAutoscaler's minimum the replicas need {show(key, booking.now)} of {key}, "
-            f"but {account.quota.ref} allows {hard}; some pods are refused once it resizes them",
+            message=f"at their VerticalPodAutoscaler's minimum the replicas need {show_total(key, booking.now)} "
+            f"of {key}, but {account.quota.ref} allows {hard}; some pods are refused once it resizes them",
             at=least.labelled(f"the least {resource} request that it sets"),
-            help=f"raise the quota to {show(key, booking.now)} or more, or lower minAllowed",
+            help=f"raise the quota to {show_at_least(key, booking.now)} or more, or lower minAllowed",
             related=(hard.span.labelled("the quota"),),
             notes=("a limit keeps its ratio to the request",) if key.startswith("limits.") else (),
             severity=Severity.WARNING,
@@ -241,10 +242,10 @@ def _check_claims(account: QuotaAccount, key: str, objects: list[ClaimObject]) -
         claim, count, declaration = parts[costs.index(max(costs))]
         situation = "at full scale the claims need" if at_maximum else "the claims need"
         return Problem(
-            message=f"{situation} {show(key, total)} of {key}, but {quota.ref} allows {hard}; some are refused, and "
-            "their pods never start",
+            message=f"{situation} {show_total(key, total)} of {key}, but {quota.ref} allows {hard}; "
+            "some are refused, and their pods never start",
             at=claim.storage.labelled(f"the largest part: {counted(count, 'claim')} of {claim.storage}"),
-            help=f"raise the quota to {show(key, total)} or more, or claim less",
+            help=f"raise the quota to {show_at_least(key, total)} or more, or claim less",
             related=(hard.span.labelled("the quota"),),
             severity=Severity.WARNING if at_maximum else None,
             rests_on=(hard, *(each.storage for each, _, _ in parts)),

@@ -8,7 +8,7 @@ from qoslint.compare.pairing import Key, Pairing
 from qoslint.compare.renames import Renames
 from qoslint.model.change import Change, Known
 from qoslint.model.finding import Finding
-from qoslint.model.quantity import show
+from qoslint.model.quantity import show_total
 from qoslint.model.workload import Workload
 
 _UNUSED = "unused-suppression"
@@ -91,8 +91,8 @@ def _describe_growth(known: Known, finding: Finding) -> str:
     before = dict(known.excess)
     for key, milli in finding.excess if before else ():
         if milli > before.get(key, 0):
-            was = f"{show(key, before[key])} over" if key in before else "not over"
-            return f"before, {key} was {was}, and now it is {show(key, milli)} over"
+            was = f"{show_total(key, before[key])} over" if key in before else "not over"
+            return f"before, {key} was {was}, and now it is {show_total(key, milli)} over"
     return ""
 
 

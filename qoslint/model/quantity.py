@@ -110,6 +110,23 @@ def show(resource: str, milli: int) -> str:
     return str(milli // ONE) if milli % ONE == 0 and abs(milli) < 10**9 else canonical(milli)
 
 
+def show_total(resource: str, milli: int) -> str:
+    """Writes a sum for people. A number of bytes that is long when written exactly is rounded, and starts with `~`."""
+    exact = show(resource, milli)
+    if not in_bytes(resource) or len(exact.lstrip("-")) <= len("1023Mi") or not MI <= abs(milli) < GI**2:
+        return exact
+    unit, suffix = (GI, "Gi") if abs(milli) >= GI else (MI, "Mi")
+    if milli * 100 % unit:
+        return f"~{milli / unit:.1f}{suffix}"
+    return f"{milli / unit:.2f}".rstrip("0").rstrip(".") + suffix
+
+
+def show_at_least(resource: str, milli: int) -> str:
+    """Writes a valid quantity that covers the amount. A long number of bytes is rounded up to whole MiB."""
+    is_long = show_total(resource, milli).startswith("~")
+    return show(resource, -(-milli // MI) * MI if is_long else milli)
+
+
 def approximate(resource: str, milli: int) -> str:
     """Formats an amount for people, in millicores or MiB unless it is huge, so that amounts compare at a glance."""
     if resource == "cpu":

@@ -8,7 +8,7 @@ from qoslint.kube.names import QOS_RESOURCES
 from qoslint.kube.totals import ceiling
 from qoslint.model.booking import Booking
 from qoslint.model.change import Change, Comparison, NetChange
-from qoslint.model.quantity import MI, ONE, in_bytes, show
+from qoslint.model.quantity import show, show_total
 from qoslint.model.totals import Headroom
 from qoslint.model.workload import Workload
 from qoslint.report.terminal import Pen, Styled
@@ -158,10 +158,8 @@ def _describe_net_change(net: NetChange, resource: str) -> str:
 
 
 def _signed(resource: str, milli: int) -> str:
-    """Writes an amount with its sign. Rounds to Mi if a unit mistake has left a fraction of a byte in it."""
-    is_rounded = in_bytes(resource) and milli % ONE != 0 and abs(milli) >= MI
-    rounded = (milli + MI // 2) // MI * MI if is_rounded else milli
-    return f"{'about ' if is_rounded else ''}{'+' if milli > 0 else ''}{show(resource, rounded)}"
+    amount, sign = show_total(resource, abs(milli)), "+" if milli > 0 else "-"
+    return f"about {sign}{amount[1:]}" if amount.startswith("~") else sign + amount
 
 
 def _status(change: Change) -> str:

@@ -5,7 +5,7 @@ from itertools import islice
 from typing import Any
 
 from qoslint.model.booking import Booking, Bookings
-from qoslint.model.quantity import GI, MI, ONE, in_bytes, show
+from qoslint.model.quantity import ONE, in_bytes, show, show_total
 from qoslint.model.result import Result
 from qoslint.model.span import Span
 from qoslint.model.spelling import counted, listed_briefly
@@ -51,16 +51,10 @@ def totals_report(result: Result, pen: Pen) -> str:
 
 
 def format_amount(key: str, milli: int) -> str:
-    """Formats a total for people. One that is long when written exactly is rounded, and starts with `~`."""
-    exact = show(key, milli)
-    if not in_bytes(key):
-        return f"{milli / ONE:.3f}".rstrip("0") if ONE < abs(milli) < 10**12 and milli % ONE else exact
-    if len(exact.lstrip("-")) <= len("1023Mi") or not MI <= abs(milli) < GI**2:
-        return exact
-    unit, suffix = (GI, "Gi") if abs(milli) >= GI else (MI, "Mi")
-    if milli * 100 % unit:
-        return f"~{milli / unit:.1f}{suffix}"
-    return f"{milli / unit:.2f}".rstrip("0").rstrip(".") + suffix
+    """Formats a total for a table, in which 2500m is 2.5."""
+    if not in_bytes(key) and ONE < abs(milli) < 10**12 and milli % ONE:
+        return f"{milli / ONE:.3f}".rstrip("0")
+    return show_total(key, milli)
 
 
 def _all_bookings(totals: Totals) -> Iterator[Booking]:

@@ -20,7 +20,19 @@ from qoslint.model.measurement import Evidence
 from qoslint.model.objects import Block, BlockKind, Declaration, ObjectRef, Refusal, Shadowed
 from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Autoscaler, LimitRange, PriorityClass, Quota, Utilization, VerticalAutoscaler
-from qoslint.model.quantity import BINARY, GI, MI, ONE, Cause, Resolved, in_bytes, show, split
+from qoslint.model.quantity import (
+    BINARY,
+    GI,
+    MI,
+    ONE,
+    Cause,
+    Resolved,
+    in_bytes,
+    show,
+    show_at_least,
+    show_total,
+    split,
+)
 from qoslint.model.scope import Scope
 from qoslint.model.span import Label, Span
 from qoslint.model.spelling import article, counted, did_you_mean, excerpted, listed

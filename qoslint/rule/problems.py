@@ -6,7 +6,7 @@ from qoslint.kube.booking import Replicas
 from qoslint.model.booking import Booking
 from qoslint.model.finding import Edit, Fix, Problem
 from qoslint.model.objects import Block, ObjectRef, Refusal
-from qoslint.model.quantity import Resolved, show
+from qoslint.model.quantity import Resolved, show_total
 from qoslint.model.span import Label
 from qoslint.model.workload import Container, Role, Workload
 from qoslint.rule.context import RuleContext
@@ -108,7 +108,9 @@ def request_key(container: Container, resource: str) -> str:
 
 def booking_notes(key: str, booking: Booking, pods: Iterable[Replicas]) -> tuple[str, ...]:
     """Says which part of a total comes from Jobs, and that operators' pods were counted at their least."""
-    notes = [f"Jobs and CronJobs make up {show(key, booking.jobs)} of that, if all run at once"] if booking.jobs else []
+    notes = []
+    if booking.jobs:
+        notes.append(f"Jobs and CronJobs make up {show_total(key, booking.jobs)} of that, if all run at once")
     if any(each.workload.is_operated for each in pods):
         notes.append("pods that an operator makes count as their resource states them, and may need more")
     return tuple(notes)

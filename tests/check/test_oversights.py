@@ -9,6 +9,7 @@ from tests.builders import (
     controller,
     found,
     limit_range,
+    line_at,
     only,
     pod,
     quota,
@@ -114,3 +115,13 @@ def test_each_folders_quota_counts_that_folders_definition():
 def test_simulate_says_which_pods_cannot_start():
     manifest = save("app.yaml", pod(container(limits={"memory": "400m"})))
     assert "from starting" in qoslint("simulate", manifest, "--node", "cpu=4,memory=4Gi").out
+
+
+def test_a_total_of_mixed_units_is_rounded_and_the_size_to_write_is_valid():
+    pods = (controller(container(limits={"memory": size}), name=size.lower(), replicas=3) for size in ("1G", "1Gi"))
+    findings = report(*pods, quota({"memory": "4Gi"}), flags="--node cpu=4,memory=4Gi,count=1")["findings"]
+    by_rule = {each["rule"]: each for each in findings}
+    assert "need ~5.8Gi of memory" in by_rule["quota-exceeded"]["message"]
+    assert "raise the quota to 5934Mi" in by_rule["quota-exceeded"]["help"]
+    assert "request ~5.8Gi of memory" in by_rule["node-overcommit"]["message"]
+    assert [line_at(each) for each in by_rule["node-overcommit"]["related"]] == ['"replicas": 3']
