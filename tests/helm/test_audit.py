@@ -430,3 +430,37 @@ def test_a_plain_check_names_the_audit_only_if_a_workload_rendered_nothing():
     write("shop/templates/second.yaml", "{{- if .Values.second }}\n" + deployment() + "{{- end }}\n")
     assert qoslint("check", "shop").out.count("--audit") == 1
     assert "--audit" not in qoslint("check", "shop", "--no-audit").out
+
+
+def components(values, target="{{ $name }}"):
+    """A chart with a library dependency, whose templates take each entry of the values for a component."""
+    chart(values=values, containers=None, more=needs("common"))
+    chart("shop/charts/common", values="unitTests: false\n", containers=None, more="type: library\n")
+    loop = '{{- range $name, $app := .Values }}\n{{- if and (kindIs "map" $app) $app.enabled CONDITION }}\n---\n'
+    workload = deployment(APP.replace(".Values", "$app")).replace(
+        "{{ .Release.Name }}-{{ .Chart.Name }}", "{{ $name }}"
+    )
+    workload = workload.replace(".Values.replicas", "$app.replicas")
+    write(TEMPLATE, loop.replace("CONDITION", "$app.image") + workload + "{{- end }}\n{{- end }}\n")
+    write(
+        "shop/templates/hpa.yaml",
+        loop.replace("CONDITION", "($app.hpa).enabled")
+        + "apiVersion: autoscaling/v2\nkind: HorizontalPodAutoscaler\nmetadata: {name: scaler}\nspec:\n"
+        + f"  scaleTargetRef: {{apiVersion: apps/v1, kind: Deployment, name: {target} }}\n  maxReplicas: 3\n"
+        + "{{- end }}\n{{- end }}\n",
+    )
+
+
+@pytest.mark.parametrize("others", [0, 5, 20])
+def test_a_loop_over_the_values_takes_the_entry_that_has_the_fields(others):
+    values = "".join(f"other{n}: {{enabled: true}}\n" for n in range(others))
+    values += "web: {enabled: true, image: web, resources: {}, hpa: {enabled: false}}\n"
+    components(values)
+    assert audit().rules == []
+    components(values, target="typo")
+    assert command_in(only(audit(), "autoscaler-missing-target")) == "helm template shop --set web.hpa.enabled=true"
+
+
+def test_an_autoscaler_of_a_made_up_component_is_not_reported():
+    components("account: {enabled: true}\nweb: {enabled: true, image: web, resources: {}}\n")
+    assert audit().rules == []

@@ -123,7 +123,7 @@ class Auditor:
         autoscalers = (
             EnabledAutoscaler(range(section.line, section.last_line + 1), _enabled_by(goal, changes, search))
             for section, goal in output.autoscalers
-            if changes and goal not in seen
+            if changes and goal not in seen and not search.is_made_up(goal)
         )
         described = [(pod, self._describe_pod(pod, filled, search, seen)) for pod in pods]
         return AuditedVariant(

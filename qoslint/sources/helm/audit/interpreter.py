@@ -85,6 +85,7 @@ class Interpreter:
         # What the templates have shown so far about the values that they expect.
         self.compared_with: dict[Route, list[Any]] = defaultdict(list)
         self.made_up_items: set[Route] = set()  # one for each empty list or mapping that a loop goes through
+        self.loop_items: set[Route] = set()  # every item of the values that a loop goes through
 
     def run(self, template: Template) -> Term:
         """Returns what a template file prints."""
@@ -104,6 +105,13 @@ class Interpreter:
                 found = found | new
             self._matching[pattern] = found
         return self._matching[pattern]
+
+    def count_made_up_fields(self, keys: Iterable[Route], conditions: Sequence[Condition]) -> int:
+        """Counts the keys that are in a field which the item of a loop among these conditions does not have."""
+        tested = (term.arguments[0] for term, _ in conditions if isinstance(term, Call) and term.function == IS_SET)
+        items = self.loop_items.intersection(each.route for each in tested if isinstance(each, Key))
+        fields = {key[: len(item) + 1] for key in keys for item in items if key[: len(item)] == item}
+        return sum(value_at(self._values, field) is None for field in fields)
 
     def _built_ins(self, template: Template) -> Dictionary:
         version, minor, upgrade = Constant(f"v1.{self._kube_minor}.0"), str(self._kube_minor), Key((IS_UPGRADE,))
@@ -144,7 +152,7 @@ class Interpreter:
         frame = frame._replace(variables=frame.variables.new_child())
         if statement.keyword == "range":
             turns = []
-            for condition, key, item in self._items(value, pipeline):
+            for condition, key, item in self._items(value, pipeline, frame.template):
                 turn = frame.enter(condition, True)._replace(dot=item)
                 self._assign(pipeline, [key, item][-len(pipeline.variables) :], turn)
                 turns.append(choose(condition, self._run_body(statement.body, turn), EMPTY))
@@ -163,11 +171,11 @@ class Interpreter:
                 variable = frame.variables[name]
                 variable.value = choose(all_of(frame.conditions[variable.depth :]), value, variable.value)
 
-    def _items(self, collection: Term, pipeline: go.Pipeline) -> Iterator[tuple[Term, Term, Term]]:
+    def _items(self, collection: Term, pipeline: go.Pipeline, template: Template) -> Iterator[tuple[Term, Term, Term]]:
         """Yields the condition, the key and the item for each turn of a loop."""
         match collection:
             case Key(route):
-                yield from self._items_of_key(route, pipeline)
+                yield from self._items_of_key(route, pipeline, template)
             case Dictionary(items):
                 yield from ((TRUE, Constant(name), item) for name, item in list(items.items()))
             case Call("list", items):
@@ -175,26 +183,29 @@ class Interpreter:
             case Call("until", [count]):
                 yield call("gt", [call("int", [count]), Constant(0)]), Constant(0), Constant(0)
             case Call(function, parts) if function == "concat" or function in MERGES:
-                yield from (turn for part in parts for turn in self._items(part, pipeline))
+                yield from (turn for part in parts for turn in self._items(part, pipeline, template))
             case Choice(condition, Key() | Dictionary() as then, otherwise) if condition is then:
-                yield from self._items(then, pipeline)
+                yield from self._items(then, pipeline, template)
                 if isinstance(otherwise, Key | Dictionary) or getattr(otherwise, "function", "") == "list":
-                    for inner, key, item in self._items(otherwise, pipeline):
+                    for inner, key, item in self._items(otherwise, pipeline, template):
                         yield Choice(condition, FALSE, inner), key, item
             case _:
                 yield collection, Call("range"), Call("range", [collection])
 
-    def _items_of_key(self, route: Route, pipeline: go.Pipeline) -> Iterator[tuple[Term, Term, Term]]:
+    def _items_of_key(
+        self, route: Route, pipeline: go.Pipeline, template: Template
+    ) -> Iterator[tuple[Term, Term, Term]]:
         current = value_at(self._values, route)
         # With no default to go by, `range $name, $item` is over a mapping, and `range $index, $item` over a list.
         has_names = len(pipeline.variables) == 2 and not re.fullmatch(r"\$(.?|idx|.*[iI]ndex)", pipeline.variables[0])
         keys: Sequence[str | int]
         if isinstance(current, dict) or (current is None and has_names):
-            keys = list(current or [PLACEHOLDER])
+            keys = _likeliest_entries(current, template) if current else [PLACEHOLDER]
         else:
             keys = range(len(current) if isinstance(current, list) and current else 1)
         for key in keys[:_MAX_ITEMS]:
             item = Key((*route, f"[{key}]" if isinstance(key, int) else key))
+            self.loop_items.add(item.route)
             if not current:
                 self.made_up_items.add(item.route)
             yield Call(IS_SET, [item]), Constant(key), item
@@ -244,6 +255,16 @@ class Interpreter:
         for key in (key for term in arguments for key in keys_in(term, in_includes=True)):
             known = self.compared_with[key.route]
             known += [each for each in constants if each not in known]
+
+
+def _likeliest_entries(mapping: dict[str, Any], template: Template) -> list[str]:
+    """Returns the keys to loop over, in order. Of too many, it keeps those with most fields that the template reads."""
+    if len(mapping) <= _MAX_ITEMS:
+        return list(mapping)
+    read = set(re.findall(r"\.(\w+)", template.text))
+    matches = {key: len(read.intersection(entry)) if isinstance(entry, dict) else 0 for key, entry in mapping.items()}
+    kept = sorted(mapping, key=lambda key: -matches[key])[:_MAX_ITEMS]
+    return [key for key in mapping if key in kept]
 
 
 def _call_method(method: go.FieldAccess, arguments: Sequence[Term]) -> Term:

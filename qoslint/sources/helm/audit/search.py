@@ -2,18 +2,20 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from qoslint.sources.helm.audit.changes import Changes
 from qoslint.sources.helm.audit.copies import MAX_RENDERS, ChartCopy, TaggedOutput
 from qoslint.sources.helm.audit.outline import Goal, Outline
 from qoslint.sources.helm.audit.solver import UNCHANGED, Solution, Solver, made_up_value
-from qoslint.sources.helm.audit.terms import Condition, all_of
+from qoslint.sources.helm.audit.terms import Condition, all_of, keys_in
 from qoslint.sources.helm.errors import ChartError
+from qoslint.sources.helm.packages import Route
 from qoslint.sources.helm.templates import Template
 
 _MAX_ATTEMPTS = 3  # of one goal by itself
+_MAX_PATHS = 4  # to one goal
 _MISSING_KEY = re.compile(r"at <\$?\.Values\.([\w.]+)>: nil pointer")
 _SUBCHART = re.compile(r"(?:(?!/templates/).)*?([^\s(]+/charts/[^/]+/)")
 _REFUSED_BY = re.compile(r"execution error at \(([^:)]+)")
@@ -77,6 +79,11 @@ class Search:
         """The other renders are kept for filling the keys."""
         return self._copy.renders >= MAX_RENDERS // 2
 
+    def is_made_up(self, goal: Goal) -> bool:
+        """Whether a goal was reached only by giving the item of a loop a field that the values do not give it."""
+        count_made_up = self._outline.interpreter.count_made_up_fields
+        return any(count_made_up(self.enabled_by[goal], path) for path in goal.paths)
+
     def solve(self, conditions: Sequence[Condition], changes: Changes | None = None) -> list[Solution]:
         """Returns solutions that avoid what the chart is known to refuse. They keep the given changes."""
         supplied = self._missing_keys[None]
@@ -107,12 +114,19 @@ class Search:
 
     def _next_attempt(self, goal: Goal) -> _Attempt | None:
         keys = self._missing_keys[goal]
-        attempts = [_Attempt(goal, path, solution) for path in goal.paths[:4] for solution in self.solve(path, keys)]
+        # A loop such as `range .Values` also goes through entries that are no components, as a dependency's key.
+        count_made_up = self._outline.interpreter.count_made_up_fields
+        paths = sorted(goal.paths, key=lambda path: count_made_up(_keys_read(path), path))[:_MAX_PATHS]
+        attempts = [_Attempt(goal, path, solution) for path in paths for solution in self.solve(path, keys)]
         tried = (*self._tried[goal], *(variant.changes for variant in self.variants))
         untried = [each for each in attempts if each.solution.changes not in tried]
         if not untried:
             self._tried[goal] += [{}] * _MAX_ATTEMPTS
-        return min(untried, key=lambda each: each.solution.cost, default=None)
+        return min(
+            untried,
+            key=lambda each: (count_made_up(each.solution.changes, each.conditions), each.solution.cost),
+            default=None,
+        )
 
     def _render_together(self, attempts: list[_Attempt]) -> None:
         """Renders the attempts that agree with the first. If helm fails, it renders each half of them."""
@@ -221,3 +235,7 @@ class Search:
         inner = self._outline.interpreter.made_up_items - made_up
         wanted = [field for field in fields if inner.isdisjoint(field[:end] for end in range(len(field) + 1))]
         return solution.change({field: made_up_value(field) for field in wanted if field not in solution.changes})
+
+
+def _keys_read(conditions: Sequence[Condition]) -> Iterator[Route]:
+    return (key.route for term, _ in conditions for key in keys_in(term))
