@@ -464,3 +464,17 @@ def test_a_loop_over_the_values_takes_the_entry_that_has_the_fields(others):
 def test_an_autoscaler_of_a_made_up_component_is_not_reported():
     components("account: {enabled: true}\nweb: {enabled: true, image: web, resources: {}}\n")
     assert audit().rules == []
+
+
+@pytest.mark.parametrize(
+    ("condition", "flags"),
+    [
+        ("hasKey .Values.extra .Values.field", "`extra.enabled=true`"),
+        ('regexMatch "true" (toString .Values.a.enabled)', "`extra.enabled=true`, `a.enabled=true`"),
+    ],
+)
+def test_a_container_behind_a_condition_that_only_helm_can_work_out_lists_the_flags_it_needs(condition, flags):
+    opening = f"{{{{- if and .Values.extra.enabled ({condition}) }}}}"
+    chart(values=FLAGGED + "field: resources\na: {enabled: false}\n", containers=behind(opening, SIZABLE))
+    autoscaler("a", "release-name-shop")
+    assert sorted(table()[1][2].split(", ")) == sorted(flags.split(", "))

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from qoslint.sources.helm.audit.changes import Changes
@@ -57,6 +58,7 @@ class Search:
         self._refusals: dict[str, list[Condition]] = {}  # the same for all of a template's, hit or not
         self._tried: dict[Goal, list[Changes]] = {goal: [] for goal in outline.goals.values()}
         self._planned: list[_Attempt] = []  # this round's, one for each missing goal
+        self._may_suffice: dict[Goal, Changes] = {}  # fewer changes than reached the goal, which helm has to confirm
 
     def run(self) -> bool:
         """Renders the defaults, and then the missing goals, as many at a time as fit. Says whether it finished."""
@@ -66,6 +68,7 @@ class Search:
                 return False
             self._planned = attempts
             self._render_together(attempts)
+        self._drop_needless_changes()
         return True
 
     @property
@@ -174,15 +177,26 @@ class Search:
     def _keep(self, solution: Solution, output: TaggedOutput) -> None:
         new = output.reached.difference(self.enabled_by)
         # A render also reaches goals that it was not made for, and these may need only some of its changes too.
-        own = {
-            goal: changes
-            for goal, _, (changes, assumptions) in self._planned
-            if not assumptions and changes.items() <= solution.changes.items() and changes not in self._tried[goal]
-        }
-        self.enabled_by |= {goal: own.get(goal, solution.changes) for goal in new}
+        self.enabled_by |= dict.fromkeys(new, solution.changes)
+        for goal, _, (changes, assumptions) in self._planned:
+            if goal in new and changes not in self._tried[goal]:
+                shared = {route: value for route, value in solution.changes.items() if route in changes}
+                if shared == changes and not assumptions:
+                    self.enabled_by[goal] = changes
+                elif shared != solution.changes:
+                    self._may_suffice[goal] = shared
         if new or not self.variants:
             has_new_container = not self.variants or any(not goal.autoscaler for goal in new)
             self.variants.append(Variant(solution.changes, output, has_new_container))
+
+    def _drop_needless_changes(self) -> None:
+        """Asks helm whether a goal's own changes are enough, where the solver could not tell."""
+        while self._may_suffice and not self._is_out_of_renders:
+            changes = next(iter(self._may_suffice.values()))
+            goals = {goal for goal, own in self._may_suffice.items() if own == changes}
+            self._may_suffice = {goal: own for goal, own in self._may_suffice.items() if goal not in goals}
+            with suppress(ChartError):
+                self.enabled_by |= dict.fromkeys(goals & self._copy.render(changes).reached, changes)
 
     def _learn(self, error: str, solution: Solution, goals: Sequence[Goal | None]) -> bool:
         """Takes what it can from helm's error. Says whether these goals are worth another try."""
