@@ -59,7 +59,7 @@ The key is not meant to hold requests and limits, although its name ends in `res
 
 from collections.abc import Iterator
 
-from qoslint.rule import Problem, RuleContext, Scope, Severity, SizingFault, SizingFaultKind, helm_command
+from qoslint.rule import Problem, RuleContext, Scope, Severity, SizingFault, SizingFaultKind
 
 SEVERITY = Severity.ERROR
 
@@ -71,8 +71,10 @@ def applies(scope: Scope) -> bool:
 
 
 def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
+    if scope.audit is None:
+        return
     workloads = {workload.ref: workload for workload in scope.workloads}
-    for fault in scope.audit.faults if scope.audit else ():
+    for fault in scope.audit.faults:
         if (words := _describe(fault)) is None:
             continue
         message, label, remedy = words
@@ -83,7 +85,7 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
             help=remedy,
             container=fault.container,
             field=fault.values_key,
-            notes=(f"see it with `{helm_command(scope.id.path, fault.shown_by)}`", *error),
+            notes=(f"see it with `{scope.audit.helm_command(fault.shown_by)}`", *error),
             workload=workloads.get(fault.workload) if fault.workload else None,
         )
 

@@ -64,7 +64,7 @@ The chart is for your own use only, and the size in the template is the right on
 
 from collections.abc import Iterator
 
-from qoslint.rule import Problem, RuleContext, Scope, Severity, SizingFaultKind, helm_command
+from qoslint.rule import Problem, RuleContext, Scope, Severity, SizingFaultKind
 
 SEVERITY = Severity.WARNING
 
@@ -74,8 +74,10 @@ def applies(scope: Scope) -> bool:
 
 
 def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
+    if scope.audit is None:
+        return
     workloads = {workload.ref: workload for workload in scope.workloads}
-    for fault in scope.audit.faults if scope.audit else ():
+    for fault in scope.audit.faults:
         workload = workloads.get(fault.workload) if fault.workload else None
         if workload is None or fault.kind not in (SizingFaultKind.NO_KEY, SizingFaultKind.FIXED):
             continue
@@ -91,7 +93,7 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
             ),
             help="add a resources key to values.yaml, and print it in this container with `toYaml`",
             container=fault.container,
-            notes=(f"see it with `{helm_command(scope.id.path, fault.shown_by)}`",),
+            notes=(f"see it with `{scope.audit.helm_command(fault.shown_by)}`",),
             severity=Severity.NOTE if is_fixed or workload.manifest.helm_hooks or workload.pod.resources else None,
             workload=workload,
         )

@@ -13,14 +13,6 @@ AUDIT_VARIANT = "audit"  # all the audit's renders share one scope, so a finding
 HelmArguments = tuple[str, ...]
 
 
-def helm_command(chart: str, arguments: HelmArguments) -> str:
-    """Returns the command that renders a chart with these arguments."""
-    import shlex  # only the audit needs it
-
-    words = (word for each in arguments for word in ((each,) if each.startswith("--") else ("--set", each)))
-    return shlex.join(["helm", "template", chart, *words])
-
-
 class Sizing(NamedTuple):
     """How a chart's users can size one container."""
 
@@ -90,3 +82,11 @@ class AuditRender(NamedTuple):
     faults: tuple[SizingFault, ...] = ()
     autoscalers: tuple[EnabledAutoscaler, ...] = ()
     reach: AuditReach | None = None  # in one scope of each chart
+    start: tuple[str, ...] = ()  # what follows `helm template` to render the chart with the user's own values
+
+    def helm_command(self, arguments: HelmArguments) -> str:
+        """Returns the command that renders the chart with these arguments added to the user's."""
+        import shlex  # only the audit needs it
+
+        words = (word for each in arguments for word in ((each,) if each.startswith("--") else ("--set", each)))
+        return shlex.join(["helm", "template", *self.start, *words])

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from qoslint.check.catalogue import Rule
 from qoslint.check.runner import Raised, run_rules
-from qoslint.model.audit import PLACEHOLDER, AuditReach, HelmArguments, SizingFault, SizingFaultKind, helm_command
+from qoslint.model.audit import PLACEHOLDER, AuditReach, HelmArguments, SizingFault, SizingFaultKind
 from qoslint.model.finding import Finding
 from qoslint.model.objects import ObjectRef
 from qoslint.model.scope import ChartAudit, Cluster, Part, Scope
@@ -105,6 +105,7 @@ def run_rules_on_audits(
     for _, scope, _ in audits:
         renders[scope.id].append(scope)
     for _, scope, _ in audits:
+        assert scope.audit is not None
         kept = []
         for raised in run_rules(scope, rules[scope.id.target]):
             if raised.finding.rule in _AUDIT_RULES:
@@ -113,7 +114,7 @@ def run_rules_on_audits(
                 arguments := _shown_by(raised.finding, scope, renders[scope.id])
             ):
                 seen.add(_identity(raised.finding))
-                note = f"the audit switched this on; see it with `{helm_command(scope.id.path, arguments)}`"
+                note = f"the audit switched this on; see it with `{scope.audit.helm_command(arguments)}`"
                 # A fix is made only if a second render proves it, and the audit is not run again for that.
                 finding = raised.finding._replace(notes=(*raised.finding.notes, note), fix=None)
                 kept.append(raised._replace(finding=finding))

@@ -13,7 +13,7 @@ from qoslint.kube.selectors import matches
 from qoslint.kube.storage import charge_claim, storage_bounds
 from qoslint.kube.totals import ceiling
 from qoslint.kube.vertical import at_min_allowed, largest_min_allowed
-from qoslint.model.audit import SizingFault, SizingFaultKind, helm_command
+from qoslint.model.audit import SizingFault, SizingFaultKind
 from qoslint.model.booking import Booking
 from qoslint.model.finding import Edit, Fix, Problem, Severity
 from qoslint.model.measurement import Evidence

@@ -478,3 +478,39 @@ def test_a_container_behind_a_condition_that_only_helm_can_work_out_lists_the_fl
     chart(values=FLAGGED + "field: resources\na: {enabled: false}\n", containers=behind(opening, SIZABLE))
     autoscaler("a", "release-name-shop")
     assert sorted(table()[1][2].split(", ")) == sorted(flags.split(", "))
+
+
+DEMANDS = '{{- $_ := required "give a url" .Values.url }}{{ $_ := required "give a mode" .Values.mode }}\n'
+FAULTS = {
+    "unsizable-container": flagged(),
+    "misplaced-resources": sized_with(2, 10),
+    "memory-unit": flagged(BARE + "  resources: {limits: {memory: 400m}}\n"),
+}
+
+
+@pytest.mark.parametrize("rule", FAULTS)
+def test_the_command_has_the_users_values(rule):
+    chart(values=FLAGGED, containers=FAULTS[rule] + DEMANDS)
+    write("my values.yaml", "url: here\n")
+    finding = only(audit("--values", "my values.yaml", "--set", "mode=fast"), rule)
+    assert command_in(finding).startswith("helm template shop --values 'my values.yaml' --set mode=fast --set extra")
+    assert "name: extra" in helm_output(finding)
+
+
+def test_the_command_has_what_a_target_gives_helm():
+    chart(values=FLAGGED, containers=flagged() + DEMANDS)
+    write("live.yaml", "url: here\nmode: fast\n")
+    target = (
+        "{name: live, paths: [shop], values: [live.yaml], release_name: eu, namespace: web, api_versions: [x.io/v1]}"
+    )
+    write(".qoslint.yaml", f"targets: [{target}]\n")
+    finding = only(check("--audit"), "unsizable-container")
+    assert command_in(finding).startswith("helm template eu shop --namespace=web --api-versions=x.io/v1 --values live")
+    assert "name: eu-shop" in helm_output(finding)
+
+
+def test_the_command_hides_a_value_that_may_be_a_secret():
+    chart(values=FLAGGED, containers=flagged() + DEMANDS)
+    finding = only(audit("--set", "url=db://a:s3cr3t-word@db,mode=fast,password=swordfish"), "unsizable-container")
+    assert "--set url=placeholder --set mode=fast --set password=placeholder" in command_in(finding)
+    assert "name: extra" in helm_output(finding)

@@ -25,7 +25,7 @@ from qoslint.system.files import shown
 if TYPE_CHECKING:
     from qoslint.sources.helm.loading import ChartLoader
 
-_DEFAULT_RELEASE = "release-name"
+DEFAULT_RELEASE = "release-name"
 _PROSE_SUFFIXES = (".md", ".md.gotmpl", ".png", ".svg")
 
 
@@ -86,7 +86,7 @@ class HelmSource(Source[Release]):
         for file in values_files:
             release = Release(
                 chart=chart._replace(values_file=file),
-                name=target.release_name or _DEFAULT_RELEASE,
+                name=target.release_name or DEFAULT_RELEASE,
                 values=self._values,
                 sets=target.sets,
                 api_versions=target.api_versions,

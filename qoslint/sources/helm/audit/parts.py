@@ -10,6 +10,7 @@ from qoslint.model.scope import Contents, Part, Trace
 from qoslint.read.kinds import WORKLOADS
 from qoslint.sources.helm.audit.auditor import AuditedVariant, AuditOptions, Auditor
 from qoslint.sources.helm.audit.changes import as_arguments, as_values_file, helm_flags
+from qoslint.sources.helm.audit.command import users_arguments
 from qoslint.sources.helm.audit.copies import RenderedPod
 from qoslint.sources.helm.folders import File
 from qoslint.sources.helm.marking import suppression_comments
@@ -29,12 +30,13 @@ def audit_chart(renderer: Renderer) -> tuple[Part, ...]:
     trace = Trace(move=lambda span: span, comments=comments)
     contents = Contents()
     contents.unchecked += auditor.gaps
-    audit = AuditRender(faults=tuple(auditor.render_faults), reach=auditor.reach)
+    start = users_arguments(renderer)
+    audit = AuditRender(faults=tuple(auditor.render_faults), reach=auditor.reach, start=start)
     parts = [
         Part(id=renderer.scope, contents=contents, remarks=_remarks(renderer.package), trace=lambda: trace, audit=audit)
     ]
     for variant in auditor.variants:
-        part = _read_variant(renderer, auditor, variant)
+        part = _read_variant(renderer, auditor, variant, start)
         parts.append(part._replace(trace=cache(part.trace) if part.trace and variant.changes else lambda: trace))
     return tuple(parts)
 
@@ -70,7 +72,7 @@ def _with_values(renderer: Renderer, data: Any, flags: Sequence[str]) -> Rendere
     return renderer._replace(options=options._replace(values=values, helm=helm))
 
 
-def _read_variant(renderer: Renderer, auditor: Auditor, variant: AuditedVariant) -> Part:
+def _read_variant(renderer: Renderer, auditor: Auditor, variant: AuditedVariant, start: tuple[str, ...]) -> Part:
     data = as_values_file(auditor.values, variant.changes)
     part, _ = _with_values(renderer, data, helm_flags(variant.changes)).read_output(variant.text)
     contents = part.contents
@@ -85,7 +87,9 @@ def _read_variant(renderer: Renderer, auditor: Auditor, variant: AuditedVariant)
                 contents.manifests[index] = manifest._replace(audit=audited._replace(sizings=sizings))
                 refs[id(pod)] = manifest.ref
     faults = tuple(fault._replace(workload=refs.get(id(pod))) for fault, pod in variant.faults)
-    audit = AuditRender(arguments=as_arguments(variant.changes), faults=faults, autoscalers=variant.autoscalers)
+    audit = AuditRender(
+        arguments=as_arguments(variant.changes), faults=faults, autoscalers=variant.autoscalers, start=start
+    )
     return part._replace(chart_defaults=True, remarks=(), shadowed_values=(), audit=audit)
 
 
