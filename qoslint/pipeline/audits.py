@@ -25,6 +25,11 @@ _AUDIT_RULES = ("unsizable-container", "misplaced-resources")
 _RULES_FOR_REAL_VALUES = ("invalid-yaml", "hpa-missing-request", "autoscaler-conflict")
 # These ask for a size to be set, which says nothing new about a container that has no key to set it with.
 _RULES_FOR_MISSING_SIZES = ("unsized-container", "sidecar-downgrade", "no-memory-limit")
+# A fix is made only if a second render proves it, and the audit is not run again for that.
+_NOT_FIXED = (
+    "only the audit switches this on, so the fix cannot be checked; "
+    "edit it by hand, or switch it on with --set or --values"
+)
 
 
 def choose_audits(
@@ -115,8 +120,9 @@ def run_rules_on_audits(
             ):
                 seen.add(_identity(raised.finding))
                 note = f"the audit switched this on; see it with `{scope.audit.helm_command(arguments)}`"
-                # A fix is made only if a second render proves it, and the audit is not run again for that.
-                finding = raised.finding._replace(notes=(*raised.finding.notes, note), fix=None)
+                finding = raised.finding._replace(notes=(*raised.finding.notes, note))
+                if finding.fix:
+                    finding = finding._replace(fix=None, unfixable=_NOT_FIXED)
                 kept.append(raised._replace(finding=finding))
         yield kept
 

@@ -514,3 +514,13 @@ def test_the_command_hides_a_value_that_may_be_a_secret():
     finding = only(audit("--set", "url=db://a:s3cr3t-word@db,mode=fast,password=swordfish"), "unsizable-container")
     assert "--set url=placeholder --set mode=fast --set password=placeholder" in command_in(finding)
     assert "name: extra" in helm_output(finding)
+
+
+def test_fix_says_why_it_leaves_a_finding_of_the_audit_and_its_advice_works(here):
+    values = FLAGGED.replace("  resources: {}", "  resources: {limits: {memory: 400m}}")
+    chart(values=values, containers=flagged(SIZABLE))
+    fix = ("check", "--audit", "shop", "--fix")
+    assert "not fixed: shop/values.yaml:4:32: only the audit switches this on" in qoslint(*fix).out
+    assert (here / "shop/values.yaml").read_text() == values
+    qoslint(*fix, "--set", "extra.enabled=true")
+    assert (here / "shop/values.yaml").read_text() == values.replace("400m", "400Mi")
