@@ -6,7 +6,8 @@ Guaranteed, and a namespace whose ResourceQuota demands requests refuses the pod
 
 The rule needs [the audit](audit.md), which switches the chart's flags on and fills every resources key. It is a note
 in Helm's hook Jobs, and for a hard-coded size whose requests equal its limits. Under `--since`, a container that has
-lost its key always gets a warning, since the sizes that users have set stop working.
+lost its key always gets a warning, since the sizes that users have set stop working. So does one whose template
+now reads another key, unless the key was renamed in `values.yaml` too.
 
 ## Fails
 With `--audit`:
@@ -68,6 +69,8 @@ from qoslint.rule import Problem, RuleContext, Scope, Severity, SizingFaultKind
 
 SEVERITY = Severity.WARNING
 
+_KINDS = (SizingFaultKind.NO_KEY, SizingFaultKind.FIXED, SizingFaultKind.LOST_KEY)
+
 
 def applies(scope: Scope) -> bool:
     return scope.audit is not None
@@ -79,9 +82,21 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
     workloads = {workload.ref: workload for workload in scope.workloads}
     for fault in scope.audit.faults:
         workload = workloads.get(fault.workload) if fault.workload else None
-        if workload is None or fault.kind not in (SizingFaultKind.NO_KEY, SizingFaultKind.FIXED):
+        if workload is None or fault.kind not in _KINDS:
             continue
         container = next((str(each) for each in workload.containers if each.name == fault.container), "this container")
+        notes = (f"see it with `{scope.audit.helm_command(fault.shown_by)}`",)
+        if fault.kind is SizingFaultKind.LOST_KEY:
+            yield Problem(
+                message=f"the values key {fault.values_key} no longer sizes {container}",
+                at=fault.span.labelled(f"now reads {fault.detail}"),
+                help=f"read {fault.values_key} again; if the new key is meant, rename it in values.yaml too",
+                container=fault.container,
+                field=fault.values_key,
+                notes=notes,
+                workload=workload,
+            )
+            continue
         is_fixed = fault.kind is SizingFaultKind.FIXED
         effect = "its users cannot change its size" if is_fixed else "its users cannot make the pod Guaranteed"
         if fault.kind is SizingFaultKind.NO_KEY and workload.pod.resources:
@@ -93,7 +108,7 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
             ),
             help="add a resources key to values.yaml, and print it in this container with `toYaml`",
             container=fault.container,
-            notes=(f"see it with `{scope.audit.helm_command(fault.shown_by)}`",),
+            notes=notes,
             severity=Severity.NOTE if is_fixed or workload.manifest.helm_hooks or workload.pod.resources else None,
             workload=workload,
         )

@@ -21,6 +21,9 @@ class Sizing(NamedTuple):
     enabled_by: HelmArguments
     is_new: bool  # no earlier render of the audit has this container
     allows_guaranteed: bool  # it can have requests that equal its limits
+    span: Span | None = None  # where the template prints the key
+    is_documented: bool = True  # the values have the key, if only in a comment
+    keys_read: frozenset[str] = frozenset()  # all that may size it, such as one that it falls back on
 
 
 class AuditedPod(NamedTuple):
@@ -45,6 +48,7 @@ class AuditedPod(NamedTuple):
 class SizingFaultKind(Enum):
     NO_KEY = auto()  # no values key sizes the container
     FIXED = auto()  # the same, and the template gives it requests that equal its limits
+    LOST_KEY = auto()  # another key sizes it than before the change, and the old one no longer does
     BREAKS_RENDER = auto()  # the chart does not render when the key has a value
     WRONG_PLACE = auto()  # the key's value lands outside the container's resources
     TAKEN = auto()  # the key's value goes to another container
@@ -55,7 +59,7 @@ class SizingFault(NamedTuple):
     span: Span  # in the template
     shown_by: HelmArguments
     values_key: str = ""
-    detail: str = ""  # helm's error, the wrong place, or the name of the other container
+    detail: str = ""  # helm's error, the wrong place, the name of the other container, or the new key
     workload: ObjectRef | None = None  # None if the chart did not render
     container: str | None = None
 
@@ -82,6 +86,7 @@ class AuditRender(NamedTuple):
     faults: tuple[SizingFault, ...] = ()
     autoscalers: tuple[EnabledAutoscaler, ...] = ()
     reach: AuditReach | None = None  # in one scope of each chart
+    unread_keys: frozenset[str] = frozenset()  # resources keys of the values that no template prints; in the same scope
     start: tuple[str, ...] = ()  # what follows `helm template` to render the chart with the user's own values
 
     def helm_command(self, arguments: HelmArguments) -> str:

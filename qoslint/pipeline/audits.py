@@ -155,7 +155,7 @@ def _is_cause(fault: SizingFault, finding: Finding) -> bool:
     """Whether a finding only follows from a fault that one of the audit's own rules reports."""
     if fault.workload != finding.object or fault.container not in (None, finding.container):
         return False
-    lacks_key = fault.kind in (SizingFaultKind.NO_KEY, SizingFaultKind.FIXED)
+    lacks_key = fault.kind in (SizingFaultKind.NO_KEY, SizingFaultKind.FIXED, SizingFaultKind.LOST_KEY)
     return not lacks_key or finding.rule in _RULES_FOR_MISSING_SIZES
 
 

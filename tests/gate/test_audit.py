@@ -95,3 +95,65 @@ def test_a_new_container_in_a_hook_has_lost_no_key():
     chart(resources=BARE, template=HOOK + SIDECAR)
     (finding,) = (each for each in since().json["findings"] if each["rule"] == "unsizable-container")
     assert finding["severity"] == "note"
+
+
+def reading(expression, values, above=""):
+    template = TEMPLATE.replace(".Values.resources", expression).replace("        - name", above + "        - name")
+    chart(template="{{- $app := .Values.web }}\n" + template)
+    write("charts/web/values.yaml", values)
+
+
+OLD = "web: {port: 80, resources: {}}\n"
+BOTH = "web: {port: 80, resources: {}, size: {}}\n"
+REPLACED = {
+    "typo": ("$app.resource", OLD, "web.resource"),
+    "another key of the values": ("$app.size", BOTH, "web.size"),
+    "typo in a rename": ("$app.sise", "web: {port: 80, size: {}}\n", "web.sise"),
+}
+
+
+@pytest.mark.parametrize(("expression", "values", "key"), REPLACED.values(), ids=REPLACED)
+def test_a_template_that_reads_another_key_gets_a_warning(expression, values, key):
+    reading("$app.resources", OLD)
+    commit()
+    reading(expression, values)
+    (finding,) = since().json["findings"]
+    assert finding["severity"] == "warning"
+    assert finding["message"] == "the values key web.resources no longer sizes container 'app'"
+    assert finding["location"]["line"] == 14
+    assert f"now reads {key}" in qoslint("check", "--since", "HEAD").out
+    commit()
+    reading(expression, values + "# a comment\n")
+    assert since().rules == []
+
+
+MEANT = {
+    "renamed in both": ("$app.size", "web: {port: 80, size: {}}\n"),
+    "renamed to a key in a comment": ("$app.size", "web:\n  port: 80\n  # size: {}\n"),
+    "falls back on the old key": ("($app.size | default $app.resources)", OLD),
+    "merges the old key": ("(merge (dict) ($app.size | default dict) $app.resources)", OLD),
+}
+
+
+@pytest.mark.parametrize(("expression", "values"), MEANT.values(), ids=MEANT)
+def test_a_new_key_that_is_meant_gets_no_warning(expression, values):
+    reading("$app.resources", OLD)
+    commit()
+    reading(expression, values)
+    assert since().rules == []
+
+
+@pytest.mark.parametrize(("values", "rules"), [(BOTH, []), (OLD, ["unsizable-container"])])
+def test_a_container_may_leave_a_shared_key_for_one_that_the_values_have(values, rules):
+    other = "        - {name: other, image: other, resources: {{ toJson $app.resources }} }\n"
+    reading("$app.resources", OLD, other)
+    commit()
+    reading("$app.size", values, other)
+    assert since().rules == rules
+
+
+def test_a_comment_above_the_container_accepts_a_replaced_key():
+    reading("$app.resources", OLD)
+    commit()
+    reading("$app.size", BOTH, "        # qoslint: ignore[unsizable-container] see the changelog\n")
+    assert since().rules == []

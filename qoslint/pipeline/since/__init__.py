@@ -26,7 +26,7 @@ from qoslint.pipeline.since.earlier_plan import path_in_repository
 from qoslint.pipeline.since.edits import Edits
 from qoslint.pipeline.since.gaps import GapComparison
 from qoslint.pipeline.since.headroom import changed_headroom, headroom_remarks
-from qoslint.pipeline.since.lost_keys import point_out_lost_keys
+from qoslint.pipeline.since.lost_keys import add_replaced_keys, point_out_lost_keys
 from qoslint.pipeline.tracing import move_to_source
 from qoslint.system.files import is_within
 
@@ -46,7 +46,7 @@ def compare_with_base(run: Run, base: Base, rules: Mapping[str, Rule], *, locate
         _require_history(plan.target.paths, run, base.repository.top)
     head = resolve_plans(run, plans)
     side = base.resolve(run, plans, head)
-    head = choose_audits(run, head, side.resolved)
+    head = add_replaced_keys(run, choose_audits(run, head, side.resolved), side.resolved, side.renames)
     before, after = _workloads(side.resolved), _workloads(head)
     source_files = partial(_source_files, side.resolved), partial(_source_files, head)
     changes = pair_workloads(before, after, side.renames, source_files)

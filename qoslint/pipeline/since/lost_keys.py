@@ -4,13 +4,69 @@ from collections.abc import Iterator, Sequence
 
 from qoslint.check.catalogue import rules_for
 from qoslint.compare.renames import Renames
+from qoslint.model.audit import AUDIT_VARIANT, SizingFault, SizingFaultKind
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.objects import ObjectRef
+from qoslint.model.scope import Part
 from qoslint.model.scope_id import ScopeId
+from qoslint.pipeline.audits import mark_audits, resolve_audits
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
 
 _RULE = "unsizable-container"
+
+_Keys = dict[tuple[ScopeId, ObjectRef | None, str | None], str]  # by audit, workload and container
+
+
+def add_replaced_keys(
+    run: Run, head: Sequence[ResolvedPart], base: Sequence[ResolvedPart], renames: Renames
+) -> list[ResolvedPart]:
+    """Adds a fault to the audit for each container that now reads another key, unless the values were renamed too."""
+    # The base is audited only where the values and the templates disagree, since an audit takes several renders.
+    suspects = {each.part.id._replace(variant="") for each in resolve_audits(run, head) if _disagrees(each.part)}
+    if not suspects:
+        return list(head)
+    earlier = mark_audits(base, lambda each, _: renames.scope(each.part.id) in suspects)
+    keys = _keys_in(resolve_audits(run, earlier), renames)
+    return [_with_faults(each, keys) if each.part.id in suspects else each for each in head]
+
+
+def _disagrees(part: Part) -> bool:
+    """Whether a template reads a key that the values lack, or the values have one that no template reads."""
+    sizings = (sizing for each in part.contents.manifests if each.audit for sizing in each.audit.sizings)
+    return bool(part.audit and part.audit.unread_keys) or not all(sizing.is_documented for sizing in sizings)
+
+
+def _with_faults(chart: ResolvedPart, keys: _Keys) -> ResolvedPart:
+    auditor = chart.part.auditor
+    assert auditor is not None
+    parts = tuple(
+        part._replace(audit=part.audit._replace(faults=(*part.audit.faults, *_faults_in(part, chart.part, keys))))
+        for part in auditor.run()
+        if part.audit
+    )
+    return chart._replace(part=chart.part._replace(auditor=auditor._replace(run=lambda: parts)))
+
+
+def _faults_in(render: Part, chart: Part, keys: _Keys) -> Iterator[SizingFault]:
+    assert chart.auditor is not None
+    unread = {key for part in chart.auditor.run() if part.audit for key in part.audit.unread_keys}
+    reported = {key.value for key in chart.ignored_values}  # by `ignored-values`
+    for manifest in render.contents.manifests:
+        for sizing in manifest.audit.sizings if manifest.audit else ():
+            old = keys.get((chart.id._replace(variant=AUDIT_VARIANT), manifest.ref, sizing.container))
+            if not (old and sizing.is_new and sizing.span) or old in sizing.keys_read or old in reported:
+                continue
+            if old in unread or not sizing.is_documented:
+                yield SizingFault(
+                    kind=SizingFaultKind.LOST_KEY,
+                    span=sizing.span,
+                    shown_by=(*sizing.enabled_by, f"{old}.limits.memory=1Gi"),
+                    values_key=old,
+                    detail=sizing.values_key,
+                    workload=manifest.ref,
+                    container=sizing.container,
+                )
 
 
 def point_out_lost_keys(
@@ -29,11 +85,9 @@ def point_out_lost_keys(
         yield finding._replace(severity=severity, notes=(note, *finding.notes))
 
 
-def _keys_in(
-    audits: Sequence[ResolvedPart], renames: Renames
-) -> dict[tuple[ScopeId, ObjectRef | None, str | None], str]:
+def _keys_in(audits: Sequence[ResolvedPart], renames: Renames) -> _Keys:
     """Returns the key of each container, unless some render showed that container with a fault."""
-    keys: dict[tuple[ScopeId, ObjectRef | None, str | None], str] = {}
+    keys: _Keys = {}
     faulty = set()
     for _, scope, _ in audits:
         chart = renames.scope(scope.id)

@@ -16,6 +16,7 @@ from qoslint.sources.helm.audit.faults import (
 )
 from qoslint.sources.helm.audit.go_templates import TemplateError
 from qoslint.sources.helm.audit.interpreter import Interpreter
+from qoslint.sources.helm.audit.keys import is_documented, keys_read, unread_keys
 from qoslint.sources.helm.audit.outline import Goal, Outline
 from qoslint.sources.helm.audit.search import Search
 from qoslint.sources.helm.audit.sizing import FilledVariant, Sizer
@@ -49,7 +50,7 @@ class Auditor:
     """After `run`, the attributes hold the result."""
 
     def __init__(self, package: Package, values: Values, options: AuditOptions) -> None:
-        self._package, self._options = package, options
+        self._package, self._written_values, self._options = package, values, options
         self._templates = Templates(package).by_source
         available: Changes = {(API_VERSIONS, version): True for version in options.api_versions}
         self.values = apply_changes(_to_data(values), available)
@@ -57,6 +58,7 @@ class Auditor:
         self.render_faults: list[SizingFault] = []  # those that leave no render to show them in
         self.gaps: list[Gap] = []
         self.reach = AuditReach()
+        self.unread_keys: frozenset[str] = frozenset()
 
     def run(self) -> None:
         try:
@@ -94,10 +96,11 @@ class Auditor:
             filled += map(sizer.fill, search.variants)  # what is done before the limit is kept
         except RenderLimitError:
             is_cut_short = True
+        self.unread_keys = unread_keys(self._package, self.values, outline, filled)
         finder = FaultFinder(outline, search, sizer, filled)
         seen: set[object] = set()
         for each in filled:
-            self.variants.append(self._describe_variant(each, search, finder, seen))
+            self.variants.append(self._describe_variant(each, outline, search, finder, seen))
             output = each.variant.output
             seen |= output.reached | {(pod.section.source, one.name) for pod in output.pods for one in pod.containers}
         containers = [goal for goal in goals if not goal.autoscaler]
@@ -115,7 +118,7 @@ class Auditor:
         )
 
     def _describe_variant(
-        self, filled: FilledVariant, search: Search, finder: FaultFinder, seen: set[object]
+        self, filled: FilledVariant, outline: Outline, search: Search, finder: FaultFinder, seen: set[object]
     ) -> AuditedVariant:
         """`seen` has the containers and autoscalers of earlier renders."""
         changes, output = filled.variant.changes, filled.variant.output
@@ -125,7 +128,7 @@ class Auditor:
             for section, goal in output.autoscalers
             if changes and goal not in seen and not search.is_made_up(goal)
         )
-        described = [(pod, self._describe_pod(pod, filled, search, seen)) for pod in pods]
+        described = [(pod, self._describe_pod(pod, filled, outline, search, seen)) for pod in pods]
         return AuditedVariant(
             changes=changes,
             text=output.text,
@@ -134,7 +137,9 @@ class Auditor:
             faults=list(finder.find(filled)) if pods else [],
         )
 
-    def _describe_pod(self, pod: RenderedPod, filled: FilledVariant, search: Search, seen: set[object]) -> AuditedPod:
+    def _describe_pod(
+        self, pod: RenderedPod, filled: FilledVariant, outline: Outline, search: Search, seen: set[object]
+    ) -> AuditedPod:
         sizings, changes = [], filled.variant.changes
         for container in pod.containers:
             found, goal = filled.find(pod, container), container.goal
@@ -155,6 +160,13 @@ class Auditor:
                 allows_guaranteed=is_in_values
                 or allows_guaranteed((found.container if found else container).resources),
             )
+            if goal and found and found.fills:
+                blocks = (each for each in outline.blocks if each.container is goal and each.prints(found.fills[0].key))
+                sizing = sizing._replace(
+                    span=next(blocks, goal).position.span,
+                    is_documented=is_documented(found.fills[0].key, self._written_values),
+                    keys_read=keys_read(goal, found.fills, outline),
+                )
             sizings.append(sizing)
         return AuditedPod(sizings=tuple(sizings), has_defaults=not changes)
 
