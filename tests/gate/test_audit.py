@@ -152,8 +152,10 @@ def test_a_container_may_leave_a_shared_key_for_one_that_the_values_have(values,
     assert since().rules == rules
 
 
-def test_a_comment_above_the_container_accepts_a_replaced_key():
+def test_a_comment_accepts_a_replaced_key():
     reading("$app.resources", OLD)
     commit()
-    reading("$app.size", BOTH, "        # qoslint: ignore[unsizable-container] see the changelog\n")
+    comment = "          # qoslint: ignore[unsizable-container] see the changelog\n"
+    chart(template=TEMPLATE.replace(".resources", ".web.size").replace("image: app\n", "image: app\n" + comment))
+    write("charts/web/values.yaml", BOTH)
     assert since().rules == []

@@ -501,7 +501,7 @@ def test_the_command_has_what_a_target_gives_helm():
     chart(values=FLAGGED, containers=flagged() + DEMANDS)
     write("live.yaml", "url: here\nmode: fast\n")
     target = (
-        "{name: live, paths: [shop], values: [live.yaml], release_name: eu, namespace: web, api_versions: [x.io/v1]}"
+        "{name: live, paths: [shop], values: [live.yaml], release-name: eu, namespace: web, api-versions: [x.io/v1]}"
     )
     write(".qoslint.yaml", f"targets: [{target}]\n")
     finding = only(check("--audit"), "unsizable-container")
