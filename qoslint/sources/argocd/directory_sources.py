@@ -9,6 +9,7 @@ from qoslint.read import manifests
 from qoslint.sources.argocd import globs
 from qoslint.sources.argocd.sources import ApplicationSource
 from qoslint.sources.clusters.deployments import Applied, Deployment, Output
+from qoslint.sources.clusters.documents import with_document_hashes
 from qoslint.system.files import UnreadableError
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet")
@@ -43,11 +44,13 @@ def _read(source: ApplicationSource, paths: Sequence[str]) -> Applied:
             continue
         if _SKIP_MARKER in data:
             continue
-        if path.endswith(".jsonnet"):
+        if path.endswith(".jsonnet"):  # it may import any file, so its own text does not tell whether it changed
             reason = f"is Jsonnet, which qoslint does not run; {source.application.ref} deploys it, so check its output"
             contents.unchecked.append(Gap(path, reason))
         else:
+            first = len(contents.unchecked)
             text = manifests.read_bytes(data, path, options, contents)
+            contents.unchecked[first:] = with_document_hashes(contents.unchecked[first:], text)
             outputs.append(Output(path=path, text=text, namespace=source.namespace))
     if not paths:
         gap = source.application.gap(f"finds no manifest in {source.path or '.'}")

@@ -123,7 +123,7 @@ class _Clusters:
             )
             if step.is_reached:
                 self.reached.paths.update(step.changed, (each.path for each in applied.outputs))
-                self.reached.gaps.update(part.contents.unchecked)
+                self.reached.gaps.update(ledger.changed_gaps(step))
         for visit in walker.visits:
             gaps, scope = ledger.gaps_of(visit), tree.scope_of(visit.destination)
             self.reached.gaps.update(gaps if visit.is_reached else ())

@@ -63,6 +63,12 @@ class Ledger:
         contents.unchecked = [self._settle_gap(gap, step) for gap in contents.unchecked]
         return part
 
+    def changed_gaps(self, step: Step) -> list[Gap]:
+        """Returns the step's gaps as `settle_step` gives them, less those that the hook's commit leaves alone."""
+        assert step.applied is not None
+        gaps = step.applied.part.contents.unchecked
+        return [self._settle_gap(gap, step) for gap in gaps if gap not in step.unchanged_gaps]
+
     def gaps_of(self, visit: Visit) -> list[Gap]:
         return [self._claim(each, visit) for each in visit.results or () if isinstance(each, Gap)]
 

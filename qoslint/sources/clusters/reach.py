@@ -81,12 +81,15 @@ class ChangeReach:
         texts = (data for path in paths for data in (self._earlier.get(path, b""), self._read(path)))
         return any(re.search(_POLICY.encode(), data) for data in texts)
 
+    def knows_earlier(self, changed: Iterable[str]) -> bool:
+        """Whether each file has an earlier version. One that is named though unchanged, as by --all-files, is new."""
+        return all(path in self._earlier and self._earlier[path] != self._read(path) for path in changed)
+
     def select_objects(
         self, objects: Sequence[FoundObject], changed: Sequence[str], find_earlier: Callable[[], Iterable[FoundObject]]
     ) -> list[FoundObject]:
         """Returns the objects of a render that its changed inputs reach. `find_earlier` renders it as it was."""
-        # A file that is named though it has not changed, as under --all-files, counts as new.
-        if any(path not in self._earlier or self._earlier[path] == self._read(path) for path in changed):
+        if not self.knows_earlier(changed):
             reached = list(objects)
         else:
             earlier = {each.key: each for each in find_earlier()}

@@ -1,7 +1,7 @@
 """Follows deploying objects, and those in what they deploy, until nothing more is found."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import NamedTuple
@@ -58,6 +58,7 @@ class Step(NamedTuple):
     deployment: Deployment
     changed: Sequence[str] = ()  # the inputs that the hook's commit changes
     applied: Applied | None = None
+    unchanged_gaps: Collection[Gap] = ()  # those about objects that the hook's commit leaves as they were
 
     @property
     def destination(self) -> str:
@@ -219,15 +220,34 @@ class Walker:
         visit, objects = step.visit, objects_in(step.applied.outputs, self._walk.request.workspace)
         if self._is_replaced(visit, objects):
             return
-        self.steps.append(step)
         reached = objects if visit.is_reached else []
         if self._reach and step.is_reached:
-            earlier = cache(partial(self._render_earlier, step))
+            renders = cache(partial(self._render_earlier, step))
+
+            def earlier() -> list[Output]:
+                return [output for each in renders() for output in each.outputs]
+
+            step = step._replace(unchanged_gaps=self._find_unchanged_gaps(step, renders))
             self.changes_policies = self.changes_policies or self._has_changed_policy(step, earlier)
             if step.changed and not reached:
                 workspace = self._walk.request.workspace
                 reached = self._reach.select_objects(objects, step.changed, lambda: objects_in(earlier(), workspace))
+        self.steps.append(step)
         self._add(objects, reached, step.destination, visit)
+
+    def _find_unchanged_gaps(self, step: Step, render_earlier: Callable[[], list[Applied]]) -> set[Gap]:
+        """One build may hold a whole cluster, and a change to one of its files does not affect each of its objects."""
+        reach, visit = self._reach, step.visit
+        assert reach is not None
+        assert step.applied is not None
+        gaps = [gap for gap in step.applied.part.contents.unchecked if gap.content is not None and not gap.fatal]
+        changed = [each for each in (visit.found, *visit.used) if id(each) in self._reached]
+        knows_objects = all(map(reach.earlier_version, changed)) and reach.removed_objects.isdisjoint(visit.missing)
+        knows_cause = bool(changed) or not visit.is_reached
+        if not (gaps and knows_objects and knows_cause and reach.knows_earlier(step.changed)):
+            return set()
+        earlier = {(gap.reason, gap.content) for each in render_earlier() for gap in each.part.contents.unchecked}
+        return {gap for gap in gaps if (gap.reason, gap.content) in earlier}
 
     def _has_changed_policy(self, step: Step, render_earlier: Callable[[], list[Output]]) -> bool:
         """A policy also changes through a variable, a patch or a release's values, while its own file stays."""
@@ -270,9 +290,9 @@ class Walker:
         results = _follow(reach.earlier_version(visit.found) or visit.found, walk)
         return [each for each in results if isinstance(each, Deployment)]
 
-    def _render_earlier(self, step: Step) -> list[Output]:
+    def _render_earlier(self, step: Step) -> list[Applied]:
         same = (each for each in self._follow_earlier(step.visit) if each.path == step.deployment.path)
-        return [output for each in same for output in each.render().outputs]
+        return [each.render() for each in same]
 
     def _add(
         self, objects: Iterable[FoundObject], reached: Iterable[FoundObject], destination: str, parent: Visit | None

@@ -1,7 +1,7 @@
 """Turns a Flux Kustomization into the build that kustomize-controller makes of it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from qoslint.model.scope import Gap
@@ -9,6 +9,7 @@ from qoslint.model.spelling import excerpted
 from qoslint.read.inputs import KUSTOMIZATION_NAMES
 from qoslint.read.placeholders import has_placeholder
 from qoslint.sources.clusters.deployments import Deployment, Output, Walk
+from qoslint.sources.clusters.documents import DocumentHashes
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.flux.listing import list_resources
 from qoslint.sources.flux.sources import find_source_files, join_inside, key_of
@@ -70,13 +71,19 @@ def _read_edits(spec: Placed, folder: str, workspace: Workspace) -> Kustomizatio
     )
 
 
+def _list_doubts(found: FoundObject, substitution: Substitution, built: Output) -> Iterator[Gap]:
+    before, after = DocumentHashes(built.text), DocumentHashes(substitution.text)
+    are_aligned = len(before.hashes) == len(after.hashes)  # a variable's value may hold further documents
+    for doubt in substitution.doubts:
+        span, reason = built.locate(doubt.span), f"in {found.ref}, {doubt.reason}"
+        index = before.index_at(doubt.span.line)
+        content = hash((before.hashes[index], after.hashes[index])) if are_aligned else None
+        yield Gap(path=span.path, reason=reason, line=span.line, fatal=doubt.fatal, content=content)
+
+
 def _substitute(found: FoundObject, variables: Variables, built: Output) -> tuple[Output, Sequence[Gap]]:
     path = built.path.removesuffix(")") + ", with its variables)"
     substitution = Substitution(built.text, built.path, variables, path)
-    places = ((built.locate(doubt.span), doubt) for doubt in substitution.doubts)
-    gaps = [
-        Gap(path=span.path, reason=f"in {found.ref}, {doubt.reason}", line=span.line, fatal=doubt.fatal)
-        for span, doubt in places
-    ]
+    gaps = list(_list_doubts(found, substitution, built)) if substitution.doubts else []
     locate = partial(substitution.trace, locate=built.locate)
     return built._replace(path=path, text=substitution.text, locate=locate), gaps

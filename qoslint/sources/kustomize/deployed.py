@@ -10,6 +10,7 @@ from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.read.inputs import KUSTOMIZATION_NAMES
 from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Walk
+from qoslint.sources.clusters.documents import with_document_hashes
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.kustomize.confinement import find_escape, names_all_its_files, reaches_outside_its_folder
 from qoslint.sources.kustomize.edits import EditedKustomization, KustomizationEdits
@@ -111,7 +112,8 @@ class DeployedBuild:
 
         contents = read_output(output.text, output.path, self._walk.options._replace(namespace=self._namespace))
         # The walk accounts for the deploying objects, so there is no need to trace their gaps.
-        unread = (locate_gap(gap, output.locate) for gap in contents.unchecked if not gap.subject)
+        own = [gap for gap in contents.unchecked if not gap.subject]
+        unread = (locate_gap(gap, output.locate) for gap in with_document_hashes(own, output.text))
         explained = {(gap.path, gap.line) for gap in gaps}
         contents.unchecked = [*gaps, *(gap for gap in unread if (gap.path, gap.line) not in explained)]
         return Applied(part=Part(id=ScopeId(), contents=contents, trace=trace), outputs=[output])

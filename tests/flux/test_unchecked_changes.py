@@ -1,0 +1,80 @@
+"""What the hook and --since say about the parts of a Flux or Argo CD cluster that cannot be checked."""
+
+import pytest
+
+from tests.argocd.repositories import ORIGIN, application
+from tests.flux.repository import check, cluster, kustomization, reasons, replace
+from tests.gate.repositories import commit, deployment, git, since
+from tests.gate.test_not_compared import unknown_kind
+from tests.support import write
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("repository")]
+
+
+def by_flux():
+    cluster(kustomization("apps", "./apps", "postBuild: {substitute: {A: b}}"))
+
+
+def by_argo_cd():
+    git("remote", "add", "origin", ORIGIN)
+    write("argocd/apps.yaml", application(name="apps", path="apps"))
+
+
+@pytest.fixture(params=[by_flux, by_argo_cd])
+def _apps(request, repository):
+    """One deployment that holds a workload, an object of an unknown kind, and a workload with a placeholder."""
+    request.param()
+    write("apps/web.yaml", deployment(replicas=2))
+    write("apps/db.yaml", unknown_kind())
+    write("apps/worker.yaml", deployment("worker", "{limits: {memory: '${SIZE}'}}", replicas=2))
+    commit()
+
+
+def hook(*arguments):
+    git("add", "--all")
+    return check("--strict", *arguments, command="hook")
+
+
+def paths(gaps):
+    return sorted({gap["path"] for gap in gaps})
+
+
+@pytest.mark.usefixtures("_apps")
+@pytest.mark.parametrize("arguments", [(), ("--since", "HEAD")])
+def test_the_hook_leaves_out_what_a_neighbours_change_does_not_affect(arguments):
+    assert paths(check().json["unchecked"]) == ["apps/db.yaml", "apps/worker.yaml"]
+    replace("apps/web.yaml", "replicas: 2", "replicas: 3")
+    ran = hook(*arguments)
+    assert reasons(ran) == []
+    assert ran.code == 0
+    assert since().json["comparison"]["not_compared"] == []
+
+
+@pytest.mark.usefixtures("_apps")
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("apps/db.yaml", unknown_kind(copies=3)),
+        ("apps/other.yaml", unknown_kind("other")),
+        ("apps/worker.yaml", deployment("worker", "{limits: {memory: '${SIZE}'}}", replicas=3)),
+    ],
+    ids=["changed", "added", "placeholder"],
+)
+def test_the_hook_lists_a_new_or_changed_gap(path, text):
+    write(path, text)
+    ran = hook()
+    assert paths(ran.json["unchecked"]) == [path]
+    assert ran.code == 2
+
+
+@pytest.mark.usefixtures("_apps")
+def test_the_hook_lists_the_gap_of_a_file_that_is_named_though_unchanged():
+    assert "apps/db.yaml" in paths(hook("apps/db.yaml").json["unchecked"])
+
+
+def test_the_hook_lists_a_gap_that_changes_through_a_variable():
+    cluster(kustomization("apps", "./apps", "postBuild: {substitute: {COPIES: '1'}}"))
+    write("apps/db.yaml", unknown_kind(copies="'${COPIES}'"))
+    commit()
+    replace("clusters/prod/apps.yaml", "'1'", "'2'")
+    assert paths(hook().json["unchecked"]) == ["apps/db.yaml"]
