@@ -3,8 +3,8 @@
 import pytest
 
 from tests.argocd.repositories import ORIGIN, application
-from tests.flux.repository import check, cluster, kustomization, reasons, replace
-from tests.gate.repositories import commit, deployment, git, since
+from tests.flux.repository import check, cluster, kustomization, reasons, release, remote_release, replace
+from tests.gate.repositories import chart, commit, deployment, git, since
 from tests.gate.test_not_compared import unknown_kind
 from tests.support import write
 
@@ -78,3 +78,43 @@ def test_the_hook_lists_a_gap_that_changes_through_a_variable():
     commit()
     replace("clusters/prod/apps.yaml", "'1'", "'2'")
     assert paths(hook().json["unchecked"]) == ["apps/db.yaml"]
+
+
+def two_releases():
+    patch = """{target: {kind: Deployment}, patch: '[{"op": "add", "path": "/spec/replicas", "value": 2}]'}"""
+    cluster(kustomization("apps", "./apps"))
+    write("apps/a.yaml", release("a"))
+    write("apps/b.yaml", release("b", f"postRenderers: [{{kustomize: {{patches: [{patch}]}}}}]"))
+    return "HelmRelease shop"
+
+
+def two_applications():
+    git("remote", "add", "origin", ORIGIN)
+    write("apps/a.yaml", application(name="a"))
+    write("apps/b.yaml", application(name="b", namespace="other"))
+    return "Application argocd"
+
+
+@pytest.mark.parametrize("lay_out", [two_releases, two_applications])
+def test_a_gap_in_a_releases_output_is_listed_at_each_release(lay_out):
+    chart()
+    write("charts/web/templates/db.yaml", unknown_kind())
+    owner = lay_out()
+    gaps = check().json["unchecked"]
+    assert [gap["path"] for gap in gaps] == ["apps/a.yaml", "apps/b.yaml"]
+    assert gaps[0]["reason"].startswith(f"{owner}/a renders charts/web/templates/db.yaml: Database shop/db may")
+    assert gaps[1]["reason"].startswith(f"{owner}/b renders charts/web/templates/db.yaml: Database ")
+
+
+def test_a_template_of_another_repository_is_named_within_its_chart(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("charts")
+    chart(f"{folder}/web")
+    write(f"{folder}/web/templates/raw.yaml", "metadata: {name: raw}\nspec: {containers: []}\n")
+    write(".qoslint.yaml", f"sources: [{{url: 'https://charts.example.invalid', path: '{folder}'}}]\n")
+    cluster(kustomization("apps", "./apps"))
+    write("apps/web.yaml", remote_release())
+    (gap,) = check().json["unchecked"]
+    assert gap["path"] == "apps/web.yaml"
+    assert gap["reason"] == (
+        "HelmRelease shop/web renders templates/raw.yaml of its chart: a document with no apiVersion or no kind"
+    )

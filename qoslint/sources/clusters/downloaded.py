@@ -28,8 +28,7 @@ def locate_at_owner(deployment: Deployment, owner: FoundObject) -> Deployment:
     def move_gap(gap: Gap) -> Gap:
         if gap.subject or not is_cached(gap.path):
             return gap
-        own = owner.gap(f"deploys {name(gap.path, gap.line)} of a downloaded repository: {gap.reason}")
-        return gap._replace(path=own.path, line=own.line, reason=own.reason)
+        return owner.adopt(gap, f"deploys {name(gap.path, gap.line)} of a downloaded repository")
 
     def move(applied: Applied) -> Applied:
         applied.part.contents.unchecked = list(map(move_gap, applied.part.contents.unchecked))

@@ -43,6 +43,11 @@ class FoundObject(NamedTuple):
             path=span.path, reason=f"{self.ref} {reason}", line=span.line, fatal=fatal, kind=GapKind.PODS_ELSEWHERE
         )
 
+    def adopt(self, gap: Gap, relation: str) -> Gap:
+        """Moves a gap in what this object deploys to the object. `relation` follows its kind and name."""
+        own = self.gap(f"{relation}: {gap.reason}")
+        return gap._replace(path=own.path, line=own.line, reason=own.reason)
+
     def unavailable(self, error: UnavailableError) -> Gap:
         """Says that there is no copy of the chart or the repository that this object deploys."""
         return self.gap(str(error), fatal=error.is_failure)._replace(download=error.download)

@@ -23,7 +23,7 @@ from qoslint.sources.helm.values import VALUES_FILE
 from qoslint.sources.placed import Placed
 from qoslint.sources.remote.copies import Copy
 from qoslint.system.cache import is_cached
-from qoslint.system.files import is_within
+from qoslint.system.files import is_within, relative_to
 
 Places = frozenset[tuple[str, int, int]]
 
@@ -143,14 +143,19 @@ class DeployedRelease(NamedTuple):
         return kind.locate(kind.span)._replace(hops=found.hops).via()
 
     def _own_gap(self, gap: Gap) -> Gap:
-        """Lists at the deploying object what is about the release as a whole, or about a downloaded chart."""
-        if (
-            gap.kind is not GapKind.NO_OBJECT
-            and self.walk.request.workspace.is_file(gap.path)
-            and not is_cached(gap.path)
-        ):
+        """Lists a gap at the deploying object, since many releases may share one chart."""
+        is_editable = self.walk.request.workspace.is_file(gap.path) and not is_cached(gap.path)
+        if gap.kind is GapKind.DEPENDENCY and is_editable:
             return gap
-        return self.owner.gap(f"has a chart in which {gap.reason}", fatal=gap.fatal)._replace(kind=gap.kind)
+        if gap.kind in (GapKind.DEPENDENCY, GapKind.NO_OBJECT):
+            return self.owner.gap(f"has a chart in which {gap.reason}", fatal=gap.fatal)._replace(kind=gap.kind)
+        return self.owner.adopt(gap, f"renders {self._name_template(gap.path)}")
+
+    def _name_template(self, path: str) -> str:
+        if is_within(path, self.walk.root) and not is_cached(path):
+            return path
+        name = relative_to(self.chart.path, path) if is_within(path, self.chart.path) else "."
+        return "its chart" if name == "." else f"{name} of its chart"
 
     def _unread_gaps(self) -> Iterator[Gap]:
         return (self.owner.gap(f"was rendered without some of its values: {each}") for each in self.unread_values)

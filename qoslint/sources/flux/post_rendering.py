@@ -1,10 +1,10 @@
 """Applies a HelmRelease's `postRenderers`, which are Kustomize patches on helm's output."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from qoslint.model.objects import Suppression
-from qoslint.model.scope import Trace
+from qoslint.model.scope import Gap, Trace
 from qoslint.sources.clusters.deployments import Applied, Output, Walk
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.kustomize.deployed import DeployedBuild
@@ -48,8 +48,20 @@ def _patch(before: Applied, renderer: Placed, number: int, release: FoundObject,
         return Trace(move=after.outputs[0].locate, comments=(*earlier, *later, *in_templates))
 
     contents = after.part.contents
-    contents.unchecked = list(dict.fromkeys((*before.part.contents.unchecked, *contents.unchecked)))
+    contents.unchecked = _merge_gaps(before.part.contents.unchecked, contents.unchecked, release)
     return before._replace(part=before.part._replace(contents=contents, trace=trace), outputs=after.outputs)
+
+
+def _merge_gaps(before: Sequence[Gap], after: Sequence[Gap], release: FoundObject) -> list[Gap]:
+    """Lists once what is in the output both before and after a post-renderer, with the content that it has after."""
+    merged = list(before)
+    for gap in after:
+        index = next((index for index, each in enumerate(merged) if each.reason.endswith(f": {gap.reason}")), None)
+        if index is None:
+            merged.append(release.adopt(gap, "has a post-renderer"))
+        elif merged[index].content is not None:
+            merged[index] = merged[index]._replace(content=gap.content)
+    return merged
 
 
 def _locate_comment(comment: Suppression, output: Output) -> Suppression:
