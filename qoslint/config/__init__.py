@@ -83,4 +83,5 @@ def _over(upper: Target, lower: Target) -> Target:
         sets=lower.sets + upper.sets,
         expect=lower.expect + upper.expect,
         rules={**lower.rules, **upper.rules},
+        leaves_out=lower.leaves_out if upper.leaves_out is None else upper.leaves_out,
     )

@@ -47,11 +47,16 @@ def read_config(workspace: Workspace, path: str) -> Config:
 
 def _read_targets(document: ConfigDocument) -> tuple[Target, ...]:
     targets: dict[str, Target] = {}
-    for index, entry in enumerate(document.data.get("targets", ())):
+    entries = document.data.get("targets", ())
+    for index, entry in enumerate(entries):
         if entry["name"] in targets:
             raise RunError(f"{document.span('targets', index, 'name')}: a second target is named {entry['name']!r}")
         targets[entry["name"]] = _read_target(document, entry, "targets", index)
-    return tuple(targets.values())
+    folder = os.path.dirname(document.path) or "."
+    return tuple(
+        target if "paths" in entry else target.taking_the_rest(folder, targets.values())
+        for entry, target in zip(entries, targets.values(), strict=True)
+    )
 
 
 def _read_target(document: ConfigDocument, entry: dict[str, Any], *route: str | int) -> Target:

@@ -1,6 +1,6 @@
 """Options are the flags as given. Settings are what a run goes by, once the config file is laid under them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from types import MappingProxyType
 from typing import NamedTuple
@@ -101,6 +101,12 @@ class Target(NamedTuple):
     expect: tuple[Expectation, ...] = ()
     rules: Mapping[str, RuleSetting] = MappingProxyType({})
     sources: tuple[LocalCopy, ...] = ()
+    leaves_out: tuple[str, ...] | None = None  # for a target that takes the rest: the paths that the others have
+
+    def taking_the_rest(self, folder: str, others: Iterable["Target"]) -> "Target":
+        """Returns this target with all in the folder that the others do not name."""
+        taken = (path for other in others for path in (*other.paths, *other.values, *other.cluster_files))
+        return self._replace(paths=(folder,), leaves_out=tuple(dict.fromkeys(taken)))
 
 
 class Config(NamedTuple):

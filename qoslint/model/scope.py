@@ -31,6 +31,8 @@ class GapKind(Enum):
     NO_PROGRAM = auto()  # helm or kustomize is not installed
     UNREACHED = auto()  # the audit of a chart could not bring a container into its output
     DEPENDENCY = auto()  # a chart was rendered without one of its dependencies
+    NEEDS_VALUES = auto()  # a chart refuses to render with its defaults
+    NO_TARGET = auto()  # it has changed, and none of the config's targets covers it
 
 
 class Gap(NamedTuple):

@@ -9,6 +9,7 @@ from qoslint.compare.findings import EarlierFindings, FindingSplit, drop_restate
 from qoslint.model.audit import AUDIT_VARIANT
 from qoslint.model.change import BaselineUse, Known
 from qoslint.model.result import Result, RunError
+from qoslint.model.scope import GapKind
 from qoslint.model.spelling import counted
 from qoslint.pipeline.audits import choose_audits
 from qoslint.pipeline.deployed_findings import cover_deployed_findings
@@ -32,7 +33,7 @@ def check_for_new_findings(run: Run, rules: Mapping[str, Rule], *, located: bool
         from qoslint.pipeline.since import compare_with_base
 
         sides = compare_with_base(run, run.base, rules, located=located)
-        resolved, verdict, result = sides.head, sides.verdict, sides.result
+        resolved, verdict, result = sides.head, sides.verdict, _list_untargeted_as_not_compared(sides.result)
         splits = [split_findings(verdict.findings, sides.earlier, replaces)]
     if path is not None and baseline is not None:
         earlier = _as_earlier(baseline, run)
@@ -46,6 +47,13 @@ def check_for_new_findings(run: Run, rules: Mapping[str, Rule], *, located: bool
         existing=merged(each for each in verdict.findings if each.fingerprint in existing),
         suppressed=verdict.suppressed,
     )
+
+
+def _list_untargeted_as_not_compared(result: Result) -> Result:
+    assert result.comparison is not None
+    untargeted = (gap for gap in result.unchecked if gap.kind is GapKind.NO_TARGET)
+    comparison = result.comparison._replace(not_compared=(*result.comparison.not_compared, *untargeted))
+    return result._replace(comparison=comparison)
 
 
 def record_baseline(result: Result, path: str) -> Result:

@@ -1,5 +1,6 @@
 """Decides what to render for each target."""
 
+import os
 from collections.abc import Callable, Collection, Container
 from functools import cache, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -57,7 +58,8 @@ def plan_target(run: Run, target: Target, found: FoundFiles, *, adds_units: bool
     files = found.files
     for path in target.cluster_files:
         files = [file for file in files if file.named or not is_within(file.path, path)]
-    chooses_values = not (run.settings.config.targets or target.values)
+    takes_the_rest = target.leaves_out is not None
+    chooses_values = (takes_the_rest or not run.settings.config.targets) and not target.values
     request = Request(
         workspace=run.workspace,
         target=target,
@@ -67,9 +69,21 @@ def plan_target(run: Run, target: Target, found: FoundFiles, *, adds_units: bool
         with_optional_units=adds_units and chooses_values and bool(run.commit or run.base),
         excluded=excluded(run.settings),
     )
+    is_left_out = left_out_by(target)
     units: list[Unit[Any]] = []
     gatherer = cache(partial(find_gatherer, files, units, request))
     for source in sources_for(files, request):
+        if takes_the_rest and source.takes_all_files:
+            files = [file for file in files if not is_left_out(file.path)]
+        # The other sources see all files, so that the base of another target's overlay is not taken for a root.
         own, files = source.discover(files)
-        units += own
+        units += (unit for unit in own if not (unit.file and is_left_out(unit.file)))
+    if takes_the_rest:  # which may be nothing, so its folder need not hold an object
+        found = found._replace(unchecked=[gap for gap in found.unchecked if not is_left_out(gap.path)], folders={})
     return Plan(target=target, units=units, found=found, find_gatherer=gatherer)
+
+
+def left_out_by(target: Target) -> Callable[[str], bool]:
+    """Returns a test of whether the target leaves a path to the other targets."""
+    prefixes = tuple(os.path.join(os.path.abspath(path), "") for path in target.leaves_out or ())
+    return lambda path: os.path.join(os.path.abspath(path), "").startswith(prefixes)

@@ -13,6 +13,11 @@ from qoslint.pipeline.tracing import move_to_source
 from qoslint.pipeline.unused_settings import knows_policies, unmatched_expectations, unused_targets
 from qoslint.read.inputs import input_name
 
+_HOW_TO_GIVE_VALUES = (
+    "if a chart does not render with its defaults, give it values: pass --values FILE, "
+    "put a values file in the chart's ci/ folder, or add a target with `values` to .qoslint.yaml"
+)
+
 
 def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> Result:
     """Returns a result with no findings yet. `located` traces rendered workloads, which may cost a render."""
@@ -38,6 +43,15 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
     remarks += (remark for audit in audits for remark in audit.part.remarks)
     if audits and settings.audit and run.commit is None:
         remarks.append(describe_reach(audits))
+    if any(gap.kind is GapKind.NEEDS_VALUES for gap in unchecked):
+        remarks.append(_HOW_TO_GIVE_VALUES)
+    if any(target.name for target in settings.targets):
+        from qoslint.pipeline.untargeted import report_untargeted
+
+        # It goes by what has been read, and --fix comes here again after reading more.
+        untargeted, advice = run.memo.shared.once(report_untargeted, lambda: report_untargeted(run))
+        unchecked += untargeted
+        remarks += advice
     # Reasons and remarks quote addresses from charts and kustomizations, and end up in pull requests.
     unchecked = [gap._replace(reason=without_url_credentials(gap.reason)) for gap in unchecked]
     remarks = list(map(without_url_credentials, remarks))

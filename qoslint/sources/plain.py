@@ -22,6 +22,8 @@ Files = tuple[InputFile, ...]
 
 
 class PlainSource(Source[Files]):
+    takes_all_files = True
+
     def __init__(self, request: Request) -> None:
         super().__init__(request)
         self._read_ahead: dict[str, bytes] = {}

@@ -58,6 +58,7 @@ class Source(ABC, Generic[Parameters]):
 
     activity = "Reading files"  # shown beside the progress bar
     takes_values = False  # whether --values and --set are for it
+    takes_all_files = False  # whether its one unit holds all that the other sources leave
 
     def __init__(self, request: Request) -> None:
         self.request, self.workspace = request, request.workspace

@@ -55,7 +55,11 @@ class Workspace:
 
     def was_read(self, path: str) -> bool:
         """Whether anything has been read from this file, under any of its names."""
-        return self.real(path) in map(self.real, self._read_paths)
+        return self.real(path) in self.files_read()
+
+    def files_read(self) -> set[str]:
+        """Returns the real path of each file from which anything has been read."""
+        return set(map(self.real, self._read_paths))
 
     def read_if_there(self, path: str) -> bytes:
         """Returns a file's contents, or nothing if it cannot be read."""

@@ -54,8 +54,8 @@ class Overlay(Workspace):
         data = self._files.get(self.real(path))
         return self._lower.read(path, limit) if data is None else data
 
-    def was_read(self, path: str) -> bool:
-        return self._lower.was_read(path)
+    def files_read(self) -> set[str]:
+        return self._lower.files_read()
 
     def entries(self, folder: str) -> Mapping[str, Entry]:
         added = self._added.get(self.real(folder), {})

@@ -122,6 +122,7 @@ class EarlierPlanner:
             release_name=configured.release_name,
             api_versions=configured.api_versions,
             expect=configured.expect,
+            leaves_out=target.leaves_out and (*target.leaves_out, *map(self._back.path, target.leaves_out)),
             cluster_files=tuple(map(self._cluster_file, names(*target.cluster_files))),
         )
 

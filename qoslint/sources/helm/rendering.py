@@ -76,7 +76,9 @@ class Renderer(NamedTuple):
             label = f"the chart was checked with {file.path}, since its defaults do not render: {reason}"
             rendered.part.contents.unchecked.append(Gap(self.package.path, label))
             return rendered
-        return not_rendered(self.scope, self.package.path, self.describe_failure(failure))
+        has_defaults = not (self.own_values or self.options.has_values)
+        kind = GapKind.NEEDS_VALUES if has_defaults and _WANTS_VALUES.search(reason) else GapKind.OTHER
+        return not_rendered(self.scope, self.package.path, self.describe_failure(failure), kind=kind)
 
     def describe_failure(self, error: ChartError) -> str:
         reason, suffix = self._in_own_words(error), "".join(f" with {file.path}" for file in self.own_values)
