@@ -159,7 +159,7 @@ def _describe_net_change(net: NetChange, resource: str) -> str:
 
 def _signed(resource: str, milli: int) -> str:
     amount, sign = show_total(resource, abs(milli)), "+" if milli > 0 else "-"
-    return f"about {sign}{amount[1:]}" if amount.startswith("~") else sign + amount
+    return f"about {sign}{amount[1:].replace('.0', '')}" if amount.startswith("~") else sign + amount
 
 
 def _status(change: Change) -> str:
