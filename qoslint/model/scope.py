@@ -48,6 +48,7 @@ class Gap(NamedTuple):
     content: int | None = None
     subject: ObjectRef | None = None  # the Flux or Argo CD object that it is about. `scope` is then all that it deploys
     download: str = ""  # the address of a chart or repository, if a copy of that is all that is missing
+    deployments: tuple[ScopeId, ...] = ()  # in a cluster: its own, and then those that lead to that one
 
     def reading_order(self) -> tuple[str, int, str, bool, str]:
         """Also tells which gaps are listed as one, as those of a release that goes to several clusters are."""

@@ -118,3 +118,61 @@ def test_a_template_of_another_repository_is_named_within_its_chart(tmp_path_fac
     assert gap["reason"] == (
         "HelmRelease shop/web renders templates/raw.yaml of its chart: a document with no apiVersion or no kind"
     )
+
+
+def flux_with_remote_release():
+    by_flux()
+    write("apps/remote.yaml", remote_release("remote"))
+    return "Kustomization flux-system/apps"
+
+
+def argo_cd_with_remote_release():
+    by_argo_cd()
+    source = "chart: web\ntargetRevision: 1.0.0"
+    write("apps/remote.yaml", application(source, name="remote", path="", url="https://charts.example.invalid"))
+    return "Application argocd/apps"
+
+
+def one_build(lay_out):
+    write("apps/kustomization.yaml", "resources: [web.yaml, db.yaml, remote.yaml]\n")
+    write("apps/web.yaml", deployment())
+    write("apps/db.yaml", unknown_kind())
+    return lay_out()
+
+
+def notes_on_comparison(ran):
+    return [each for each in ran.json["summary"]["remarks"] if "compared" in each or "at the base" in each]
+
+
+@pytest.mark.parametrize("command", ["check", "hook"])
+@pytest.mark.parametrize("lay_out", [flux_with_remote_release, argo_cd_with_remote_release])
+def test_a_broken_build_is_named_in_place_of_all_that_it_deploys(lay_out, command):
+    owner = one_build(lay_out)
+    commit()
+    write("apps/web.yaml", deployment() + "  - [\n")
+    git("add", "--all")
+    ran = since(command=command)
+    assert ran.code == 2
+    assert paths(ran.json["comparison"]["not_compared"]) == ["apps/web.yaml"]
+    assert notes_on_comparison(ran) == [f"what {owner} deploys could not be compared"]
+
+
+@pytest.mark.parametrize("lay_out", [flux_with_remote_release, argo_cd_with_remote_release])
+def test_repairing_a_build_does_not_call_its_untouched_files_changed(lay_out):
+    one_build(lay_out)
+    write("apps/web.yaml", deployment() + "  - [\n")
+    commit()
+    write("apps/web.yaml", deployment())
+    ran = since()
+    assert paths(ran.json["comparison"]["not_compared"]) == ["apps/web.yaml"]
+    (note,) = notes_on_comparison(ran)
+    assert "was not checked in full at the base" in note
+
+
+def test_a_release_that_has_no_copy_on_either_side_has_no_findings_to_count_as_new():
+    one_build(flux_with_remote_release)
+    commit()
+    write("apps/remote.yaml", remote_release("remote", chart="other"))
+    ran = since()
+    assert paths(ran.json["comparison"]["not_compared"]) == ["apps/remote.yaml"]
+    assert notes_on_comparison(ran) == []

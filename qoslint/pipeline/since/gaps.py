@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 
 from qoslint.model.change import Change
 from qoslint.model.scope import Gap, GapKind
@@ -39,6 +39,10 @@ class GapComparison:
         for gap in (gap for each in head for gap in each.part.contents.unchecked):
             self._alike[gap.reading_order()].append(gap)
         self._deployments_before, self._deployments_now = _deployments(base.resolved), _deployments(head)
+        self._rendered_before = {name for scope in _rendered(base.resolved) for name in self._names_today(scope)}
+        self._rendered_now = _rendered(head)
+        self._missing_before = self._failed_before - self._rendered_before
+        self._missing_now = _failed(head) - self._rendered_now
         self._losses = {(gap.path, gap.line, gap.reason): lost for gap, lost in self._find_losses()}
 
     def weigh(self, gap: Gap) -> Gap:
@@ -59,7 +63,12 @@ class GapComparison:
 
     def not_compared(self, unparsed: Sequence[Gap]) -> list[Gap]:
         """Lists what has changed and could not be checked: today's gaps, and then those that only the base has."""
-        today = [gap for part, _, _ in self._head for gap in part.contents.unchecked if self._has_changed(gap, part.id)]
+        today = [
+            gap
+            for part, _, _ in self._head
+            for gap in part.contents.unchecked
+            if self._has_changed(gap, part.id) and not self._lies_within(gap, part.id, self._missing_before)
+        ]
         today += [gap for gap in unparsed if gap.path in self._edits.files]
         named = {gap.scope or gap.path for gap in today}
         earlier = [
@@ -67,9 +76,15 @@ class GapComparison:
             for part, _, _ in self._base.resolved
             for gap in part.contents.unchecked
             if named.isdisjoint(self._names_today(gap.scope or gap.path)) and self._has_changed(gap, part.id)
+            if not self._lies_within(gap, part.id, self._missing_now)
         ]
         lost = [Gap(scope.path or str(scope) or ".", "the base cannot be resolved") for scope in self._base.lost]
         return sorted({gap.reading_order(): gap for gap in (*today, *earlier, *lost)}.values(), key=Gap.reading_order)
+
+    def _lies_within(self, gap: Gap, scope: ScopeId, missing: Set[FileOrScope]) -> bool:
+        """Whether the other side lacks all that the gap is a part of. That side's own gap then speaks for it."""
+        around = (each for each in (scope, *gap.deployments) if each != gap.scope)
+        return any(not missing.isdisjoint(self._names_today(each)) for each in around)
 
     def _has_changed(self, gap: Gap, scope: ScopeId) -> bool:
         if gap.kind is GapKind.NO_OBJECT:
@@ -88,6 +103,14 @@ class GapComparison:
         return names.isdisjoint(self._failed_before) != names.isdisjoint(_failed(self._head))
 
     def remarks(self) -> Iterator[str]:
+        yield from dict.fromkeys((*self._name_lost_deployments(), *self._name_gaps_of_base()))
+
+    def _name_lost_deployments(self) -> Iterator[str]:
+        for gap in (gap for part, _, _ in self._head for gap in part.contents.unchecked):
+            if gap.subject and gap.fatal and gap.scope in self._missing_now and gap.scope in self._rendered_before:
+                yield f"what {gap.subject} deploys could not be compared"
+
+    def _name_gaps_of_base(self) -> Iterator[str]:
         """Names what the working tree renders and the base does not, since its findings will look new."""
         today, failed = {scope.id: part.contents.unchecked for part, scope, _ in self._head}, _failed(self._head)
         for part, scope, _ in self._base.resolved:
@@ -95,10 +118,14 @@ class GapComparison:
             if scope.id.is_rendered and name in today and name not in failed:
                 reasons = {gap.reason for gap in today[name]}
                 for gap in part.contents.unchecked:
-                    if gap.reason not in reasons and (gap.scope or gap.kind is GapKind.DEPENDENCY):
+                    is_rendered = not gap.deployments or self._is_rendered_now(gap.deployments[0])
+                    if is_rendered and gap.reason not in reasons and (gap.scope or gap.kind is GapKind.DEPENDENCY):
                         reason = gap.reason.partition("\n")[0][:_MOST_CHARACTERS]
                         what = "its findings count" if gap.scope else "what it lacked counts"
                         yield f"{scope.id} was not checked in full at the base, so {what} as new: {reason}"
+
+    def _is_rendered_now(self, deployment: ScopeId) -> bool:
+        return not self._rendered_now.isdisjoint(self._names_today(deployment))
 
     def certain_changes(self) -> list[Change]:
         """Leaves out the workloads that look added or removed only because one side could not be read."""
@@ -153,6 +180,11 @@ class GapComparison:
 
 def _deployments(resolved: Sequence[ResolvedPart]) -> Deployments:
     return {(part.id, path): each for part, _, _ in resolved for path, each in part.deployments.items()}
+
+
+def _rendered(resolved: Sequence[ResolvedPart]) -> set[ScopeId]:
+    """Returns the deployments that gave some output."""
+    return {each for lineage in _deployments(resolved).values() for each in lineage}
 
 
 def _homes(workload: Workload, deployments: Deployments) -> tuple[FileOrScope, ...]:

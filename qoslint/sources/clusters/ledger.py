@@ -93,6 +93,7 @@ class Ledger:
 
     def _with_content(self, gap: Gap, visit: Visit) -> Gap:
         """Lets --since tell whether what was not checked has changed, in whichever file the change was made."""
+        gap = gap._replace(deployments=tuple(map(self.id_of, visit.lineage)))
         if gap.content is not None:
             return gap
         objects = tuple(content_hash(each.body.node) for each in (visit.found, *visit.used))
