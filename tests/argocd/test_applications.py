@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.argocd.repositories import ORIGIN, application, check, only_gap, place_of, places, replicas
+from tests.argocd.repositories import ORIGIN, application, application_set, check, only_gap, place_of, places, replicas
 from tests.gate.repositories import BARE, commit, deployment, git, limit_range
 from tests.support import qoslint, write
 
@@ -240,3 +240,25 @@ def test_a_misspelt_field_is_not_taken_as_absent(typed, meant):
     assert ran.code == 2
     assert f"{typed!r} is not a field of spec.source.helm; did you mean {meant!r}?" in only_gap(ran)["reason"]
     assert only_gap(ran)["line"] == place_of("app.yaml", "helm:")[1]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "text",
+    [application("plugin: {name: build}", path="web"), application_set("- clusters: {}", "web", path="web")],
+    ids=["plugin", "generator"],
+)
+def test_the_entry_says_that_a_folder_is_checked_without_its_cluster(text):
+    write("web/kustomization.yaml", "resources: [web.yaml]\n")
+    write("web/web.yaml", deployment("alone", resources=BARE))
+    write("policies/limits.yaml", limit_range())
+    write("apps/policies.yaml", application(name="policies", path="policies"))
+    write("apps/web.yaml", text)
+
+    def classes(ran):
+        return [each["qos"] for each in ran.json["workloads"] if each["name"] == "alone"]
+
+    ran = check()
+    assert "checked only by itself, without the cluster's namespace and policies" in only_gap(ran)["reason"]
+    assert classes(ran) == ["BestEffort"]
+    assert classes(check("--cluster-file", "policies/limits.yaml")) == ["Guaranteed"]

@@ -9,7 +9,7 @@ from qoslint.model.spelling import excerpted, listed
 from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES
 from qoslint.read.placeholders import has_placeholder
 from qoslint.sources.argocd.directory_sources import deploy_directory
-from qoslint.sources.argocd.errors import NotFollowedError
+from qoslint.sources.argocd.errors import FOLDER_BY_ITSELF, NotFollowedError
 from qoslint.sources.argocd.repositories import SourceRepository, also_reading, find_repository, open_copy, read_url
 from qoslint.sources.argocd.sources import ApplicationSource, list_sources
 from qoslint.sources.clusters.deployments import Applied, Deployment, Walk
@@ -80,7 +80,10 @@ def _deploy_with(tool: str, source: ApplicationSource) -> Deployment:
 
 def _refuse_plugin(spec: Placed) -> None:
     if spec.at("plugin"):
-        raise NotFollowedError("is rendered by a plugin, which qoslint does not run; check the plugin's output")
+        folder = f"; {FOLDER_BY_ITSELF}" if spec.string("path") else ""
+        raise NotFollowedError(
+            f"is rendered by a plugin, which qoslint does not run{folder}; check the plugin's output"
+        )
 
 
 def _find_chart(spec: Placed, walk: Walk) -> SourceRepository:

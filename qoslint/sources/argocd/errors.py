@@ -4,6 +4,9 @@ from qoslint.model.scope import Gap
 from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.placed import Placed
 
+# The summary counts the workloads of such a folder, so the reader could take them to be checked as deployed.
+FOLDER_BY_ITSELF = "a folder that it deploys is checked only by itself, without the cluster's namespace and policies"
+
 
 class NotFollowedError(Exception):
     """The reason follows the object's kind and name. It is fatal if Argo CD fails too, or if a limit was passed."""

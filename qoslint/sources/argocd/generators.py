@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from qoslint.model.spelling import excerpted, listed
-from qoslint.sources.argocd.errors import NotFollowedError
+from qoslint.sources.argocd.errors import FOLDER_BY_ITSELF, NotFollowedError
 from qoslint.sources.argocd.git_generator import GitGenerator
 from qoslint.sources.argocd.templates import ApplicationTemplates, Parameters
 from qoslint.sources.mixed_trees import MalformedTextError, Mixed, as_string, flatten
@@ -26,7 +26,9 @@ class Generators(NamedTuple):
         elif kind == "git":
             sets = self.git.generate(generator)
         elif kind not in ("matrix", "merge"):
-            reason = f"has a {excerpted(kind)} generator, which needs a running Argo CD or a service"
+            reason = (
+                f"has a {excerpted(kind)} generator, which needs a running Argo CD or a service; {FOLDER_BY_ITSELF}"
+            )
             raise NotFollowedError(f"{reason}; check the output of `argocd appset generate -o yaml`", entry.source)
         elif depth >= _DEEPEST:
             raise NotFollowedError("nests generators deeper than Argo CD allows", entry.source, fatal=True)
