@@ -256,3 +256,20 @@ def test_no_temporary_file_is_left(monkeypatch, tmp_path):
     base()
     patched()
     assert (check().rules, list(temporary.iterdir())) == (["memory-unit"], [])
+
+
+@pytest.mark.parametrize(
+    ("orders", "wanted"),
+    [
+        ("helmCharts: [{name: web, repo: 'https://charts.invalid'}]", "needs the remote chart 'web'"),
+        ("helmCharts: [{name: web, repo: 'https://charts.invalid'}]", "`sources` does not cover `helmCharts`"),
+        ("helmChartInflationGenerator: [{chartName: web, chartRepoUrl: 'https://charts.invalid'}]", "remote chart"),
+        ("helmCharts: [{name: web}]", "has the local chart 'web'"),
+    ],
+)
+def test_the_entry_for_a_chart_says_what_is_lacking(orders, wanted):
+    write("vendor/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+    write(".qoslint.yaml", "exclude: [vendor/]\nsources: [{url: 'https://charts.invalid', path: vendor}]\n")
+    write("prod/kustomization.yaml", orders)
+    (reason,) = reasons(check())
+    assert wanted in reason

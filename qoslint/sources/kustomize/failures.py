@@ -12,7 +12,7 @@ from qoslint.read.inputs import is_manifest_name
 from qoslint.read.objects import TEMPLATE
 from qoslint.read.placeholders import breaks_on_placeholder, has_placeholder
 from qoslint.sources.kustomize.graph import BuildFile, Closure, Graph
-from qoslint.sources.kustomize.kustomization import Reference, ReferenceKind
+from qoslint.sources.kustomize.kustomization import HelmChart, Reference, ReferenceKind
 from qoslint.syntax.documents import documents
 from qoslint.system.files import shown
 
@@ -117,9 +117,17 @@ def _network(scope: ScopeId, closure: Closure) -> Gap | None:
         gap = _gap(scope, remote[0].span, f"needs the remote {what} {address}{more}; --allow-network fetches it")
         return gap._replace(kind=GapKind.REMOTE_BASE)
     for config in closure.configs:
-        for chart, span in config.instructions.charts:
-            return _gap(scope, span, f"needs helm to inflate the chart {excerpted(chart)}; --allow-network runs it")
+        for chart in config.instructions.charts:
+            return _gap(scope, chart.span, _describe_chart(chart))
     return None
+
+
+def _describe_chart(chart: HelmChart) -> str:
+    """Even a chart on this disk needs the flag, since the kustomization chooses the arguments that helm is run with."""
+    name = excerpted(chart.name)
+    if chart.is_remote:
+        return f"needs the remote chart {name}; --allow-network fetches it, and `sources` does not cover `helmCharts`"
+    return f"has the local chart {name} in `helmCharts`, which is built only with --allow-network"
 
 
 def _gap(scope: ScopeId, at: Span, reason: str, *, fatal: bool = False) -> Gap:

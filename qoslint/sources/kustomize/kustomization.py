@@ -40,12 +40,20 @@ class Reference(NamedTuple):
         return os.path.normpath(os.path.join(self.folder, self.written))
 
 
+class HelmChart(NamedTuple):
+    """A chart that kustomize would run helm for."""
+
+    name: str
+    span: Span
+    is_remote: bool  # it names a repository
+
+
 class Instructions(NamedTuple):
     """What one document asks for: a kustomization, or the config of a built-in plugin."""
 
     references: tuple[Reference, ...]
     inline_patches: tuple[Node, ...]
-    charts: tuple[tuple[str, Span], ...]  # that kustomize would run helm for
+    charts: tuple[HelmChart, ...]
 
 
 def first_document(text: str) -> Document:
@@ -78,7 +86,7 @@ def read_kustomization(root: Node | None, path: str, folder: str) -> Instruction
             inner = read_plugin(document.root, path, folder)
             span = span_of(plugin, path)
             reader.references += [reference._replace(span=span) for reference in inner.references]
-            reader.charts += [(name, span) for name, _ in inner.charts]
+            reader.charts += [chart._replace(span=span) for chart in inner.charts]
     return reader.instructions()
 
 
@@ -104,7 +112,7 @@ class _Reader:
         self.path, self.folder = path, folder
         self.references: list[Reference] = []
         self.inline_patches: list[Node] = []
-        self.charts: list[tuple[str, Span]] = []
+        self.charts: list[HelmChart] = []
 
     def instructions(self) -> Instructions:
         return Instructions(tuple(self.references), tuple(self.inline_patches), tuple(self.charts))
@@ -134,7 +142,8 @@ class _Reader:
 
     def add_chart(self, chart: Node, shared: Node) -> None:
         name = text_of(child(chart, "name") or child(chart, "chartName"))
-        self.charts.append((name, span_of(chart, self.path)))
+        repository = text_of(child(chart, "repo") or child(chart, "chartRepoUrl"))
+        self.charts.append(HelmChart(name=name, span=span_of(chart, self.path), is_remote=bool(repository)))
         self.add(ReferenceKind.DATA, chart, "valuesFile", "additionalValuesFiles", "values")
         self.add_reference(ReferenceKind.CHART_HOME, chart, text_of(child(shared, "chartHome")) or "charts")
 
