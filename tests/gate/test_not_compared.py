@@ -124,3 +124,23 @@ def test_the_comment_lists_only_the_unread_things_that_changed():
     text = qoslint("check", "--since", "HEAD", "--format", "markdown").out
     assert "| new.yaml:1 |" in text
     assert "old.yaml" not in text
+
+
+@pytest.mark.parametrize(
+    ("orders", "code"),
+    [
+        (f"helmCharts: [{{name: web, repo: '{REMOTE}'}}]", 0),
+        (f"resources: ['{REMOTE}/base.yaml']", 0),
+        ("resources: [../absent]", 2),
+    ],
+)
+def test_an_edit_to_an_unbuilt_kustomization_passes_only_if_it_just_needs_the_network(orders, code):
+    tool("kustomize", "kubectl")
+    write("web.yaml", deployment())
+    write("prod/kustomization.yaml", f"{orders}\n")
+    commit()
+    write("prod/kustomization.yaml", f"{orders}\nnamespace: shop\n")
+    ran = since()
+    assert ran.code == code
+    assert not_compared(ran) == ["prod/kustomization.yaml"]
+    assert since("--strict").code == 2
