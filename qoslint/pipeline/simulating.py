@@ -11,6 +11,7 @@ from qoslint.pipeline.checking import list_refusals_as_gaps
 from qoslint.pipeline.resolving import ResolvedPart, resolve_run
 from qoslint.pipeline.results import summarize
 from qoslint.pipeline.run import start_run
+from qoslint.read.kinds import OWN_CLUSTER_NAMES
 from qoslint.report.simulation.words import located
 from qoslint.simulate.pods import TooManyPodsError
 from qoslint.simulate.run import simulate
@@ -49,9 +50,12 @@ def simulation(
 
 def _find_cluster(name: str, resolved: Sequence[ResolvedPart]) -> ResolvedPart:
     """Finds a cluster by the name that reports give it. A chart or a root that deploys Applications counts as one."""
-    clusters = {str(each.scope.id): each for each in resolved if each.scope.id and each.scope.workloads}
+    filled = (each for each in resolved if each.scope.id.is_cluster or each.part.deployments)
+    clusters = {str(each.scope.id): each for each in filled if each.scope.workloads}
     if name not in clusters:
         known = f"choose {listed(map(repr, clusters), 'or')}" if clusters else "Flux and Argo CD fill none here"
+        if clusters and name.rstrip("/") in OWN_CLUSTER_NAMES:
+            known = f"Argo CD's own cluster is named after the folder of its top-level Applications; {known}"
         raise RunError(f"--cluster: no cluster with workloads is named {excerpted(name)}; {known}")
     return clusters[name]
 

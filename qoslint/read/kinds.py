@@ -57,6 +57,8 @@ DEPLOYING_KINDS = {
     "Application": "argoproj.io",
     "ApplicationSet": "argoproj.io",
 }
+# An Argo CD destination with one of these names or servers is the cluster that holds the Application.
+OWN_CLUSTER_NAMES = ("in-cluster", "https://kubernetes.default.svc", "https://kubernetes.default.svc:443")
 _DEPLOYING_GROUPS = frozenset(f"{group}/v" for group in DEPLOYING_KINDS.values())  # as an apiVersion starts
 _WITHOUT_PODS = frozenset(
     "ConfigMap Secret CustomResourceDefinition ServiceAccount Role ClusterRole RoleBinding ClusterRoleBinding Ingress "  # noqa: SIM905

@@ -262,3 +262,18 @@ def test_the_entry_says_that_a_folder_is_checked_without_its_cluster(text):
     assert "checked only by itself, without the cluster's namespace and policies" in only_gap(ran)["reason"]
     assert classes(ran) == ["BestEffort"]
     assert classes(check("--cluster-file", "policies/limits.yaml")) == ["Guaranteed"]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("is_built", [False, True])
+def test_simulate_says_what_argo_cds_own_cluster_is_named_and_offers_only_clusters(is_built):
+    write("sets/app.yaml", application())
+    if is_built:
+        write("sets/kustomization.yaml", "resources: [app.yaml]\n")
+    write("other/kustomization.yaml", "resources: [other.yaml]\n")
+    write_manifests("other/other.yaml")
+    node = ("--node", "cpu=4,memory=16Gi")
+    ran = qoslint("simulate", "--cluster", "in-cluster", *node)
+    assert ran.code == 2
+    assert ran.err.endswith("is named after the folder of its top-level Applications; choose 'sets'\n")
+    assert qoslint("simulate", "--cluster", "sets", *node).out.startswith("1 pod on 1 node")

@@ -7,6 +7,7 @@ from functools import partial
 from qoslint.model.scope import Contents, Gap
 from qoslint.model.spelling import excerpted, listed
 from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES
+from qoslint.read.kinds import OWN_CLUSTER_NAMES
 from qoslint.read.placeholders import has_placeholder
 from qoslint.sources.argocd.directory_sources import deploy_directory
 from qoslint.sources.argocd.errors import FOLDER_BY_ITSELF, NotFollowedError
@@ -19,7 +20,6 @@ from qoslint.sources.placed import Placed
 from qoslint.sources.remote import urls
 from qoslint.system.memo import Memo
 
-_OWN_CLUSTER = ("in-cluster", "https://kubernetes.default.svc", "https://kubernetes.default.svc:443")
 _TOOLS = ("helm", "kustomize", "directory")
 
 
@@ -41,7 +41,7 @@ def follow_application(found: FoundObject, walk: Walk) -> list[Deployment | Gap]
             gaps.append(error.as_gap(found))
         except urls.UnavailableError as error:
             gaps.append(found.unavailable(error))
-    destination = "" if cluster in _OWN_CLUSTER else cluster
+    destination = "" if cluster in OWN_CLUSTER_NAMES else cluster
     return [*(each._replace(destination=destination) for each in _let_last_win(deployments)), *gaps]
 
 
