@@ -43,6 +43,21 @@ def test_a_rule_on_the_class_points_at_the_container_that_lowers_it():
     assert line_at(finding["location"]) == '"cpu": "250m"'
 
 
+@pytest.mark.parametrize(
+    ("require", "is_noted"),
+    [
+        ("container.limits.cpu <= 2", True),
+        ("2 > container.limits['cpu']", True),
+        ("container.limits.cpu * 2 <= quantity('1')", False),
+        ("container.limits.cpu == 0", False),
+    ],
+)
+def test_a_finding_says_what_a_bare_number_means(require, is_noted):
+    configure(require)
+    (finding,) = ours(pod(container(limits={"cpu": "1"})))
+    assert ("a bare 2 in the rule means 2m" in "".join(finding["notes"])) is is_noted
+
+
 def test_quantities_are_compared_by_value():
     configure()
     assert ours(pod(container(requests={"memory": "1Gi"}, limits={"memory": "1024Mi"}))) == []

@@ -55,7 +55,10 @@ class CustomCheck:
             help=f"meet the rule at {place}, which requires {' '.join(rule.require.text.split())}",
             container=container.name if container else None,
             related=tuple(related),
-            notes=injection_notes(container) if container else (),
+            notes=(
+                *(injection_notes(container) if container else ()),
+                *map(_explain_bare_number, self._require.bare_numbers[:1]),
+            ),
         )
 
     def _not_evaluated(
@@ -76,6 +79,10 @@ class CustomCheck:
             # A note is not printed, and that would look like a pass.
             severity=Severity.WARNING if rule.severity is Severity.NOTE else None,
         )
+
+
+def _explain_bare_number(number: int) -> str:
+    return f'a bare {number} in the rule means {number}m; write quantity("{number}") if you mean whole units'
 
 
 def _labels(uses: list[FieldUse], workload: Workload, container: Container | None) -> list[Label]:

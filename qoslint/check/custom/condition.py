@@ -26,6 +26,7 @@ class CompiledCondition:
         except ExpressionError as error:
             raise RunError(f"{_place_in_config(expression, error.offset)}: {name}: {error}") from None
         self.uses = checker.uses
+        self.bare_numbers = checker.bare_numbers
         self._wanted = {(use.record, use.field) for use in self.uses}
         # Most workloads have the same few sizes and namespaces, and evaluating is slow.
         self._answers: dict[str, bool | str] = {}

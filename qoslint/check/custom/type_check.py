@@ -46,6 +46,8 @@ class TypeChecker:
     def __init__(self, text: str) -> None:
         self._text = text
         self._uses: dict[int, FieldUse] = {}  # by the id of the node that selects the field
+        self._quantities: set[int] = set()  # the ids of the nodes that read a request or a limit
+        self.bare_numbers: list[int] = []  # those that a request or a limit is compared with, apart from 0
 
     @property
     def uses(self) -> list[FieldUse]:
@@ -131,11 +133,16 @@ class TypeChecker:
         if owner.by_resource and not is_container_resource(key):
             hint = '; write ["ephemeral-storage"]' if key == "ephemeral" else did_you_mean(key, STANDARD_RESOURCES)
             raise self._error(tree, f"there is no resource named {excerpted(key)}{hint}")
+        if owner.by_resource and tree.data != "relation":
+            self._quantities.add(id(tree))
         if id(operand) in self._uses:
             self._uses[id(operand)] = self._uses[id(operand)]._replace(key=key)
 
     def _operator(self, tree: Tree, sign: str, left: Tree, right: Tree, variables: Variables) -> CelType:
         types = [self._type_of(left, variables), self._type_of(right, variables)]
+        for one, other in ((left, right), (right, left)) if tree.data == "relation" else ():
+            if id(one) in self._quantities and isinstance(number := self._constant(other), int) and number:
+                self.bare_numbers.append(number)
         if sign in ("==", "!=") and (NULL in types or _can_compare(*types)):
             self._check_choices(types[0], [right])
             self._check_choices(types[1], [left])
