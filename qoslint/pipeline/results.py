@@ -38,7 +38,7 @@ def summarize(run: Run, resolved: Sequence[ResolvedPart], *, located: bool) -> R
     unchecked += unmatched_expectations(run, resolved)
     unchecked += (gap for audit in audits for gap in audit.part.contents.unchecked)
     if run.usage is not None:
-        unchecked += run.usage.list_gaps(each.scope for each in resolved)
+        unchecked += run.usage.list_gaps([each.scope for each in resolved])
     remarks = [remark for resolved_part in resolved for remark in resolved_part.scope.remarks]
     remarks += (remark for audit in audits for remark in audit.part.remarks)
     if audits and settings.audit and run.commit is None:

@@ -29,6 +29,8 @@ def _describe_fault(resource: str, milli: int, number: str, suffix: str) -> str:
         return "is negative"
     if resource == "cpu" and suffix in BINARY:
         return "has a unit of memory"
+    if resource == "cpu" and not suffix and 100 * ONE <= milli <= _MOST["cpu"]:
+        return "is 100 cores or more, so its unit is probably missing"
     if resource == "memory" and suffix in ("", "m") and 0 < milli < MI:
         return "is under 1Mi, so its unit is missing or wrong"
     return "is more than any machine has" if milli > _MOST[resource] else ""

@@ -1,7 +1,7 @@
 """Gives each scope the usage of its workloads, for `check --usage` and `--prometheus`, and says what lacks some."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 from qoslint.config.settings import Options
@@ -10,8 +10,8 @@ from qoslint.model.measurement import WorkloadUsage
 from qoslint.model.objects import ObjectRef
 from qoslint.model.result import RunError
 from qoslint.model.scope import Gap, Scope
-from qoslint.model.simulation import MEASURED
-from qoslint.model.spelling import listed
+from qoslint.model.simulation import MEASURED, Sample
+from qoslint.model.spelling import did_you_mean, excerpted, listed
 from qoslint.model.workload import Workload
 from qoslint.rule.problems import running_containers
 from qoslint.usage import read_usage
@@ -22,6 +22,7 @@ class UsageSource:
     def __init__(self, options: Options) -> None:
         """Reads the usage file, or checks the options for Prometheus, before anything slow starts."""
         self._measure: Callable[[Sequence[Workload]], Measured]
+        self._entries: Sequence[Sample] = ()  # those that were written by hand, and so may be misspelt
         if options.usage is not None and options.prometheus is not None:
             raise RunError("give either --usage or --prometheus")
         if options.prometheus is not None:
@@ -34,6 +35,7 @@ class UsageSource:
             raise RunError("--window, --prometheus-ca and --prometheus-selector need --prometheus")
         usage = read_usage(options.usage, beside=options.paths)
         self._name, self._measure = usage.source, partial(measure_from_file, usage)
+        self._entries = usage.samples if usage.by_workload else ()
 
     def attach(self, scopes: Sequence[Scope]) -> list[Scope]:
         """Returns the scopes with their `usage` filled in."""
@@ -49,7 +51,7 @@ class UsageSource:
             for scope in scopes
         ]
 
-    def list_gaps(self, scopes: Iterable[Scope]) -> Iterator[Gap]:
+    def list_gaps(self, scopes: Sequence[Scope]) -> Iterator[Gap]:
         """Yields one gap for each reason, which names the workloads that it holds for."""
         names: dict[str, dict[str, None]] = defaultdict(dict)
         for scope in scopes:
@@ -58,6 +60,15 @@ class UsageSource:
                     names[reason][str(workload.ref)] = None
         for reason, workloads in names.items():
             yield Gap(path=self._name, reason=f"{reason}: {listed(workloads)}")
+        yield from self._list_misspellings(scopes)
+
+    def _list_misspellings(self, scopes: Sequence[Scope]) -> Iterator[Gap]:
+        """Yields each entry that names no workload, if it is close to the name of one that has no usage."""
+        known = {each.ref.name for scope in scopes for each in scope.workloads}
+        lacking = {ref.name for scope in scopes for ref, usage in scope.usage.items() if not usage.containers}
+        for name, entry in {each.name: each for each in reversed(self._entries)}.items():
+            if name not in known and (hint := did_you_mean(name, sorted(lacking))):
+                yield Gap(self._name, f"no workload is named {excerpted(name)}{hint}", entry.span.line)
 
 
 def _is_running(workload: Workload) -> bool:

@@ -216,6 +216,22 @@ def test_the_flag_is_not_suggested_for_a_namespace_that_has_usage():
     assert reasons(check(uses("100m", "128Mi"), "-n", "shop")) == ["no usage was found: Deployment shop/db"]
 
 
+def test_a_misspelt_name_in_a_usage_file_is_named():
+    save(workload("store", SMALL))
+    write("usage.yaml", "workloads:\n  stor: {cpu: 1}\n  elsewhere: {cpu: 1}\n")
+    out = qoslint("check", "--usage", "usage.yaml").out
+    assert "usage.yaml:2: no workload is named 'stor'; did you mean 'store'?" in out
+    assert "elsewhere" not in out
+
+
+def test_hundreds_of_cores_without_a_unit_are_refused():
+    save(workload("web", SMALL))
+    write("usage.yaml", "workloads:\n  web: {cpu: 300}\n")
+    ran = qoslint("check", "--usage", "usage.yaml")
+    assert ran.code == 2
+    assert "its unit is probably missing" in ran.err
+
+
 def test_a_finding_about_the_limit_points_at_the_limit():
     save(workload("web", "{requests: {memory: 1Gi}, limits: {memory: 4Gi}}"))
     (finding,) = (each for each in check(uses("1m", "4000Mi")).json["findings"] if "limit of 4Gi" in each["message"])
