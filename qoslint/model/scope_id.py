@@ -25,8 +25,8 @@ class ScopeId(NamedTuple):
 
     @property
     def label(self) -> str:
-        """Its name in a list of several scopes, where the plain files need one too."""
-        return str(self) or "the plain files"
+        """Its name in a sentence, where the plain files need one too, and a lone dot would read as a full stop."""
+        return str(self._replace(path="./") if self.path == "." else self) or "the plain files"
 
     @property
     def portable(self) -> "ScopeId":

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from qoslint.check.catalogue import selected_rules
 from qoslint.check.causes import merged
 from qoslint.config.settings import Settings
+from qoslint.model.finding import Severity
+from qoslint.model.policy import Quota
 from qoslint.model.result import Result
 from qoslint.model.scope import Gap
 from qoslint.pipeline.audits import choose_audits
@@ -32,10 +34,21 @@ def check_run(run: Run, *, located: bool = False) -> Result:
         verdict = apply_rules(run, resolved, rules)
         result = summarize(run, resolved, located=located)
         result = result._replace(findings=merged(verdict.findings), suppressed=verdict.suppressed)
+        result = _note_joint_excesses(result, resolved)
     # A finding may be switched off, suppressed or old. Its document is unread all the same.
     reported = {(finding.span.path, finding.span.line) for finding in result.findings if finding.object is None}
     unread = (gap for gap in result.unparsed if (gap.path, gap.line) not in reported)
     return result._replace(unchecked=(*result.unchecked, *unread))
+
+
+def _note_joint_excesses(result: Result, resolved: Sequence[ResolvedPart]) -> Result:
+    scopes = [each.scope for each in resolved]
+    if len(scopes) < 2 or not any(Quota in scope.policy_kinds for scope in scopes):
+        return result
+    from qoslint.pipeline.totals import describe_joint_excesses
+
+    reported = {each.about for each in result.findings if each.severity is Severity.ERROR}
+    return result._replace(remarks=(*result.remarks, *describe_joint_excesses(scopes, reported)))
 
 
 def explain(settings: Settings, *, totals: bool = False) -> Result:

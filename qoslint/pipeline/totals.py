@@ -1,7 +1,7 @@
 """Adds up what each namespace, quota and node pool books, for `explain --totals` and for the gate."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Container, Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from qoslint.kube.booking import QuotaAccount, Replicas, book, booked_workloads, has_pods, is_job, quota_accounts
@@ -10,8 +10,10 @@ from qoslint.kube.pools import node_groups
 from qoslint.kube.quota import covers
 from qoslint.kube.totals import ceiling
 from qoslint.model.booking import Booking, Bookings
+from qoslint.model.objects import ObjectRef
 from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Quota
+from qoslint.model.quantity import show_total
 from qoslint.model.result import Result
 from qoslint.model.scope import Scope
 from qoslint.model.scope_id import ScopeId
@@ -42,6 +44,20 @@ def add_totals(result: Result, resolved: Sequence[ResolvedPart]) -> Result:
             ]
     remarks = dict.fromkeys(remark for cluster in clusters for remark in _assumptions(cluster))
     return result._replace(totals=tuple(totals), remarks=(*result.remarks, *remarks))
+
+
+def describe_joint_excesses(scopes: Sequence[Scope], reported: Container[ObjectRef | None]) -> Iterator[str]:
+    """Names the quotas that several scopes exceed only together. The rules miss that, as they judge each by itself."""
+    for cluster in group_by_cluster(scopes).values():
+        names = [each.label for each in scopes_with_pods(cluster)]
+        for quota, bookings in quota_totals(booked_workloads(cluster), cluster) if len(names) > 1 else ():
+            over = [key for key, each in bookings.items() if each.is_over and each.now > each.other_pods]
+            if over and quota.ref not in reported:
+                yield (
+                    f"{quota.ref} allows {quota.hard[over[0]]} of {over[0]}, and would need "
+                    f"{show_total(over[0], bookings[over[0]].now)} if {listed_briefly(names)} go to one cluster; "
+                    "each was judged by itself, so this fails nothing (`qoslint explain --totals` shows the sum)"
+                )
 
 
 def group_by_cluster(scopes: Sequence[Scope]) -> dict[ClusterId, list[Scope]]:

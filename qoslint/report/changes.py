@@ -128,7 +128,7 @@ def _other_resources(change: Change) -> set[str]:
 
 def _name(change: Change) -> str:
     before, after, latest = *change, change.latest
-    name = f"{latest.ref} in {latest.scope}" if latest.scope else str(latest.ref)
+    name = f"{latest.ref} in {latest.scope.label}" if latest.scope else str(latest.ref)
     if before is None or after is None:
         return f"{name} ({_status(change)})"
     return name if before.ref.namespace == after.ref.namespace else f"{name} (from {before.ref.namespace})"
@@ -142,7 +142,7 @@ def _cell(change: Change, of: Callable[[Workload], str], arrow: str) -> Styled:
 def _namespace_table(totals: Sequence[NetChange]) -> Table:
     rows = [
         [
-            Styled(f"{net.namespace} in {net.scope}" if net.scope else net.namespace),
+            Styled(f"{net.namespace} in {net.scope.label}" if net.scope else net.namespace),
             *(Styled(_describe_net_change(net, resource)) for resource in QOS_RESOURCES),
         ]
         for net in totals

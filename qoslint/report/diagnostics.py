@@ -18,7 +18,7 @@ def _describe_subject(finding: Finding) -> str:
     """Names the object, with its pod's class and oom_score_adj."""
     facts = [str(finding.object)] if finding.object else []
     if finding.scope:
-        facts = [f"{facts[0]} in {finding.scope}" if facts else str(finding.scope)]
+        facts = [f"{facts[0]} in {finding.scope.label}" if facts else finding.scope.label]
     if finding.qos:
         facts += [str(finding.qos), f"oom_score_adj {finding.oom_score_adj}"]
     return ", ".join(facts)

@@ -88,7 +88,7 @@ def _refusals(workload: Workload, pen: Pen, lead: str = "") -> Iterator[str]:
 
 def _details(workload: Workload, pen: Pen) -> Iterator[str]:
     pod = workload.pod
-    where = f"{workload.span}, in {workload.scope}" if workload.scope else workload.span
+    where = f"{workload.span}, in {workload.scope.label}" if workload.scope else workload.span
     yield pen(str(workload.ref), "bold") + pen(f" ({where})")
     yield from _refusals(workload, pen)
     for name, text in _facts(workload) if pod.qos else ():

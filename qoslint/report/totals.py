@@ -24,8 +24,8 @@ _HEADINGS = {
 _NEARLY_FULL = 90  # percent
 _POOLS = "A pool counts its DaemonSets and the pods that can run nowhere else. The rest count only in larger groups."
 _LEGEND = (
-    "JOBS is the part of NOW that Jobs and CronJobs need. ROLLOUT adds the largest surge, MAXIMUM puts every",
-    "autoscaler at its maximum, and PEAK does both.   # now   - at the peak   . free   ! too much",
+    "ROLLOUT adds the largest surge, MAXIMUM puts every autoscaler at its maximum, and PEAK does both.",
+    "# now   - at the peak   . free   ! too much",
 )
 
 
@@ -34,7 +34,10 @@ def totals_report(result: Result, pen: Pen) -> str:
     is_named = any(scope for totals in clusters for scope in totals.scopes)
     sections = [section for totals in clusters for section in _sections(totals, pen, has_heading=is_named)]
     sections = sections or [["No workload was found."]]
-    legend = [*_LEGEND] if any(each.quotas or each.pools for each in clusters) else []
+    owners = [owner.bookings for each in clusters for group in (each.quotas, each.pools) for owner in group]
+    legend = [*_LEGEND] if owners else []
+    if any(booking.jobs for bookings in owners for booking in bookings.values()):
+        legend.insert(0, "JOBS is the part of NOW that Jobs and CronJobs need.")
     if any(booking.is_lower_bound for totals in clusters for booking in _all_bookings(totals)):
         legend.append("+ means at least: some pods have no limit, or their size or number is not fully known.")
     remarks = list(result.remarks)
