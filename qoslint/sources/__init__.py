@@ -25,7 +25,7 @@ def find_gatherer(files: Sequence[InputFile], units: Sequence[Unit[Any]], reques
     paths.difference_update(path for path, _ in plain.parameters)
     others = ((path, request.workspace.read_if_there(path)) for path in paths if not is_archive_name(path))
     contents = chain(plain.source.read_ahead(plain.parameters), others)
-    marked = frozenset(path for path, data in contents if _may_deploy(data))
+    marked = frozenset(path for path, data in contents if may_deploy(data))
     if not marked:
         return None
     from qoslint.sources.clusters.gathering import ClusterGatherer
@@ -33,7 +33,7 @@ def find_gatherer(files: Sequence[InputFile], units: Sequence[Unit[Any]], reques
     return ClusterGatherer(request, marked)
 
 
-def _may_deploy(data: bytes) -> bool:
+def may_deploy(data: bytes) -> bool:
     data = data.replace(b"\0", b"")  # as in UTF-16
     return (b"fluxcd." in data or b"argoproj.io" in data) and re.search(_DEPLOYING_KIND, data) is not None
 

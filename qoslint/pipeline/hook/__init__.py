@@ -15,7 +15,7 @@ from qoslint.pipeline.hook.plain_files import compare_plain_files
 from qoslint.pipeline.plan import Plan, list_files, plan_target
 from qoslint.pipeline.run import Run
 from qoslint.read.inputs import HELMFILE_TEMPLATES, InputFile, excluded, is_archive_name, is_manifest_name
-from qoslint.sources import MARKER_FILES
+from qoslint.sources import MARKER_FILES, may_deploy
 from qoslint.sources.protocol import affected_units
 from qoslint.system.files import is_within, shown
 from qoslint.workspace.patterns import excludes
@@ -43,7 +43,8 @@ def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
     is_unplaced = bool(edits.policies) and run.settings.options.live and target.namespace is None
     everything = edits.is_unknown or is_unplaced or any(_is_config(path, run.settings) for path in commit.paths)
     unlisted = {gap.path for gap in found.unchecked} & commit.paths  # such as a submodule that is not checked out
-    if not (everything or reached or edits.files or edits.policies or unlisted or _may_reach_cluster(commit, plan)):
+    is_affected = everything or reached or edits.files or edits.policies or unlisted
+    if not (is_affected or _may_reach_cluster(run, commit, plan)):
         return None
     # Only rendering tells which namespaces a chart or a root fills, and so whether a policy reaches it.
     skipped = set() if everything or edits.policies else {unit.scope for unit in units} - reached
@@ -58,9 +59,12 @@ def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
     return plan.without(skipped)._replace(focus=focus)
 
 
-def _may_reach_cluster(commit: Commit, plan: Plan) -> bool:
-    """A release may read a values file that no unit does."""
-    return any(is_manifest_name(os.path.basename(path)) for path in commit.paths) and bool(plan.find_gatherer())
+def _may_reach_cluster(run: Run, commit: Commit, plan: Plan) -> bool:
+    """A release may read a values file that no unit does, and the base may have a cluster that is gone today."""
+    manifests = [path for path in commit.paths if is_manifest_name(os.path.basename(path))]
+    if not manifests:
+        return False
+    return bool(plan.find_gatherer()) or (bool(run.base) and any(map(may_deploy, commit.before(manifests).values())))
 
 
 def _is_config(path: str, settings: Settings) -> bool:

@@ -27,6 +27,7 @@ from qoslint.pipeline.since.edits import Edits
 from qoslint.pipeline.since.gaps import GapComparison
 from qoslint.pipeline.since.headroom import changed_headroom, headroom_remarks
 from qoslint.pipeline.since.lost_keys import add_replaced_keys, point_out_lost_keys
+from qoslint.pipeline.since.membership import split_at_clusters
 from qoslint.pipeline.tracing import move_to_source
 from qoslint.system.files import is_within
 
@@ -67,7 +68,8 @@ def compare_with_base(run: Run, base: Base, rules: Mapping[str, Rule], *, locate
         is_gone=lambda name: name not in places and not run.workspace.is_file(name),
     )
     result, edits = summarize(run, head, located=located), Edits(run.workspace, base, plans, side.renames)
-    gaps = GapComparison(run.workspace, side, head, changes, edits)
+    changes = list(split_at_clusters(changes, side.resolved, head))
+    gaps = GapComparison(run.workspace, side, head, changes, edits, source_files[0])
     certain = gaps.certain_changes()
     uncertain = _uncertain_scopes(changes, certain) | {unit.scope for plan in plans for unit in plan.skipped}
     headroom = changed_headroom([it.scope for it in side.resolved], [it.scope for it in head], changes, uncertain)

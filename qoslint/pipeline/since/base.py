@@ -79,7 +79,8 @@ class Base:
         for plan in plans:
             try:
                 earlier_run, earlier_plan = planner.plan(plan)
-                side.resolved.extend(resolve_plans(earlier_run, [earlier_plan]))
+                resolved = resolve_plans(earlier_run, [earlier_plan])
+                side.resolved.extend((*resolved, *_resolve_undeployed(earlier_run, earlier_plan, resolved, head)))
             except RunError as error:
                 side.lost.update(each.scope.id for each in head if each.scope.id.target == plan.target.name)
                 side.remarks.append(f"the base cannot be resolved, so all findings count as new: {error}")
@@ -104,6 +105,22 @@ class Base:
                 command = shlex.join(["git", "-C", folder, "fetch", "origin", commit])
                 raise RunError(f"--since: the submodule {folder} lacks the base's commit; fetch it with:\n  {command}")
             yield f"the base was read without the submodule {folder}, which lacks its commit"
+
+
+def _resolve_undeployed(
+    run: Run, plan: Plan, resolved: Sequence[ResolvedPart], head: Sequence[ResolvedPart]
+) -> list[ResolvedPart]:
+    """Resolves by themselves the charts and roots that a cluster got at the base, and that none gets today.
+
+    They are checked by themselves today, and what that finds is not new merely because they have left the cluster.
+    """
+    alone = {each.part.id for each in head if each.part.id.is_rendered and not each.part.deployments}
+    rendered = {unit.scope for unit in plan.units if unit.scope.is_rendered}
+    wanted = (alone & rendered) - {each.part.id for each in resolved}
+    if not (wanted and plan.find_gatherer()):
+        return []
+    plan = plan.without(rendered - wanted)._replace(find_gatherer=lambda: None)
+    return [each for each in resolve_plans(run, [plan]) if each.part.id in wanted]
 
 
 def _is_input(name: str) -> bool:

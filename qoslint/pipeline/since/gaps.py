@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set
 
+from qoslint.compare.workloads import FindFiles
 from qoslint.model.change import Change
 from qoslint.model.scope import Gap, GapKind
 from qoslint.model.scope_id import ScopeId
@@ -27,9 +28,10 @@ class GapComparison:
         head: Sequence[ResolvedPart],
         changes: Sequence[Change],
         edits: Edits,
+        find_earlier_files: FindFiles,
     ) -> None:
         self._workspace, self._base, self._head, self._changes = workspace, base, head, changes
-        self._edits = edits
+        self._edits, self._find_earlier_files = edits, find_earlier_files
         self._contents_before, self._contents_now = (
             Counter(gap.content for each in side for gap in each.part.contents.unchecked)
             for side in (base.resolved, head)
@@ -43,7 +45,9 @@ class GapComparison:
         self._rendered_now = _rendered(head)
         self._missing_before = self._failed_before - self._rendered_before
         self._missing_now = _failed(head) - self._rendered_now
-        self._losses = {(gap.path, gap.line, gap.reason): lost for gap, lost in self._find_losses()}
+        losses = list(self._find_losses())
+        self._losses = {(gap.path, gap.line, gap.reason): lost for gap, lost in losses}
+        self._hidden = {id(each) for gap, lost in losses if gap.kind is not GapKind.NO_OBJECT for each in lost}
 
     def weigh(self, gap: Gap) -> Gap:
         """A gap is fatal if it hides a workload that the base has. An old failure that was not edited is not."""
@@ -133,11 +137,10 @@ class GapComparison:
         now = Counter(_unread_files(self._head))
         no_before = {*self._failed_before, *self._base.lost, *(then - now)}
         no_after = {*_failed(self._head), *(now - then)}
-        hidden = {id(workload) for workloads in self._losses.values() for workload in workloads}
         return [
             Change(before=before, after=after)
             for before, after in self._changes
-            if id(before) not in hidden
+            if id(before) not in self._hidden
             if (before and after)
             or (after and no_before.isdisjoint(_homes(after, self._deployments_now)))
             or (before and no_after.isdisjoint(self._homes_today(before)))
@@ -165,7 +168,14 @@ class GapComparison:
         written = {place: self._still_written(missing[place], place) for place in missing.keys() & dict(gaps).keys()}
         for place, gap in gaps:
             if place in written and (written[place] or (place, gap.reason) in new):
-                yield gap, written[place] or missing[place]
+                lost = written[place] or missing[place]
+                if lost := self._still_on_disk(lost) if gap.kind is GapKind.NO_OBJECT else lost:
+                    yield gap, lost
+
+    def _still_on_disk(self, workloads: list[Workload]) -> list[Workload]:
+        """A generator that finds nothing is no mistake if what it used to find was deleted."""
+        files = zip(workloads, self._find_earlier_files(workloads), strict=True)
+        return [each for each, path in files if self._workspace.exists(self._base.renames.path(path or each.span.path))]
 
     def _still_written(self, missing: list[Workload], path: FileOrScope) -> list[Workload]:
         """Returns those that the file seems to hold still. A gap may look old and be about another document now."""
@@ -211,6 +221,7 @@ def _unread_files(resolved: Sequence[ResolvedPart]) -> Iterator[str]:
 
 
 def _failed(resolved: Sequence[ResolvedPart]) -> set[ScopeId]:
-    """Returns the renders that failed, and the deployments that are missing from their clusters for any reason."""
-    gaps = ((part.id, gap) for part, _, _ in resolved for gap in part.contents.unchecked)
+    """Returns the renders that failed, and the deployments whose objects are unknown for any reason."""
+    gaps = [(part.id, gap) for part, _, _ in resolved for gap in part.contents.unchecked]
+    gaps = [(scope, gap) for scope, gap in gaps if gap.kind is not GapKind.NO_OBJECT]  # known to be empty
     return {gap.scope if gap.subject else scope for scope, gap in gaps if gap.scope and (gap.fatal or gap.subject)}
