@@ -23,6 +23,7 @@ def gather_parts(run: Run, plan: Plan, gatherer: Gatherer, options: ReadOptions)
         focus = focus._replace(
             files=focus.files | reached.paths,
             reached=(focus.reached - reached.starts) | reached.scopes,
+            policies=(*focus.policies, *reached.policies),
             gaps=frozenset(reached.gaps),
         )
     return parts, plan._replace(focus=focus)
@@ -31,10 +32,13 @@ def gather_parts(run: Run, plan: Plan, gatherer: Gatherer, options: ReadOptions)
 def _changed_files(run: Run, plan: Plan) -> ChangedFiles | None:
     if run.commit is None or plan.focus is None or plan.focus.everything:
         return None
+    from qoslint.pipeline.hook.whole_namespaces import find_whole_namespace_files
+
     manifests = [path for path in run.commit.paths if is_manifest_name(os.path.basename(path))]
     return ChangedFiles(
         paths=run.commit.paths,
         earlier=dict.fromkeys(manifests, b"") | run.commit.before(manifests),
         # The base renders all, and whatever was skipped here would look removed.
         renders_all=bool(plan.focus.policies) or run.base is not None,
+        whole_namespaces=find_whole_namespace_files(run, run.commit),
     )

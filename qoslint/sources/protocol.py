@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from qoslint.config.settings import Options, Target
+from qoslint.model.policy import Policy
 from qoslint.model.scope import Gap, Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.read.inputs import InputFile
@@ -102,6 +103,7 @@ class ChangedFiles(NamedTuple):
     paths: Collection[str]
     earlier: Mapping[str, bytes]  # what the manifests among them were
     renders_all: bool  # nothing may be skipped, and what the commit does not reach is only left out of the report
+    whole_namespaces: Collection[str]  # the files that come, go or move with their namespace
 
 
 class Reached(NamedTuple):
@@ -111,6 +113,7 @@ class Reached(NamedTuple):
     paths: set[str]  # changed inputs, and the outputs that they reach
     gaps: set[Gap]
     starts: set[ScopeId]  # changed roots and charts that became a cluster, of which only some parts are reached
+    policies: list[Policy]  # changed ones that do not reach their whole cluster
 
 
 class Gatherer(ABC):

@@ -12,6 +12,7 @@ from qoslint.config.settings import Settings, Target
 from qoslint.pipeline.hook.commit import Commit
 from qoslint.pipeline.hook.focus import Focus
 from qoslint.pipeline.hook.plain_files import compare_plain_files
+from qoslint.pipeline.hook.whole_namespaces import find_whole_namespace_files
 from qoslint.pipeline.plan import Plan, list_files, plan_target
 from qoslint.pipeline.run import Run
 from qoslint.read.inputs import HELMFILE_TEMPLATES, InputFile, excluded, is_archive_name, is_manifest_name
@@ -52,6 +53,7 @@ def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
         changed=commit.paths,
         files=edits.files | unlisted,
         policies=edits.policies,
+        policies_reach_gaps=bool(edits.policies) and not edits.policy_files <= find_whole_namespace_files(run, commit),
         reached=frozenset(reached),
         may_fail=frozenset(unit.scope for unit in units if unit.is_optional and unit.file not in commit.paths),
         everything=everything,

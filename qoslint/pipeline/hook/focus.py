@@ -9,7 +9,7 @@ from qoslint.check.suppression import UNUSED
 from qoslint.model.finding import Finding, Severity
 from qoslint.model.placement import ClusterNode
 from qoslint.model.policy import Autoscaler, Namespace, Policy, PriorityClass, RuntimeClass
-from qoslint.model.scope import Gap
+from qoslint.model.scope import Gap, GapKind
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.workload import Workload
 from qoslint.pipeline.resolving import ResolvedPart
@@ -20,7 +20,8 @@ class Focus(NamedTuple):
 
     changed: frozenset[str] = frozenset()  # every path
     files: frozenset[str] = frozenset()  # the plain files among them, and the outputs in a cluster that they reach
-    policies: tuple[Policy, ...] = ()  # plain ones that changed, as they were and as they are
+    policies: tuple[Policy, ...] = ()  # those that changed, as they were and as they are
+    policies_reach_gaps: bool = False  # what does not render may well be in the namespace of one of them
     reached: frozenset[ScopeId] = frozenset()  # the renders whose inputs changed
     may_fail: frozenset[ScopeId] = frozenset()  # renders with a values file that did not change
     gaps: frozenset[Gap] = frozenset()  # of what they reach in a cluster
@@ -101,10 +102,9 @@ class _View:
     def _is_at_stake(self, gap: Gap) -> bool:
         if gap in self.focus.gaps:
             return True
-        if (
-            self.resolved_part.part.id.is_rendered
-        ):  # what does not render may well be in the namespace of a changed policy
-            return bool(self.focus.policies and (gap.scope or gap.fatal))
+        if self.resolved_part.part.id.is_rendered:
+            lacks_program = gap.kind is GapKind.NO_PROGRAM and bool(self.focus.policies)
+            return lacks_program or (self.focus.policies_reach_gaps and bool(gap.scope or gap.fatal))
         return gap.path in self.focus.files or gap.path.startswith("<")  # as <cluster> does
 
     def _reaches(self, workload: Workload) -> bool:

@@ -95,7 +95,7 @@ class _Clusters:
         self._texts, self._reach = texts, reach
         self._pieces: dict[ScopeId, list[JoiningPart]] = defaultdict(list)
         self._partial = _find_partial(trees)
-        self.reached = Reached(scopes=set(), paths=set(), gaps=set(), starts=set())
+        self.reached = Reached(scopes=set(), paths=set(), gaps=set(), starts=set(), policies=[])
         renders = [step.applied for tree in trees for step in tree.walker.steps if step.applied]
         self._renders = {id(each): each for each in renders}
         if any(each.part.ignored_values for each in renders):
@@ -133,6 +133,7 @@ class _Clusters:
                 plain.contents.unchecked += gaps
         if own is not None and start.files and own.contents.policies:
             self._partial.add(start.scope)  # an autoscaler in a plain file may have its target in another folder
+        self.reached.policies.extend(walker.namespace_policies)
         if walker.changes_policies:
             self.reached.scopes.update(tree.scope_of(step.destination) for step in walker.steps)
         return plain

@@ -27,6 +27,7 @@ class ChangeReach:
         workspace, changed = request.workspace, files.paths
         self._request, self._plain_files, self._earlier = request, plain_files, files.earlier
         self.renders_all, self._workspace, self._texts = files.renders_all, workspace, InputTexts(workspace)
+        self._whole_namespaces = files.whole_namespaces
         self._changed = {workspace.real(path): path for path in changed}
         self._deleted = [path for path in self._changed if not workspace.exists(path)]
         self.deletes_files = bool(self._deleted)
@@ -80,6 +81,11 @@ class ChangeReach:
         """Whether one of these changed files has a policy, or had one."""
         texts = (data for path in paths for data in (self._earlier.get(path, b""), self._read(path)))
         return any(re.search(_POLICY.encode(), data) for data in texts)
+
+    def changes_only_whole_namespaces(self, paths: Iterable[str]) -> bool:
+        """Whether some of these changed files have policies, and all such come, go or move with their namespace."""
+        holders = [path for path in paths if self.changes_policies([path])]
+        return bool(holders) and all(path in self._whole_namespaces for path in holders)
 
     def knows_earlier(self, changed: Iterable[str]) -> bool:
         """Whether each file has an earlier version. One that is named though unchanged, as by --all-files, is new."""

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import NamedTuple
 
-from qoslint.model.policy import Quota
+from qoslint.model.policy import Policy, Quota
+from qoslint.model.policy_changes import differing_policies, policies_of
 from qoslint.model.scope import Gap
 from qoslint.read.inputs import CHART_FILE
 from qoslint.sources.clusters.deployments import Applied, Deployment, Output, Walk
@@ -83,7 +84,8 @@ class Walker:
         self._walk, self._texts, self._search, self._reach = walk, texts, search, reach
         self.visits: list[Visit] = []
         self.steps: list[Step] = []
-        self.changes_policies = False
+        self.changes_policies = False  # in a way that may reach the whole cluster
+        self.namespace_policies: list[Policy] = []  # those that come, go or move with their namespace
         self._waiting: list[Visit] = []
         self._skipped: list[Step] = []
         self._objects: dict[tuple[str, ObjectKey], FoundObject] = {}
@@ -212,7 +214,8 @@ class Walker:
         reached = {each.ref.namespace for is_reached, contents in parts if is_reached for each in contents.manifests}
         policies = (each.policy for _, contents in parts for each in contents.policies)
         quotas = {each.ref.namespace for each in policies if isinstance(each, Quota)}
-        needs_all = self.changes_policies or any(each in quotas or reach.has_outside_quota(each) for each in reached)
+        has_quota = any(each in quotas or reach.has_outside_quota(each) for each in reached)
+        needs_all = self.changes_policies or bool(self.namespace_policies) or has_quota
         return lambda step: needs_all or (bool(reached) and reach.may_hold_policies(step.deployment.inputs))
 
     def _record(self, step: Step) -> None:
@@ -227,8 +230,12 @@ class Walker:
             def earlier() -> list[Output]:
                 return [output for each in renders() for output in each.outputs]
 
+            if self._reach.changes_only_whole_namespaces(step.changed):
+                old = [policy for each in renders() for policy in policies_of(each.part.contents)]
+                self.namespace_policies += differing_policies(old, policies_of(step.applied.part.contents))
+            else:
+                self.changes_policies = self.changes_policies or self._has_changed_policy(step, earlier)
             step = step._replace(unchanged_gaps=self._find_unchanged_gaps(step, renders))
-            self.changes_policies = self.changes_policies or self._has_changed_policy(step, earlier)
             if step.changed and not reached:
                 workspace = self._walk.request.workspace
                 reached = self._reach.select_objects(objects, step.changed, lambda: objects_in(earlier(), workspace))
