@@ -5,7 +5,7 @@ from qoslint.sources.clusters.objects import FoundObject
 from qoslint.sources.placed import Placed
 
 # The summary counts the workloads of such a folder, so the reader could take them to be checked as deployed.
-FOLDER_BY_ITSELF = "a folder that it deploys is checked only by itself, without the cluster's namespace and policies"
+FOLDER_BY_ITSELF = "any local folder it deploys is checked only by itself, without the cluster's namespace and policies"
 
 
 class NotFollowedError(Exception):
