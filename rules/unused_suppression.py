@@ -4,8 +4,8 @@
 A suppression that has outlived its finding will hide the next real one, and a misspelt one hides nothing.
 
 The rule is silent where it cannot tell: for a rule that is off or lacks its context (nodes, quotas, a base
-revision), on an object that is refused, for a comment in a values file or patch, and for the config's `ignore` when
-only a part of the repository is checked.
+revision), on an object that is refused or whose pods were not all checked, for a comment in a values file or patch,
+and for the config's `ignore` when only a part of the repository is checked or rendered.
 
 ## Fails
 ```yaml

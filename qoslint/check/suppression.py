@@ -56,6 +56,10 @@ class Suppressor:
                 if is_judged and rule_id in applicable:
                     self._judged.add(entry)
 
+    def assume_used(self, suppressions: Iterable[Suppression]) -> None:
+        """Takes those that cover something unchecked, which may need them even if nothing else that they cover does."""
+        self._used.update((each.span.place, rule_id) for each in suppressions for rule_id in each.rules)
+
     def suppresses(self, raised: Raised, also_at: Span | None = None) -> bool:
         """Whether the finding is suppressed. `also_at` is its place in rendered output, which may have comments."""
         finding = raised.finding

@@ -83,6 +83,7 @@ class Contents:
         self.volume_sources: list[VolumeSource] = []  # ConfigMaps and claims
         self.unchecked: list[Gap] = []
         self.comments: list[Suppression] = []
+        self.unchecked_suppressions: list[Suppression] = []  # annotations that cover pods which were not checked
         self.output = ""  # of helm or kustomize, kept only to check fixes or to look for deploying objects
         self.output_path = ""  # that the spans of the output have
         self.files = 0
@@ -99,6 +100,7 @@ class Contents:
         self.volume_sources += other.volume_sources
         self.unchecked += other.unchecked
         self.comments += other.comments
+        self.unchecked_suppressions += other.unchecked_suppressions
         self.files += other.files
         self.objects += other.objects
         self.without_objects += other.without_objects

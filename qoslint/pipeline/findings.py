@@ -19,7 +19,7 @@ from qoslint.pipeline.audits import resolve_audits, run_rules_on_audits
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
 from qoslint.pipeline.tracing import move_to_source
-from qoslint.pipeline.unused_settings import covers_config
+from qoslint.pipeline.unused_settings import covers_config, lacks_a_render
 from qoslint.workspace.patterns import Patterns
 
 
@@ -74,7 +74,8 @@ def collect_findings(
                 kept.append(after.finding)
     suppressed = sum(map(len, raised)) - len(kept)
     known = frozenset(known_rules(run.settings.config.custom_rules))
-    unused = list(suppressor.unused(known, config_is_covered=covers_config(run, resolved)))
+    is_covered = covers_config(run, resolved) and not lacks_a_render(resolved)
+    unused = list(suppressor.unused(known, config_is_covered=is_covered))
     kept += [each.finding for each in unused if not suppressor.suppresses(each)]
     return Verdict(findings=numbered(without_consequences(kept, rules)), suppressed=suppressed, raised=kept)
 
@@ -107,7 +108,8 @@ def _register_suppressions(
     suppressor: Suppressor, resolved_part: ResolvedPart, rules: Iterable[Rule], trace: Trace | None, *, compares: bool
 ) -> None:
     suppressor.add_comments(resolved_part.part.contents.comments)
-    written = list(_suppressions_in(resolved_part))
+    written, unchecked = list(_suppressions_in(resolved_part)), resolved_part.part.contents.unchecked_suppressions
+    suppressor.assume_used(map_spans(each, trace.move) if trace else each for each in unchecked)
     if trace is not None:
         suppressor.add_comments(trace.comments)
         # A comment in a values file or a template may be there for values that this run does not have.

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from qoslint.config.matching import MatchIndex
 from qoslint.model.objects import ObjectRef
 from qoslint.model.policy import LimitRange
-from qoslint.model.scope import Gap
+from qoslint.model.scope import Gap, GapKind
 from qoslint.model.spelling import listed
 from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
@@ -21,6 +21,12 @@ def covers_config(run: Run, resolved: Sequence[ResolvedPart]) -> bool:
         return True
     paths = run.settings.targets[0].paths if run.settings.targets else ()
     return not run.settings.config.targets and any(is_within(run.settings.config.folder, path) for path in paths)
+
+
+def lacks_a_render(resolved: Sequence[ResolvedPart]) -> bool:
+    """Whether a chart, a root or a deployment was left out in whole or in part, so that any object may be in it."""
+    gaps = (gap for each in resolved for gap in each.part.contents.unchecked if gap.kind is not GapKind.NO_OBJECT)
+    return any(gap.scope is not None or gap.kind in (GapKind.REMOTE_BASE, GapKind.DEPENDENCY) for gap in gaps)
 
 
 def knows_policies(run: Run, resolved: Sequence[ResolvedPart]) -> bool:

@@ -218,6 +218,7 @@ class _ObjectReader(NamedTuple):
             self.contents.unchecked[-1] = self.contents.unchecked[-1]._replace(subject=header.ref)
         declaration = self._declaration(header, blocks)
         self.contents.others.append(declaration)
+        self.contents.unchecked_suppressions += declaration.suppressions
         if category is Category.OPERATED:
             from qoslint.read.operators import read_operator_pods
 

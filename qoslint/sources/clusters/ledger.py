@@ -48,6 +48,8 @@ class Ledger:
         contents.others = [
             self._settle_declaration(each) if is_own(each.span.path) else each for each in contents.others
         ]
+        kept = {suppression for each in contents.others for suppression in each.suppressions}
+        contents.unchecked_suppressions = [each for each in contents.unchecked_suppressions if each in kept]
         contents.output = self._without_inputs(part.contents.output, part.contents.output_path)
         contents.output_path = part.contents.output_path
         return part._replace(contents=contents)
@@ -60,6 +62,8 @@ class Ledger:
         for index, each in enumerate(contents.manifests if inherited else ()):
             suppressions = (*each.declaration.suppressions, *(inherited or ()))
             contents.manifests[index] = each._replace(declaration=each.declaration._replace(suppressions=suppressions))
+        if inherited and contents.unchecked:
+            contents.unchecked_suppressions += inherited
         contents.unchecked = [self._settle_gap(gap, step) for gap in contents.unchecked]
         return part
 
