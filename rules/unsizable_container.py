@@ -7,7 +7,7 @@ Guaranteed, and a namespace whose ResourceQuota demands requests refuses the pod
 The rule needs [the audit](audit.md), which switches the chart's flags on and fills every resources key. It is a note
 in Helm's hook Jobs, and for a hard-coded size whose requests equal its limits. Under `--since`, a container that has
 lost its key always gets a warning, since the sizes that users have set stop working. So does one whose template
-now reads another key, unless the key was renamed in `values.yaml` too.
+now reads another key, unless the same change adds that key to `values.yaml`.
 
 ## Fails
 With `--audit`:
@@ -88,8 +88,8 @@ def check_scope(scope: Scope, context: RuleContext) -> Iterator[Problem]:
         notes = (f"see it with `{scope.audit.helm_command(fault.shown_by)}`",)
         if fault.kind is SizingFaultKind.LOST_KEY:
             yield Problem(
-                message=f"the values key {fault.values_key} no longer sizes {container}",
-                at=fault.span.labelled(f"now reads {fault.detail}"),
+                message=f"the values key {fault.values_key} no longer sizes {container}, which reads {fault.detail}",
+                at=fault.span.labelled(f"was {fault.values_key}"),
                 help=f"read {fault.values_key} again; if the new key is meant, rename it in values.yaml too",
                 container=fault.container,
                 field=fault.values_key,

@@ -21,7 +21,7 @@ class Sizing(NamedTuple):
     enabled_by: HelmArguments
     is_new: bool  # no earlier render of the audit has this container
     allows_guaranteed: bool  # it can have requests that equal its limits
-    span: Span | None = None  # where the template prints the key
+    span: Span | None = None  # where the template reads the key
     is_documented: bool = True  # the values have the key, if only in a comment
     keys_read: frozenset[str] = frozenset()  # all that may size it, such as one that it falls back on
 
@@ -87,6 +87,7 @@ class AuditRender(NamedTuple):
     autoscalers: tuple[EnabledAutoscaler, ...] = ()
     reach: AuditReach | None = None  # in one scope of each chart
     unread_keys: frozenset[str] = frozenset()  # resources keys of the values that no template prints; in the same scope
+    documented_keys: frozenset[str] = frozenset()  # all that the values have, if only in a comment; in the same scope
     start: tuple[str, ...] = ()  # what follows `helm template` to render the chart with the user's own values
 
     def helm_command(self, arguments: HelmArguments) -> str:

@@ -107,7 +107,6 @@ OLD = "web: {port: 80, resources: {}}\n"
 BOTH = "web: {port: 80, resources: {}, size: {}}\n"
 REPLACED = {
     "typo": ("$app.resource", OLD, "web.resource"),
-    "another key of the values": ("$app.size", BOTH, "web.size"),
     "typo in a rename": ("$app.sise", "web: {port: 80, size: {}}\n", "web.sise"),
 }
 
@@ -119,15 +118,62 @@ def test_a_template_that_reads_another_key_gets_a_warning(expression, values, ke
     reading(expression, values)
     (finding,) = since().json["findings"]
     assert finding["severity"] == "warning"
-    assert finding["message"] == "the values key web.resources no longer sizes container 'app'"
+    assert finding["message"] == f"the values key web.resources no longer sizes container 'app', which now reads {key}"
     assert finding["location"]["line"] == 14
-    assert f"now reads {key}" in qoslint("check", "--since", "HEAD").out
     commit()
     reading(expression, values + "# a comment\n")
     assert since().rules == []
 
 
+COMMENTED = "web:\n  port: 80\n  # resources:\n  #   limits: {}\n"
+NOT_SHOWN_TO_BE_MEANT = {
+    "another key of the values": BOTH,
+    "the old key is a comment": COMMENTED,
+    "the old key is a comment, and the values had the new one": COMMENTED + "  size: {}\n",
+    "the values have neither key": "web: {port: 80}\n",
+    "a comment elsewhere has the new name": COMMENTED + "db:\n  # size: 1Gi\n",
+    "a comment further in has the new name": COMMENTED + "  # disk:\n  #   size: 1Gi\n",
+}
+
+
+@pytest.mark.parametrize("values", NOT_SHOWN_TO_BE_MEANT.values(), ids=NOT_SHOWN_TO_BE_MEANT)
+def test_a_key_is_lost_when_only_the_template_changes(values):
+    reading("$app.resources", values)
+    commit()
+    reading("$app.size", values)
+    assert since().rules == ["unsizable-container"]
+
+
+def test_fixing_a_typo_loses_no_key():
+    reading("$app.resource", COMMENTED)
+    commit()
+    reading("$app.resources", COMMENTED)
+    assert since().rules == []
+
+
+READ_ON_LINE = {
+    "with": ("{{- with .Values.KEY }}\n          resources: {{ toJson . }}\n          {{- end }}", 13),
+    "next line": ("resources:\n            {{- toYaml .Values.KEY | nindent 12 }}", 14),
+    "variable": ("{{- $size := $.Values.KEY }}\n          tty: true\n          resources: {{ toJson $size }}", 13),
+}
+
+
+@pytest.mark.parametrize(("block", "line"), READ_ON_LINE.values(), ids=READ_ON_LINE)
+def test_a_lost_key_is_reported_where_the_new_one_is_read(block, line):
+    template = TEMPLATE.partition("resources:")[0] + block + "\n"
+    chart(resources=BARE, template=template.replace("KEY", "resources"))
+    commit()
+    chart(resources=BARE, template=template.replace("KEY", "resource"))
+    (finding,) = since().json["findings"]
+    assert finding["location"]["line"] == line
+
+
 MEANT = {
+    "added beside the old key": ("$app.size", BOTH),
+    "named in full in a comment": ("$app.size", "## @param web.size Its resources\nweb: {port: 80}\n"),
+    "commented out in the first column": ("$app.size", "web:\n  port: 80\n#  size: {}\n"),
+    "commented out with more spaces": ("$app.size", "web:\n  labels: {}\n  #  size: {}\n"),
+    "in a commented mapping": ("($app.pod).size", "web:\n  port: 80\n  # pod:\n  #   size: {}\n"),
     "renamed in both": ("$app.size", "web: {port: 80, size: {}}\n"),
     "renamed to a key in a comment": ("$app.size", "web:\n  port: 80\n  # size: {}\n"),
     "falls back on the old key": ("($app.size | default $app.resources)", OLD),
@@ -157,5 +203,5 @@ def test_a_comment_accepts_a_replaced_key():
     commit()
     comment = "          # qoslint: ignore[unsizable-container] see the changelog\n"
     chart(template=TEMPLATE.replace(".resources", ".web.size").replace("image: app\n", "image: app\n" + comment))
-    write("charts/web/values.yaml", BOTH)
+    write("charts/web/values.yaml", OLD)
     assert since().rules == []

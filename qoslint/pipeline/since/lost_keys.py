@@ -21,14 +21,18 @@ _Keys = dict[tuple[ScopeId, ObjectRef | None, str | None], str]  # by audit, wor
 def add_replaced_keys(
     run: Run, head: Sequence[ResolvedPart], base: Sequence[ResolvedPart], renames: Renames
 ) -> list[ResolvedPart]:
-    """Adds a fault to the audit for each container that now reads another key, unless the values were renamed too."""
+    """Adds a fault to the audit for each container that now reads another key, unless the values gained that key."""
     # The base is audited only where the values and the templates disagree, since an audit takes several renders.
     suspects = {each.part.id._replace(variant="") for each in resolve_audits(run, head) if _disagrees(each.part)}
     if not suspects:
         return list(head)
     earlier = mark_audits(base, lambda each, _: renames.scope(each.part.id) in suspects)
-    keys = _keys_in(resolve_audits(run, earlier), renames)
-    return [_with_faults(each, keys) if each.part.id in suspects else each for each in head]
+    audits = resolve_audits(run, earlier)
+    keys = _keys_in(audits, renames)
+    documented: dict[ScopeId, set[str]] = {chart: set() for chart in suspects}  # by the values at the base
+    for part, _, _ in audits:
+        documented[renames.scope(part.id._replace(variant=""))].update(part.audit.documented_keys if part.audit else ())
+    return [_with_faults(each, keys, documented[each.part.id]) if each.part.id in suspects else each for each in head]
 
 
 def _disagrees(part: Part) -> bool:
@@ -37,18 +41,22 @@ def _disagrees(part: Part) -> bool:
     return bool(part.audit and part.audit.unread_keys) or not all(sizing.is_documented for sizing in sizings)
 
 
-def _with_faults(chart: ResolvedPart, keys: _Keys) -> ResolvedPart:
+def _with_faults(chart: ResolvedPart, keys: _Keys, documented_before: set[str]) -> ResolvedPart:
     auditor = chart.part.auditor
     assert auditor is not None
     parts = tuple(
-        part._replace(audit=part.audit._replace(faults=(*part.audit.faults, *_faults_in(part, chart.part, keys))))
+        part._replace(
+            audit=part.audit._replace(
+                faults=(*part.audit.faults, *_faults_in(part, chart.part, keys, documented_before))
+            )
+        )
         for part in auditor.run()
         if part.audit
     )
     return chart._replace(part=chart.part._replace(auditor=auditor._replace(run=lambda: parts)))
 
 
-def _faults_in(render: Part, chart: Part, keys: _Keys) -> Iterator[SizingFault]:
+def _faults_in(render: Part, chart: Part, keys: _Keys, documented_before: set[str]) -> Iterator[SizingFault]:
     assert chart.auditor is not None
     unread = {key for part in chart.auditor.run() if part.audit for key in part.audit.unread_keys}
     reported = {key.value for key in chart.ignored_values}  # by `ignored-values`
@@ -57,7 +65,8 @@ def _faults_in(render: Part, chart: Part, keys: _Keys) -> Iterator[SizingFault]:
             old = keys.get((chart.id._replace(variant=AUDIT_VARIANT), manifest.ref, sizing.container))
             if not (old and sizing.is_new and sizing.span) or old in sizing.keys_read or old in reported:
                 continue
-            if old in unread or not sizing.is_documented:
+            # A key that the values had all along does not show that the old one was meant to go.
+            if not sizing.is_documented or (old in unread and sizing.values_key in documented_before):
                 yield SizingFault(
                     kind=SizingFaultKind.LOST_KEY,
                     span=sizing.span,

@@ -16,7 +16,14 @@ from qoslint.sources.helm.audit.faults import (
 )
 from qoslint.sources.helm.audit.go_templates import TemplateError
 from qoslint.sources.helm.audit.interpreter import Interpreter
-from qoslint.sources.helm.audit.keys import is_documented, keys_read, unread_keys
+from qoslint.sources.helm.audit.keys import (
+    commented_keys,
+    documented_keys,
+    is_documented,
+    keys_read,
+    unread_keys,
+    where_read,
+)
 from qoslint.sources.helm.audit.outline import Goal, Outline
 from qoslint.sources.helm.audit.search import Search
 from qoslint.sources.helm.audit.sizing import FilledVariant, Sizer
@@ -54,6 +61,8 @@ class Auditor:
         self._templates = Templates(package).by_source
         available: Changes = {(API_VERSIONS, version): True for version in options.api_versions}
         self.values = apply_changes(_to_data(values), available)
+        self._commented = commented_keys(values)
+        self.documented_keys = documented_keys(self.values, self._commented)
         self.variants: list[AuditedVariant] = []
         self.render_faults: list[SizingFault] = []  # those that leave no render to show them in
         self.gaps: list[Gap] = []
@@ -96,7 +105,7 @@ class Auditor:
             filled += map(sizer.fill, search.variants)  # what is done before the limit is kept
         except RenderLimitError:
             is_cut_short = True
-        self.unread_keys = unread_keys(self._package, self.values, outline, filled)
+        self.unread_keys = unread_keys(self._package, self.values, self._commented, outline, filled)
         finder = FaultFinder(outline, search, sizer, filled)
         seen: set[object] = set()
         for each in filled:
@@ -161,10 +170,9 @@ class Auditor:
                 or allows_guaranteed((found.container if found else container).resources),
             )
             if goal and found and found.fills:
-                blocks = (each for each in outline.blocks if each.container is goal and each.prints(found.fills[0].key))
                 sizing = sizing._replace(
-                    span=next(blocks, goal).position.span,
-                    is_documented=is_documented(found.fills[0].key, self._written_values),
+                    span=where_read(found.fills[0].key, goal, outline),
+                    is_documented=is_documented(found.fills[0].key, self._written_values, self._commented),
                     keys_read=keys_read(goal, found.fills, outline),
                 )
             sizings.append(sizing)

@@ -65,6 +65,7 @@ class KeyUse(NamedTuple):
     route: Route
     under: str  # the YAML key that it is printed under, such as `resources`, `limits` or `cpu`
     conditions: tuple[Condition, ...]
+    action: Position | None = None  # the end of the action that prints it in a resources block
 
 
 @dataclass(eq=False)
@@ -232,12 +233,13 @@ class _TemplateReader:
 
     def _read_key(self, route: Route, above: tuple[Condition, ...], action: Printed) -> None:
         place, code = self._place, getattr(action.statement, "code", "")
+        end_of_action = Position(action.template, action.statement.end)
         is_named = any(step.lower().endswith("resources") for step in route[-3:])
         if place.block is not None and place.open_key:
-            place.block.uses.append(KeyUse(route, place.open_key, above))
+            place.block.uses.append(KeyUse(route, place.open_key, above, end_of_action))
         elif place.in_containers and is_named and route[-1].lower().endswith(("resources", *SIDES)):
             block = self._add_block(Position(action.template, action.statement.start))
-            block.uses.append(KeyUse(route, "resources", above))
+            block.uses.append(KeyUse(route, "resources", above, end_of_action))
             block.pieces.append((action.template, action.statement))
         elif place.in_containers and not place.open_key and "toYaml" in code:
             self._outline.spliced[self._source].append(KeyUse((*route, "resources"), "resources", above))

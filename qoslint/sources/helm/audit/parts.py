@@ -32,7 +32,11 @@ def audit_chart(renderer: Renderer) -> tuple[Part, ...]:
     contents.unchecked += auditor.gaps
     start = users_arguments(renderer)
     audit = AuditRender(
-        faults=tuple(auditor.render_faults), reach=auditor.reach, unread_keys=auditor.unread_keys, start=start
+        faults=tuple(auditor.render_faults),
+        reach=auditor.reach,
+        unread_keys=auditor.unread_keys,
+        documented_keys=auditor.documented_keys,
+        start=start,
     )
     parts = [
         Part(id=renderer.scope, contents=contents, remarks=_remarks(renderer.package), trace=lambda: trace, audit=audit)
