@@ -19,7 +19,7 @@ def audit_report(result: Result, pen: Pen) -> str:
         heading = [f"### {_code(str(scope._replace(variant='')))}", ""] if len(charts) > 1 else []
         rows = sorted((row for workload in workloads for row in _rows(workload)), key=lambda row: row[0])
         lines += [pen(line) for line in (*heading, *_table(rows), "")]
-    if not charts:
+    if not charts and not result.unchecked:  # or else the workloads may be in what was not checked
         lines.append("The audit found no workload in a chart's own templates.")
     lines += summary.unchecked_lines(result, pen, verbose=True)
     lines += summary.remark_lines(list(result.remarks), pen)

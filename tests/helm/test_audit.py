@@ -322,6 +322,27 @@ def test_an_autoscaler_is_not_blamed_for_the_audits_mix_of_flags():
     assert audit().rules == []
 
 
+@pytest.mark.parametrize("command", ["check", "explain"])
+def test_a_chart_that_does_not_render_gives_the_cause_once(command):
+    chart(containers=flagged() + '{{ include "common.labels" . }}\n')
+    write("shop/values.yaml", FLAGGED)
+    write(
+        "shop/templates/worker.yaml",
+        '{{ if .Values.worker }}{{ include "common.name" . }}' + deployment() + "{{ end }}",
+    )
+    ran = qoslint(command, "--audit", "shop")
+    assert ran.code == 2
+    assert ran.out.startswith("not checked: shop: the chart did not render")
+    assert ran.out.count("not checked:") == 1
+    assert "found no workload" not in ran.out
+
+
+def test_a_chart_without_workloads_has_no_table():
+    chart()
+    write(TEMPLATE, "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: shop}\n")
+    assert qoslint("explain", "--audit", "shop").out.startswith("The audit found no workload")
+
+
 def test_a_container_out_of_reach_is_listed_as_not_checked():
     chart(containers=behind('{{- if lookup "v1" "Secret" "a" "b" }}'))
     ran = audit("--strict")

@@ -94,7 +94,7 @@ def _offer_audit(rendered: Rendered, renderer: Renderer) -> Rendered:
     def run() -> tuple[Part, ...]:
         from qoslint.sources.helm.audit.parts import audit_chart  # most runs audit nothing
 
-        return audit_chart(renderer)
+        return audit_chart(renderer, has_rendered=rendered.details is not None)
 
     files = renderer.package.files
     own = tuple((name, file.data) for name, file in files.items() if name.startswith(("templates/", VALUES_FILE)))

@@ -114,7 +114,7 @@ class Auditor:
             seen |= output.reached | {(pod.section.source, one.name) for pod in output.pods for one in pod.containers}
         containers = [goal for goal in goals if not goal.autoscaler]
         missed = [goal for goal in containers if goal not in seen and goal.source not in broken]
-        if missed and search.always_fails_alike:  # the chart's own render has given the reason
+        if missed and search.always_fails_alike:
             self._add_gap(Span(self._package.path), "the chart was not audited, since none of its renders succeeded")
         else:
             for goal in missed:
@@ -200,6 +200,8 @@ def _enabled_by(goal: Goal, changes: Changes, search: Search) -> HelmArguments:
 
 def _why_missed(goal: Goal, search: Search, is_cut_short: bool) -> str:
     if (failure := search.failures.get(goal) or (None if search.variants else search.failures.get(None))) is not None:
+        if failure.changes and None in search.failures and failure.error == search.failures[None].error:
+            return "the chart fails in the same way as with its defaults"
         return f"with {', '.join(as_arguments(failure.changes)) or 'its defaults'} the chart fails: {failure.error}"
     return _LIMIT if is_cut_short else "no values were found that switch it on"
 

@@ -20,8 +20,11 @@ from qoslint.sources.helm.rendering import Renderer
 from qoslint.sources.helm.templates import Templates
 
 
-def audit_chart(renderer: Renderer) -> tuple[Part, ...]:
-    """Returns a part for what belongs to no render, and then one for each render that showed something new."""
+def audit_chart(renderer: Renderer, *, has_rendered: bool) -> tuple[Part, ...]:
+    """Returns a part for what belongs to no render, and then one for each render that showed something new.
+
+    `has_rendered` says whether the chart rendered outside the audit. If not, the cause has been reported already.
+    """
     renderer = renderer._replace(scope=renderer.scope._replace(variant=AUDIT_VARIANT))
     auditor = create_auditor(renderer)
     auditor.run()
@@ -29,7 +32,8 @@ def audit_chart(renderer: Renderer) -> tuple[Part, ...]:
     # The audit's own findings point at templates already, so they need no render with markers.
     trace = Trace(move=lambda span: span, comments=comments)
     contents = Contents()
-    contents.unchecked += auditor.gaps
+    if has_rendered or auditor.variants:
+        contents.unchecked += auditor.gaps
     start = users_arguments(renderer)
     audit = AuditRender(
         faults=tuple(auditor.render_faults),
