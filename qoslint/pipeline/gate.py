@@ -66,9 +66,12 @@ def record_baseline(result: Result, path: str) -> Result:
     findings = sorted(unmerged((*result.findings, *result.existing)), key=lambda each: each.span.place)
     write_baseline(path, remember_findings(findings, result.workloads))
     remark = f"wrote {counted(len(findings), 'entry', 'entries')} to {path}"
+    existing = merged(findings)
+    if len(existing) < len(findings):
+        remark += ", since a finding has one for each workload or container that it is about"
     return result._replace(
         findings=(),
-        existing=merged(findings),
+        existing=existing,
         baseline=BaselineUse(path=path, stale=0, is_written=True),
         remarks=(*result.remarks, remark),
     )

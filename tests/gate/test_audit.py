@@ -71,6 +71,16 @@ def test_a_baseline_holds_the_audits_findings():
     assert "no longer" not in qoslint("check", "--baseline", "known.json").out
 
 
+def test_a_baseline_says_why_it_has_more_entries_than_findings():
+    names = TEMPLATE.replace(".Chart.Name", "$name").replace(".Values", "$.Values")
+    chart(
+        resources="{limits: {memory: 512m}}", template='{{ range $name := list "a" "b" }}\n---\n' + names + "{{ end }}"
+    )
+    out = qoslint("check", "--write-baseline", "known.json").out
+    assert "wrote 2 entries to known.json, since a finding has one for each workload or container" in out
+    assert "Recorded 1 finding in" in out
+
+
 HOOK = TEMPLATE.replace("metadata:\n", "metadata:\n  annotations: {helm.sh/hook: pre-install}\n", 1)
 
 
@@ -118,7 +128,7 @@ def test_a_template_that_reads_another_key_gets_a_warning(expression, values, ke
     reading(expression, values)
     (finding,) = since().json["findings"]
     assert finding["severity"] == "warning"
-    assert finding["message"] == f"the values key web.resources no longer sizes container 'app', which now reads {key}"
+    assert finding["message"] == f"the values key web.resources no longer sizes container 'app', which reads {key}"
     assert finding["location"]["line"] == 14
     commit()
     reading(expression, values + "# a comment\n")
