@@ -115,7 +115,7 @@ def show_total(resource: str, milli: int) -> str:
     exact = show(resource, milli)
     if not in_bytes(resource) or len(exact.lstrip("-")) <= len("1023Mi") or not MI <= abs(milli) < GI**2:
         return exact
-    unit, suffix = (GI, "Gi") if abs(milli) >= GI else (MI, "Mi")
+    unit, suffix = (GI, "Gi") if round(abs(milli) / MI, 1) >= 1024 else (MI, "Mi")
     if milli * 100 % unit:
         return f"~{milli / unit:.1f}{suffix}"
     return f"{milli / unit:.2f}".rstrip("0").rstrip(".") + suffix
