@@ -1,4 +1,4 @@
-"""An amount of memory or storage has the wrong unit, or none.
+"""An amount of memory or ephemeral storage has the wrong unit, or none.
 
 ## Why it matters
 `400m` is 0.4 bytes and `512` is 512 bytes, and Kubernetes accepts both. With such a limit the container never
