@@ -1,5 +1,6 @@
 """Writes the text of `qoslint explain`: a table of workloads in kill order, or every number of one workload."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from qoslint.kube.totals import ceiling
@@ -25,7 +26,7 @@ def in_kill_order(workloads: Sequence[Workload]) -> list[Workload]:
 
 def table_report(result: Result, pen: Pen) -> str:
     workloads = in_kill_order(result.workloads)
-    columns = {"FROM": [str(each.scope) for each in workloads], "VALUES KEY": list(map(_values_keys, workloads))}
+    columns = {"FROM": _origins(workloads), "VALUES KEY": list(map(_values_keys, workloads))}
     columns = {head: cells for head, cells in columns.items() if any(cells)}
     rows = [
         (*_row(workload), *(cells[index] for cells in columns.values())) for index, workload in enumerate(workloads)
@@ -38,6 +39,15 @@ def table_report(result: Result, pen: Pen) -> str:
     if rows:
         lines.append(pen("The kernel kills from the top. --workload NAME shows where each number comes from.", "dim"))
     return as_text(lines)
+
+
+def _origins(workloads: Sequence[Workload]) -> list[str]:
+    """Names each workload's scope, or its place if the scope defines that workload more than once."""
+    definitions = Counter((each.scope, each.ref) for each in workloads)
+    return [
+        f"{each.span.path}:{each.span.line}" if definitions[each.scope, each.ref] > 1 else str(each.scope)
+        for each in workloads
+    ]
 
 
 def workload_report(result: Result, pen: Pen) -> str:

@@ -128,7 +128,9 @@ def remark_lines(remarks: list[str], pen: Pen) -> Iterator[str]:
 
 
 def describe_workloads(result: Result, pen: Pen) -> str:
-    classes = result.classes
+    # Each definition of an object is checked and listed, though only the last is in a total.
+    checked = (each for each in result.workloads if each.counted or each.manifest.owner is None)
+    classes = Counter(each.qos if each.admitted else None for each in checked)
     counts = [pen(f"{classes[qos]:,} {qos}", CLASS_STYLES[qos] if classes[qos] else "") for qos in reversed(QoS)]
     counts += [pen(f"{classes[None]:,} refused", CLASS_STYLES[None])] if classes[None] else []
     workloads = counted(classes.total(), "workload")

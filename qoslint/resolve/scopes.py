@@ -137,7 +137,7 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, setup: ResolveOp
         )
     claims = _admit_claims(part, reach) if any(limits_storage(each.policy) for each in stored.policies) else ()
     remarks = [*part.remarks, *(remark for workload in resolved for remark in workload.pod.remarks), *_left_out(reach)]
-    remarks += (*_redefined(resolved), *device_remarks)
+    remarks += (*_redefined(resolved, has_nodes=bool(nodes)), *device_remarks)
     if not (part.id.is_rendered or setup.one_destination):
         remarks += namespace_hints(part.contents, injectors)
     if setup.version_is_assumed and any(workload.pod.resources for workload in resolved):
@@ -234,12 +234,16 @@ def _expected(manifest: Manifest, expectations: Sequence[Expectation], index: Ma
     return expectations[max(positions)].qos if positions else None
 
 
-def _redefined(resolved: Sequence[Workload]) -> Iterator[str]:
+def _redefined(resolved: Sequence[Workload], *, has_nodes: bool) -> Iterator[str]:
     earlier = (each for each in resolved if not each.counted and each.manifest.owner is None)
-    refs = list(dict.fromkeys(each.ref for each in earlier))
+    paths = {each.ref: each.span.path for each in earlier if has_nodes or each.pod.quotas}
+    refs = list(paths)
     if refs:
         which = f"{refs[0]} is" if len(refs) == 1 else f"{refs[0]} and {len(refs) - 1:,} more are"
-        yield f"{which} defined more than once; each definition is checked, and only the last is counted"
+        yield (
+            f"{which} defined more than once, as in {paths[refs[0]]}; a total counts only the last definition, "
+            "so give alternatives a config target each"
+        )
 
 
 def _left_out(reach: PolicyReach) -> Iterator[str]:

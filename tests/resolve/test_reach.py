@@ -149,7 +149,10 @@ def test_a_policy_stays_with_a_root_that_does_not_build():
     assert limits(run()) == {"web": None}
 
 
-def test_the_summary_says_why_it_counts_fewer_workloads_than_are_listed():
+def test_explain_counts_each_definition_and_tells_them_apart():
     save("a/pod.yaml", pod())
     save("b/pod.yaml", pod())
-    assert "Pod default/web is defined more than once" in qoslint("explain").out
+    out = qoslint("explain").out
+    assert "2 workloads in 2 files: 0 Guaranteed, 0 Burstable, 2 BestEffort" in out
+    assert "a/pod.yaml:" in out
+    assert "b/pod.yaml:" in out
