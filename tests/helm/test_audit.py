@@ -392,7 +392,7 @@ def test_a_broken_template_gives_helms_error(text):
 def test_a_chart_that_cannot_be_loaded_is_not_listed_again_for_each_container():
     chart(values="extra:\n\tenabled: false\n", containers=flagged())
     gaps = audit().json["unchecked"]
-    assert [gap["path"] for gap in gaps] == ["shop", "shop"]
+    assert [gap["path"] for gap in gaps] == ["shop"]
     assert any("shop/values.yaml:2:1: tab used for indentation" in gap["reason"] for gap in gaps)
 
 
