@@ -208,7 +208,8 @@ class _ObjectReader(NamedTuple):
         header = read_header(lenient, tree, kind, self.source.start, self.options.namespace)
         if category is Category.UNKNOWN:
             # In a policy engine's pattern, `memory: "?*"` is no mistake.
-            self._not_checked(f"{header.ref} may create pods, but its kind is unknown; the config's `kinds` can add it")
+            advice = "the config's `kinds` can add it only if it has a pod template"
+            self._not_checked(f"{header.ref} may create pods, but its kind is unknown; {advice}")
             return True
         checked = "; its quantities were checked" if blocks else ""
         why = "leaves its pods to an operator, so their class is not known"
