@@ -199,6 +199,42 @@ def test_deleting_a_values_file_or_a_config_map_reaches_its_release():
     ]
 
 
+def cluster_without_entry_point(holder, kind="ConfigMap"):
+    variables = f"postBuild: {{substituteFrom: [{{kind: {kind}, name: sizes}}]}}"
+    write("clusters/prod/apps.yaml", kustomization("apps", "./apps", variables))
+    write("apps/web.yaml", deployment(resources="{limits: {memory: '${MEMORY}'}}"))
+    write(holder, stored(kind, "sizes", "MEMORY: 512Mi"))
+
+
+@pytest.mark.parametrize("holder", ["clusters/prod/sizes.yaml", "settings/sizes.yaml"])
+@pytest.mark.parametrize("kind", ["ConfigMap", "Secret"])
+@pytest.mark.parametrize(
+    "lose", [os.remove, lambda path: replace(path, "name: sizes", "name: other")], ids=["deleted", "renamed"]
+)
+def test_losing_variables_stops_the_commit_without_an_entry_point(holder, kind, lose):
+    cluster_without_entry_point(holder, kind)
+    commit()
+    lose(holder)
+    assert f"may be set by {kind} sizes" in reasons(hook())[0]
+    assert check("--since", "HEAD", command="hook").code == 2
+
+
+def test_deleting_one_of_two_config_maps_reaches_what_now_gets_the_other():
+    cluster_without_entry_point("clusters/prod/sizes.yaml")
+    write("settings/sizes.yaml", stored("ConfigMap", "sizes", "MEMORY: 512m"))
+    commit()
+    os.remove("clusters/prod/sizes.yaml")
+    assert hook().rules == ["memory-unit"]
+
+
+def test_deleting_an_unused_config_map_reaches_nothing():
+    cluster_without_entry_point("settings/sizes.yaml")
+    write("settings/sizes.yaml", stored("ConfigMap", "other", "MEMORY: 512Mi"))
+    commit()
+    os.remove("settings/sizes.yaml")
+    assert reasons(hook()) == []
+
+
 def test_the_gate_renders_an_unchanged_release_once(programs_run):
     cluster_with_release()
     commit()

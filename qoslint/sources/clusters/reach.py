@@ -60,6 +60,19 @@ class ChangeReach:
         gone = {path for path in self._deleted if folder and is_within(path, self._workspace.real(folder))}
         return [name for path, name in self._changed.items() if path in real or path in gone or path.startswith(below)]
 
+    def changes_definition_of(self, key: ObjectKey) -> bool:
+        """Whether the commit adds, edits or removes this object in any file."""
+        kind, namespace, name = key
+
+        def definitions(workspace: Workspace, path: str) -> list[object]:
+            text = workspace.text(path) if workspace.is_file(path) else ""
+            found = find_objects(text, path, (kind,), namespace) if name in text else ()
+            return [each.body.data for each in found if each.key == key]
+
+        return any(
+            definitions(self.earlier_workspace, path) != definitions(self._workspace, path) for path in self._earlier
+        )
+
     def changed_for(self, unit: Unit[Any]) -> list[str]:
         if not unit.source.affected([unit], self._changed.values()):
             return []

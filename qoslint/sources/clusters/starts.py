@@ -173,7 +173,12 @@ class Starts:
 
         def search(key: ObjectKey) -> FoundObject | None:
             # An entry point tells all that its cluster has, and another cluster's settings would mislead.
-            return None if start.entry and key[0] in _ONLY_IN_OWN_CLUSTER else repository.find_only(key)
+            if start.entry and key[0] in _ONLY_IN_OWN_CLUSTER:
+                return None
+            # No render holds the object, so only the files can tell that the commit took a definition away.
+            if self._reach and self._reach.changes_definition_of(key):
+                self._reach.removed_objects.add(key)
+            return repository.find_only(key)
 
         walk = Walk(
             request=self._request,

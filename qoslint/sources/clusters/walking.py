@@ -156,8 +156,12 @@ class Walker:
         wanted = {(each.destination, key) for each in visits for key in each.missing}
         found = {(destination, key): each for destination, key in wanted if (each := self._search(key))}
         self._objects |= found
-        if self._reach:
-            self._reached.update(id(each) for each in found.values() if self._reach.changed_among([each.body.path]))
+        if reach := self._reach:
+            self._reached.update(
+                id(each)
+                for each in found.values()
+                if each.key in reach.removed_objects or reach.changed_among([each.body.path])
+            )
         return bool(found)
 
     def _accept(self, visits: Iterable[Visit]) -> list[Step]:
