@@ -55,4 +55,5 @@ def check_object(declaration: Declaration, context: RuleContext) -> Iterator[Pro
                         help="delete the key, or give it a value",
                         container=block.container,
                         field=f"{block.owner}.{side}.{resource}",
+                        rests_on=(value,),
                     )

@@ -39,3 +39,18 @@ def merged(findings: Iterable[Finding]) -> tuple[Finding, ...]:
 def unmerged(findings: Iterable[Finding]) -> list[Finding]:
     """Undoes `merged`, giving one finding for each container and scope."""
     return [each for first in findings for each in (first._replace(also=()), *first.also)]
+
+
+def with_unset_variable(finding: Finding) -> Finding:
+    """Names the cause, if a quantity that the finding shows is wrong because Flux leaves a variable empty."""
+    shown = {label.span.place for label in (finding.at, *finding.related)}
+    span = next((each for each in finding.rests_on if each.unset_variable and each.place in shown), None)
+    if span is None:
+        return finding
+    variable = f"${{{span.unset_variable}}}"
+    return finding._replace(
+        message=f"{variable} is not set, so {finding.message}",
+        help=f"correct the name {variable} at {span.path}:{span.line}, or define it in the Kustomization's postBuild",
+        notes=(*finding.notes, "Flux leaves such a variable empty, or from version 2.9 refuses to build"),
+        fix=None,
+    )

@@ -12,6 +12,7 @@ class Hop(NamedTuple):
     note: str  # a sentence for the diagnostic, such as which values key this is
     exact: bool = False  # the place holds the very text that was rendered, so editing it changes that value
     key: str = ""  # the dotted values key, if it is one
+    unset_variable: str = ""  # the name of a Flux variable in the value that nothing defines
 
 
 class Span(NamedTuple):
@@ -23,9 +24,9 @@ class Span(NamedTuple):
     length: int = 0  # 0 runs to the end of the line
     hops: tuple[Hop, ...] = ()  # how it was traced here, starting from the output
 
-    def via(self, note: str = "", *, exact: bool = False, key: str = "") -> "Span":
+    def via(self, note: str = "", *, exact: bool = False, key: str = "", unset_variable: str = "") -> "Span":
         """Returns the span with one more hop."""
-        return self._replace(hops=(*self.hops, Hop(note=note, exact=exact, key=key)))
+        return self._replace(hops=(*self.hops, Hop(note=note, exact=exact, key=key, unset_variable=unset_variable)))
 
     @property
     def notes(self) -> list[str]:
@@ -38,6 +39,10 @@ class Span(NamedTuple):
     @property
     def values_key(self) -> str:
         return next((hop.key for hop in self.hops if hop.key), "")
+
+    @property
+    def unset_variable(self) -> str:
+        return next((hop.unset_variable for hop in self.hops if hop.unset_variable), "")
 
     def labelled(self, text: str) -> "Label":
         return Label(self, text)

@@ -6,7 +6,7 @@ from functools import cache
 from typing import NamedTuple
 
 from qoslint.check.catalogue import Rule, known_rules, rules_for
-from qoslint.check.causes import numbered, without_consequences
+from qoslint.check.causes import numbered, with_unset_variable, without_consequences
 from qoslint.check.runner import Raised, run_change_rules, run_rules
 from qoslint.check.suppression import Suppressor
 from qoslint.model.finding import Finding
@@ -71,7 +71,7 @@ def collect_findings(
     for found, located, trace in zip(raised, moved, traces, strict=True):
         for before, after in zip(found, located, strict=True):
             if not suppressor.suppresses(after, before.finding.span if trace else None):
-                kept.append(after.finding)
+                kept.append(with_unset_variable(after.finding) if trace else after.finding)
     suppressed = sum(map(len, raised)) - len(kept)
     known = frozenset(known_rules(run.settings.config.custom_rules))
     is_covered = covers_config(run, resolved) and not lacks_a_render(resolved)

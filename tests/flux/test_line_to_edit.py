@@ -211,3 +211,40 @@ def test_a_variable_that_is_part_of_a_value_is_not_fixed():
     (finding,) = check().json["findings"]
     assert finding["location"]["path"] == "apps/web.yaml"
     assert finding["fix"] is None
+
+
+DEFINES_MEMORY = "postBuild: {substitute: {MEMORY: 1Gi, EMPTY: ''}}"
+
+
+@pytest.mark.parametrize("in_release", [False, True])
+@pytest.mark.parametrize(
+    ("resources", "rule"),
+    [
+        ("{requests: {memory: 16Mi}, limits: {memory: '${MEMROY}'}}", "request-exceeds-limit"),
+        ("{requests: {cpu: 1, memory: '${MEMROY}'}}", "null-quantity"),
+    ],
+)
+def test_a_finding_names_the_variable_that_is_not_set(resources, rule, in_release):
+    if in_release:
+        cluster_with_release(f"values: {{resources: {resources}}}")
+        write("charts/web/values.yaml", "resources: {}")  # Helm drops a null that overrides a default
+        cluster(kustomization("apps", "./apps", DEFINES_MEMORY))
+    else:
+        cluster_with_workload(DEFINES_MEMORY, resources)
+    path = "apps/release.yaml" if in_release else "apps/web.yaml"
+    line = Path(path).read_text().partition("MEMROY")[0].count("\n") + 1
+    (finding,) = (each for each in check().json["findings"] if each["rule"] == rule)
+    assert finding["message"].startswith("${MEMROY} is not set, so container ")
+    assert finding["help"].startswith(f"correct the name ${{MEMROY}} at {path}:{line}, or define it")
+
+
+@pytest.mark.parametrize("limit", ["null", "'${EMPTY}'", "'${MEMROY:=64Mi}'"])
+def test_a_finding_with_another_cause_names_no_variable(limit):
+    cluster_with_workload(DEFINES_MEMORY, f"{{requests: {{memory: 1Gi}}, limits: {{memory: {limit}}}}}")
+    (finding,) = (each for each in check().json["findings"] if each["rule"] == "request-exceeds-limit")
+    assert finding["message"].startswith("container ")
+
+
+def test_a_value_that_starts_with_an_empty_variable_is_traced_to_its_line():
+    cluster_with_workload(DEFINES_MEMORY, "{limits: {memory: '${MEMROY}Mi'}}")
+    assert places(check()) == [("memory-unit", "apps/web.yaml", "'${MEMROY}Mi'")]

@@ -1,7 +1,7 @@
 """Puts the variables of a Kustomization's `postBuild` into its output, and traces a value back to its variable."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -103,10 +103,13 @@ class Substitution:
         if span.path != self.path or not 0 < span.line <= len(self._line_starts):
             return span
         start = self._line_starts[span.line - 1] + max(span.column - 1, 0)
-        first = bisect_right(self._replacements, start, key=lambda each: each.end)
+        # An empty variable at the start of a value is part of it.
+        first = bisect_right(self._replacements, start, key=lambda each: max(each.end, each.start + 1))
         last = bisect_right(self._replacements, start + span.length - 1, key=lambda each: each.start)
         inside = [each for each in self._replacements[first:last] if each.expression.name]
         shift = self._replacements[first - 1].expression.end - self._replacements[first - 1].end if first else 0
+        if unset := self._find_unset_variable(start):
+            span = span.via(exact=True, unset_variable=unset)
         if not inside:
             return locate(self._span_before(start + shift)._replace(length=span.length, hops=span.hops))
         text, name = self.text[start : start + span.length].strip("'\""), inside[0].expression.name
@@ -119,6 +122,15 @@ class Substitution:
         note = f"Flux's variables make this value {excerpted(text)}"
         note = "Flux fills this value in from a Secret" if any(each.is_secret for each in used) else note
         return locate(before._replace(hops=span.hops).via(note))
+
+    def _find_unset_variable(self, start: int) -> str:
+        """Names a variable that Flux leaves empty in the rest of the line. The span of a null is that of its key."""
+        end = self.text.find("\n", start)
+        first = bisect_left(self._replacements, start, key=lambda each: each.start)
+        last = bisect_right(self._replacements, end if end >= 0 else len(self.text), key=lambda each: each.start)
+        empty = (each.expression for each in self._replacements[first:last] if each.start == each.end)
+        names = (each.name for each in empty if each.name and not each.has_default)
+        return next((name for name in names if name not in self._variables.values), "")
 
     def _find_expressions(self) -> Iterator[VariableExpression]:
         for document in _DOCUMENT.finditer(self._before) if "$" in self._before else ():
