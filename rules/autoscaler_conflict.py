@@ -104,8 +104,9 @@ def _check_target(group: list[tuple[_Either, Declaration]], workload: Workload |
         outcome = "KEDA refuses that" if first.own_hpa or second.own_hpa else "both stop with AmbiguousSelector"
         return Problem(
             message=f"{second.ref} and {first.ref} both scale {first.target}; {outcome}",
-            at=second.reference.span.labelled("the same target"),
-            help="keep one of them, and give it the metrics of both",
+            at=second.reference.span.labelled(f"the target of {second.ref.name!r}"),
+            help="if one is meant for another workload, correct its scaleTargetRef; "
+            "otherwise keep one of them, and give it the metrics of both",
             related=(first.reference.span.labelled(f"the target of {first.ref.name!r}"),),
             declaration=declarations[second.ref],
         )
@@ -142,8 +143,9 @@ def _check_two_vertical(first: VerticalAutoscaler, second: VerticalAutoscaler, n
     return Problem(
         message=f"{second.ref} and {first.ref} both move the {listed(sorted(shared))} requests of "
         f"{first.target}; which one wins is not defined",
-        at=second.reference.span.labelled("the same target"),
-        help='keep one of them, or set the other\'s updateMode to "Off"',
+        at=second.reference.span.labelled(f"the target of {second.ref.name!r}"),
+        help="if one is meant for another workload, correct its targetRef; "
+        'otherwise keep one of them, or set the other\'s updateMode to "Off"',
         related=(first.reference.span.labelled(f"the target of {first.ref.name!r}"),),
     )
 

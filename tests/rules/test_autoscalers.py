@@ -174,3 +174,12 @@ def test_replicas_beside_an_autoscaler():
 def test_a_limit_that_a_vertical_autoscaler_moves_bounds_no_heap(scaler, expected):
     java = container(limits={"memory": "1Gi"}, command=["java", "-Xmx2g", "Main"])
     assert found(controller(java), scaler) == expected
+
+
+@pytest.mark.parametrize(("make", "field"), [(keda, "scaleTargetRef"), (vpa, "targetRef")])
+def test_a_conflict_shows_both_targets_and_says_that_one_may_be_wrong(make, field):
+    save("all.yaml", workload(), make("one"), make("two"))
+    shown = qoslint("check", "all.yaml").out
+    assert "the target of 'one'" in shown
+    assert "the target of 'two'" in shown
+    assert f"correct its {field}; otherwise keep one of them" in shown
