@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 from qoslint.kube.names import QOS_RESOURCES
@@ -93,30 +94,41 @@ def _workload_table(comparison: Comparison, arrow: str) -> Table:
         "oom_score_adj": lambda each: str(each.oom_score_adj) if each.admitted else "-",
         "Pods": lambda each: "1/node" if each.replicas is None else str(each.replicas),
     }
+    cells: dict[str, Callable[[Change], Styled]]
+    cells = {head: partial(_cell, of=of, arrow=arrow) for head, of in columns.items()}
     for resource in (*QOS_RESOURCES, *sorted({name for change in changes for name in _other_resources(change)})):
         name = "CPU" if resource == "cpu" else resource.capitalize() if resource == "memory" else resource
-        columns[f"{name} request"] = _amount_column(resource, lambda each, key: each.pod.requests.get(key))
-        columns[f"{name} limit"] = _amount_column(resource, lambda each, key: ceiling(each.pod, key))
+        cells[f"{name} request"] = _amount_column(resource, arrow, lambda each, key: each.pod.requests.get(key))
+        cells[f"{name} limit"] = _amount_column(resource, arrow, lambda each, key: ceiling(each.pod, key))
     times = Counter(map(_name, changes))
     names = (name if times[name := _name(each)] == 1 else f"{name} at {each.latest.span.path}" for each in changes)
     rows = [
-        [Styled(name), *(_cell(change, of, arrow) for of in columns.values())]
-        for name, change in zip(names, changes, strict=True)
+        [Styled(name), *(cell(change) for cell in cells.values())] for name, change in zip(names, changes, strict=True)
     ]
-    return Table(title=title(comparison), heads=["Workload", *columns], rows=rows)
+    return Table(title=title(comparison), heads=["Workload", *cells], rows=rows)
 
 
-def _amount_column(resource: str, get: Callable[[Workload, str], int | None]) -> Callable[[Workload], str]:
-    def text(workload: Workload) -> str:
-        if workload.qos is None:
-            return "-"
+def _amount_column(resource: str, arrow: str, get: Callable[[Workload, str], int | None]) -> Callable[[Change], Styled]:
+    def amount(workload: Workload) -> int:
         # A container without a limit may use any amount of cpu or memory, but not of a device.
         milli = get(workload, resource)
         if milli is None and resource not in (*QOS_RESOURCES, "ephemeral-storage"):
             milli = workload.pod.limits.get(resource)
-        return show(resource, milli) if milli else "none"
+        return milli or 0
 
-    return text
+    def text(workload: Workload) -> str:
+        if workload.qos is None:
+            return "-"
+        return show_total(resource, milli) if (milli := amount(workload)) else "none"
+
+    def cell(change: Change) -> Styled:
+        before, after = change
+        # Rounding must not hide a change.
+        if before and after and text(before) == text(after) != "-" and (difference := amount(after) - amount(before)):
+            return Styled(f"{text(before)} {arrow} {text(after)} ({_signed(resource, difference)})", "bold")
+        return _cell(change, text, arrow)
+
+    return cell
 
 
 def _other_resources(change: Change) -> set[str]:

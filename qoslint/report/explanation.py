@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from qoslint.kube.totals import ceiling
 from qoslint.model.objects import Block
-from qoslint.model.quantity import Values, show
+from qoslint.model.quantity import Values, show, show_total
 from qoslint.model.result import Result
 from qoslint.model.spelling import counted, listed
 from qoslint.model.workload import Container, QoS, Workload
@@ -88,7 +88,7 @@ def _replicas(workload: Workload) -> str:
 def _total(workload: Workload, resource: str) -> str:
     """Writes the pod's request and limit. The limit is a dash if any container has none."""
     request, limit = workload.pod.requests.get(resource), ceiling(workload.pod, resource)
-    return " / ".join("-" if amount is None else show(resource, amount) for amount in (request, limit))
+    return " / ".join("-" if amount is None else show_total(resource, amount) for amount in (request, limit))
 
 
 def _refusals(workload: Workload, pen: Pen, lead: str = "") -> Iterator[str]:

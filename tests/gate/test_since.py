@@ -248,3 +248,28 @@ def test_a_target_s_name_may_look_like_a_path():
     os.remove("us/web.yaml")
     changes = api.check(since="HEAD")["comparison"]["workloads"]
     assert [(each["scope"], each["name"], each["after"]) for each in changes] == [("us/prod", "web", None)]
+
+
+def sized(memory):
+    return deployment(resources=f"{{limits: {{memory: {memory}}}}}")
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "cell"),
+    [
+        ("1536Mi", "1073741824512m", "1536Mi -> ~1.0Gi"),
+        ("1025Mi", "1026Mi", "1025Mi -> 1026Mi"),
+        ("10241Mi", "10242Mi", "~10.0Gi -> ~10.0Gi (+1Mi)"),
+        ("1073741826", "1073741825", "~1.0Gi -> ~1.0Gi (-1)"),
+    ],
+)
+def test_a_long_amount_is_rounded_and_a_small_change_stays_visible(before, after, cell):
+    write("web.yaml", sized(before))
+    commit()
+    write("web.yaml", sized(after))
+    assert cell in qoslint("check", "--since", "HEAD").out
+
+
+def test_the_table_of_explain_rounds_a_long_amount():
+    write("web.yaml", sized("1073741824512m"))
+    assert "~1.0Gi / ~1.0Gi" in qoslint("explain").out
