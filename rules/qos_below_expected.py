@@ -43,7 +43,6 @@ Never: change the declaration instead.
 from collections.abc import Iterator
 
 from qoslint.rule import (
-    Block,
     Container,
     Problem,
     QoS,
@@ -78,8 +77,7 @@ def check_workload(workload: Workload, context: RuleContext) -> Iterator[Problem
     if expected.value is QoS.BURSTABLE:
         yield problem
         return
-    units: list[Container | Block] = [pod.resources] if pod.resources else list(pod.containers)
-    culprits = [unit for unit in units if not is_guaranteed_shaped(unit)]
+    culprits = [unit for unit in pod.class_deciders if not is_guaranteed_shaped(unit)]
     at, *others = (label for unit in culprits for label in shortfalls(unit))
     containers = [unit for unit in culprits if isinstance(unit, Container)]
     yield problem._replace(

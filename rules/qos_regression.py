@@ -93,12 +93,14 @@ def check_change(before: Workload, after: Workload, context: RuleContext) -> Ite
         rests_on=_changed_values(before, after),
     )
     if after.qos is QoS.BEST_EFFORT:
-        lost = [cause for unit in _units(after) if (cause := _describe_lost(_earlier_unit(unit, before), unit))]
+        lost = [
+            cause for unit in after.pod.class_deciders if (cause := _describe_lost(_earlier_unit(unit, before), unit))
+        ]
         if before.qos is QoS.GUARANTEED and after.pod.resources is None:
             problem = problem._replace(help=how_to_guarantee(after.containers[-1]))
         yield problem._replace(notes=_notes(lost + _describe_removed(before, after), after))
         return
-    culprits = [unit for unit in _units(after) if not is_guaranteed_shaped(unit)]
+    culprits = [unit for unit in after.pod.class_deciders if not is_guaranteed_shaped(unit)]
     at, *others = (label for unit in culprits for label in shortfalls(unit))
     causes = [_describe_cause(unit, _earlier_unit(unit, before)) for unit in culprits]
     assumed = [note for unit in culprits if isinstance(unit, Container) for note in injection_notes(unit)]
@@ -119,11 +121,6 @@ def check_change(before: Workload, after: Workload, context: RuleContext) -> Ite
 
 def _expected_class(workload: Workload) -> QoS | None:
     return workload.expected_qos.value if workload.expected_qos else None
-
-
-def _units(workload: Workload) -> list[_Unit]:
-    """Lists what decides the class: the pod-level block, or else the containers."""
-    return [workload.pod.resources] if workload.pod.resources else list(workload.containers)
 
 
 def _earlier_unit(unit: _Unit, before: Workload) -> _Unit | None:
@@ -158,7 +155,7 @@ def _raised_limit(unit: _Unit, earlier: _Unit | None, at: Label) -> Resolved | N
 
 
 def _changed_values(before: Workload, after: Workload) -> tuple[Resolved, ...]:
-    changed = (_values_that_differ(unit, _earlier_unit(unit, before)) for unit in _units(after))
+    changed = (_values_that_differ(unit, _earlier_unit(unit, before)) for unit in after.pod.class_deciders)
     return tuple(value for values in changed for value in values.values())
 
 
@@ -176,7 +173,7 @@ def _describe_lost(earlier: _Unit | None, unit: _Unit) -> str:
 
 
 def _describe_removed(before: Workload, after: Workload) -> list[str]:
-    gone = (unit for unit in _units(before) if _values(unit) and _earlier_unit(unit, after) is None)
+    gone = (unit for unit in before.pod.class_deciders if _values(unit) and _earlier_unit(unit, after) is None)
     return [f"{_name(unit)} is gone" for unit in gone]
 
 

@@ -166,6 +166,11 @@ class Admission(NamedTuple):
     rival_outcomes: tuple[str, ...] = ()  # the classes, or "refused", that the rival defaults lead to
     remarks: tuple[str, ...] = ()
 
+    @property
+    def class_deciders(self) -> tuple[Container | Block, ...]:
+        """What decides the QoS class: the pod-level block, or else the containers."""
+        return (self.resources,) if self.resources else self.containers
+
 
 class Workload(NamedTuple):
     ref: ObjectRef

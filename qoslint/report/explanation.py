@@ -146,8 +146,7 @@ def _explain_class(workload: Workload) -> str:
         return f"{lack} cpu or memory request or limit"
     if pod.qos is QoS.GUARANTEED:
         return f"cpu and memory requests equal limits {'at pod level' if pod.resources else 'in every container'}"
-    units: Sequence[Container | Block] = [pod.resources] if pod.resources else pod.containers
-    unit, labels = next((unit, labels) for unit in units if (labels := shortfalls(unit)))
+    unit, labels = next((unit, labels) for unit in pod.class_deciders if (labels := shortfalls(unit)))
     return f"in {unit if isinstance(unit, Container) else 'the pod-level block'}, {labels[0].text}"
 
 

@@ -1,13 +1,12 @@
 """Runs one custom rule on a workload, and points each problem at the values that the rule reads."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from qoslint.check.custom.condition import CompiledCondition
 from qoslint.check.custom.type_check import FieldUse
 from qoslint.kube.names import QOS_RESOURCES
 from qoslint.model.custom_rule import CustomRule
 from qoslint.model.finding import Problem, Severity
-from qoslint.model.objects import Block
 from qoslint.model.quantity import show
 from qoslint.model.span import Label
 from qoslint.model.workload import Container, QoS, Workload
@@ -135,8 +134,7 @@ def _workload_label(use: FieldUse, workload: Workload) -> Label | None:
 def _class_label(workload: Workload) -> Label:
     """Points at what keeps the pod from being Guaranteed, or else at its last resources."""
     pod, text = workload.pod, f"the pod is {workload.qos}"
-    units: Sequence[Container | Block] = [pod.resources] if pod.resources else workload.containers
-    if workload.qos is QoS.BURSTABLE and (cause := next(filter(None, map(shortfalls, units)), None)):
+    if workload.qos is QoS.BURSTABLE and (cause := next(filter(None, map(shortfalls, pod.class_deciders)), None)):
         return cause[0]._replace(text=f"{text}: {cause[0].text}")
     last = workload.containers[-1].resources_span if workload.containers else workload.manifest.pod.span
     return (pod.resources.span if pod.resources else last).labelled(text)
