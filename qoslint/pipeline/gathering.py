@@ -1,12 +1,9 @@
 """Renders a plan in which objects deploy others, as those of Flux and Argo CD do."""
 
-import os
-
 from qoslint.model.scope import Part
 from qoslint.pipeline.plan import Plan
 from qoslint.pipeline.rendering import render_units
 from qoslint.pipeline.run import Run
-from qoslint.read.inputs import is_manifest_name
 from qoslint.read.objects import ReadOptions
 from qoslint.sources.protocol import ChangedFiles, Gatherer, Renderers
 
@@ -34,10 +31,9 @@ def _changed_files(run: Run, plan: Plan) -> ChangedFiles | None:
         return None
     from qoslint.pipeline.hook.whole_namespaces import find_whole_namespace_files
 
-    manifests = [path for path in run.commit.paths if is_manifest_name(os.path.basename(path))]
     return ChangedFiles(
         paths=run.commit.paths,
-        earlier=dict.fromkeys(manifests, b"") | run.commit.before(manifests),
+        earlier={**dict.fromkeys(run.commit.manifests, b""), **run.commit.earlier_manifests()},
         # The base renders all, and whatever was skipped here would look removed.
         renders_all=bool(plan.focus.policies) or run.base is not None,
         whole_namespaces=find_whole_namespace_files(run, run.commit),

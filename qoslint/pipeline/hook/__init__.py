@@ -35,7 +35,7 @@ def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
     reached = {unit.scope for unit in affected_units(units, commit.paths)}
 
     listed, plain = {file.path for file in files}, {file.path for file in plain_unit.parameters}
-    gone = (path for path in commit.paths - listed if is_manifest_name(os.path.basename(path)))
+    gone = (path for path in commit.manifests if path not in listed)
     changed = {path for path in commit.paths if path in plain or any(is_within(path, e) for e in target.cluster_files)}
     changed.update(path for path in gone if coverage.includes(path) and not affected_units(units, [path]))
     edits = compare_plain_files(run, commit, changed, target.namespace)
@@ -63,10 +63,9 @@ def plan_commit(run: Run, commit: Commit, target: Target) -> Plan | None:
 
 def _may_reach_cluster(run: Run, commit: Commit, plan: Plan) -> bool:
     """A release may read a values file that no unit does, and the base may have a cluster that is gone today."""
-    manifests = [path for path in commit.paths if is_manifest_name(os.path.basename(path))]
-    if not manifests:
+    if not commit.manifests:
         return False
-    return bool(plan.find_gatherer()) or (bool(run.base) and any(map(may_deploy, commit.before(manifests).values())))
+    return bool(plan.find_gatherer()) or (bool(run.base) and any(map(may_deploy, commit.earlier_manifests().values())))
 
 
 def _is_config(path: str, settings: Settings) -> bool:

@@ -1,12 +1,13 @@
 """What a commit changes: the names that a hook is given, and what only git can add to them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cached_property
 
 from qoslint.model.result import RunError
+from qoslint.read.inputs import is_manifest_name
 from qoslint.system import git
 from qoslint.system.files import is_within, relative_to, shown
 from qoslint.system.history import Repository
@@ -21,6 +22,7 @@ class Commit:
         self._workspace, self._repository = workspace, _find_repository()
         self.base, self._diff = self._compare() if self._repository else ("", [])
         self._submodules: dict[Repository, str] = {}  # those that moved, with the commit that each was at
+        self._earlier_manifests: dict[str, bytes] | None = None
         # pre-commit names every file that still exists, less those that its own filters leave out. It names no folder.
         is_listed = bool(names) or _under_pre_commit()
         from_git: set[str] = set()
@@ -31,6 +33,17 @@ class Commit:
                 from_git.add(self._shown(each.path))
         self.named = frozenset(_expand_folders(workspace, names))
         self.paths = self.named | from_git
+
+    @property
+    def manifests(self) -> list[str]:
+        """The changed paths that are named as manifests are."""
+        return [path for path in self.paths if is_manifest_name(os.path.basename(path))]
+
+    def earlier_manifests(self) -> Mapping[str, bytes]:
+        """Returns the contents that those files had. git is asked once, however many targets need them."""
+        if self._earlier_manifests is None:
+            self._earlier_manifests = self.before(self.manifests)
+        return self._earlier_manifests
 
     def widen(self, folders: Sequence[str]) -> tuple[str, ...]:
         """Returns the whole repository in place of these folders, if the commit changes something outside them."""
@@ -45,6 +58,7 @@ class Commit:
         """Returns the commit as it will be once these files are edited too."""
         wider, added = copy(self), frozenset(paths)
         wider.named, wider.paths, wider.untracked = self.named | added, self.paths | added, self.untracked - added
+        wider._earlier_manifests = None
         return wider
 
     def before(self, paths: Iterable[str]) -> dict[str, bytes]:

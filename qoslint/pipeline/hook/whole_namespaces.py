@@ -9,15 +9,12 @@ from qoslint.model.policy import Namespace, Policy
 from qoslint.pipeline.hook.commit import Commit
 from qoslint.pipeline.hook.plain_files import read_policies
 from qoslint.pipeline.run import Run
-from qoslint.read.inputs import is_manifest_name
 from qoslint.system.files import is_within
 
 
 def find_whole_namespace_files(run: Run, commit: Commit) -> frozenset[str]:
     """Returns the files of each deleted folder that held a Namespace, their moved copies, and new Namespaces."""
-    workspace = run.workspace
-    manifests = [path for path in commit.paths if is_manifest_name(os.path.basename(path))]
-    before = commit.before(manifests)
+    workspace, manifests, before = run.workspace, commit.manifests, commit.earlier_manifests()
     deleted = {path: data for path, data in before.items() if not workspace.exists(path)}
     added = {
         path: workspace.read_if_there(path) for path in manifests if path not in before and workspace.is_file(path)
