@@ -4,7 +4,7 @@ import re
 import textwrap
 from pathlib import Path
 
-from tests.gate.repositories import GUARANTEED, chart, deployment, documents
+from tests.gate.repositories import GUARANTEED, chart, deployment, documents, git
 from tests.support import qoslint, write
 
 SOURCE = "sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}"
@@ -91,3 +91,8 @@ def workloads(ran):
 
 def memory_limits(ran):
     return [each["containers"][0]["limits"]["memory"]["value"] for each in ran.json["workloads"]]
+
+
+def strict_hook(*arguments):
+    git("add", "--all")
+    return check("--strict", *arguments, command="hook")

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.argocd.repositories import ORIGIN, application
-from tests.flux.repository import check, cluster, kustomization, reasons, release, remote_release, replace
+from tests.flux.repository import check, cluster, kustomization, reasons, release, remote_release, replace, strict_hook
 from tests.gate.repositories import chart, commit, deployment, git, since
 from tests.gate.test_not_compared import unknown_kind
 from tests.support import write
@@ -30,11 +30,6 @@ def _apps(request, repository):
     commit()
 
 
-def hook(*arguments):
-    git("add", "--all")
-    return check("--strict", *arguments, command="hook")
-
-
 def paths(gaps):
     return sorted({gap["path"] for gap in gaps})
 
@@ -44,7 +39,7 @@ def paths(gaps):
 def test_the_hook_leaves_out_what_a_neighbours_change_does_not_affect(arguments):
     assert paths(check().json["unchecked"]) == ["apps/db.yaml", "apps/worker.yaml"]
     replace("apps/web.yaml", "replicas: 2", "replicas: 3")
-    ran = hook(*arguments)
+    ran = strict_hook(*arguments)
     assert reasons(ran) == []
     assert ran.code == 0
     assert since().json["comparison"]["not_compared"] == []
@@ -62,14 +57,14 @@ def test_the_hook_leaves_out_what_a_neighbours_change_does_not_affect(arguments)
 )
 def test_the_hook_lists_a_new_or_changed_gap(path, text):
     write(path, text)
-    ran = hook()
+    ran = strict_hook()
     assert paths(ran.json["unchecked"]) == [path]
     assert ran.code == 2
 
 
 @pytest.mark.usefixtures("_apps")
 def test_the_hook_lists_the_gap_of_a_file_that_is_named_though_unchanged():
-    assert "apps/db.yaml" in paths(hook("apps/db.yaml").json["unchecked"])
+    assert "apps/db.yaml" in paths(strict_hook("apps/db.yaml").json["unchecked"])
 
 
 def test_the_hook_lists_a_gap_that_changes_through_a_variable():
@@ -77,7 +72,7 @@ def test_the_hook_lists_a_gap_that_changes_through_a_variable():
     write("apps/db.yaml", unknown_kind(copies="'${COPIES}'"))
     commit()
     replace("clusters/prod/apps.yaml", "'1'", "'2'")
-    assert paths(hook().json["unchecked"]) == ["apps/db.yaml"]
+    assert paths(strict_hook().json["unchecked"]) == ["apps/db.yaml"]
 
 
 def two_releases():

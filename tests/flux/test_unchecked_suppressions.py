@@ -35,7 +35,7 @@ def test_an_application_sets_annotation_is_unused_only_if_each_application_was_r
     write("argocd/web.yaml", application_set(generator, "{{.name}}"))
     replace("argocd/web.yaml", f"repoURL: {ORIGIN}", "repoURL: '{{.url}}'")
     replace("argocd/web.yaml", name, name + name.partition("name")[0] + ANNOTATION + "\n")
-    assert [each for each in rules() if each != "duplicate-object"] == expected
+    assert rules() == expected
 
 
 def test_the_annotation_of_a_release_without_a_chart_is_not_unused():

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.argocd.repositories import ORIGIN, application, application_set
-from tests.flux.repository import check, cluster, kustomization, reasons, remote_release, replace
+from tests.flux.repository import cluster, kustomization, reasons, remote_release, replace, strict_hook
 from tests.gate.repositories import BARE, commit, deployment, git, limit_range
 from tests.support import write
 
@@ -44,11 +44,6 @@ def _cluster(request, repository):
     commit()
 
 
-def hook(*arguments):
-    git("add", "--all")
-    return check("--strict", *arguments, command="hook")
-
-
 @pytest.mark.parametrize("arguments", [(), ("--since", "HEAD")], ids=["hook", "since"])
 @pytest.mark.parametrize(
     "change",
@@ -57,7 +52,7 @@ def hook(*arguments):
 )
 def test_the_gaps_of_other_applications_are_left_out(change, arguments):
     change()
-    ran = hook(*arguments)
+    ran = strict_hook(*arguments)
     assert reasons(ran) == []
     assert ran.code == 0
 
@@ -65,7 +60,7 @@ def test_the_gaps_of_other_applications_are_left_out(change, arguments):
 def test_a_changed_limit_range_still_lists_what_it_may_govern():
     write("apps/wiki/limits.yaml", limit_range("wiki"))
     replace("apps/wiki/kustomization.yaml", "ns.yaml", "ns.yaml, limits.yaml")
-    (reason,) = reasons(hook())
+    (reason,) = reasons(strict_hook())
     assert "/remote" in reason
 
 
@@ -73,4 +68,4 @@ def test_another_applications_workload_in_the_deleted_namespace_is_checked():
     write("apps/guest/web.yaml", deployment("guest", BARE, namespace="blog"))
     commit()
     git("rm", "-r", "apps/blog")
-    assert [each["rule"] for each in hook().json["findings"]] == ["best-effort"]
+    assert [each["rule"] for each in strict_hook().json["findings"]] == ["best-effort"]
