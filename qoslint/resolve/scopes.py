@@ -70,9 +70,9 @@ def resolve_scopes(parts: Sequence[Part], setup: ResolveOptions) -> Iterator[Sco
 
 def _without_unlisted(part: Part, plain: Stored) -> tuple[Part, Stored]:
     """Leaves out each policy that has no namespace and lies beside a kustomization which does not list it."""
-    home = folder_of(f"{part.id.path}/")
-    if part.id.source != "kustomize" or not home:
+    if part.id.source != "kustomize":
         return part, plain
+    home = folder_of(f"{part.id.path}/")
     unlisted = [each for each in plain.policies if each.reach == each.folder == home]
     unlisted = [each for each in unlisted if isinstance(each.policy, LimitRange | Quota)]
     remarks = (
@@ -237,11 +237,11 @@ def _expected(manifest: Manifest, expectations: Sequence[Expectation], index: Ma
 def _redefined(resolved: Sequence[Workload], *, has_nodes: bool) -> Iterator[str]:
     earlier = (each for each in resolved if not each.counted and each.manifest.owner is None)
     paths = {each.ref: each.span.path for each in earlier if has_nodes or each.pod.quotas}
-    refs = list(paths)
-    if refs:
-        which = f"{refs[0]} is" if len(refs) == 1 else f"{refs[0]} and {len(refs) - 1:,} more are"
+    if paths:
+        first, *others = paths
+        which = f"{first} and {len(others):,} more are" if others else f"{first} is"
         yield (
-            f"{which} defined more than once, as in {paths[refs[0]]}; a total counts only the last definition, "
+            f"{which} defined more than once, as in {paths[first]}; a total counts only the last definition, "
             "so give alternatives a config target each"
         )
 

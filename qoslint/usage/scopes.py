@@ -65,9 +65,9 @@ class UsageSource:
     def _list_misspellings(self, scopes: Sequence[Scope]) -> Iterator[Gap]:
         """Yields each entry that names no workload, if it is close to the name of one that has no usage."""
         known = {each.ref.name for scope in scopes for each in scope.workloads}
-        lacking = {ref.name for scope in scopes for ref, usage in scope.usage.items() if not usage.containers}
+        lacking = sorted({ref.name for scope in scopes for ref, usage in scope.usage.items() if not usage.containers})
         for name, entry in {each.name: each for each in reversed(self._entries)}.items():
-            if name not in known and (hint := did_you_mean(name, sorted(lacking))):
+            if name not in known and (hint := did_you_mean(name, lacking)):
                 yield Gap(self._name, f"no workload is named {excerpted(name)}{hint}", entry.span.line)
 
 
