@@ -34,6 +34,9 @@ class UsageSource:
         if options.usage is None or options.window or options.prometheus_ca or options.prometheus_selector:
             raise RunError("--window, --prometheus-ca and --prometheus-selector need --prometheus")
         usage = read_usage(options.usage, beside=options.paths)
+        # Only a check refuses these. `simulate` has always taken them, and stored files must keep working.
+        if doubt := next((each.doubt for each in usage.samples if each.doubt), ""):
+            raise RunError(doubt)
         self._name, self._measure = usage.source, partial(measure_from_file, usage)
         self._entries = usage.samples if usage.by_workload else ()
 
