@@ -84,6 +84,11 @@ class Block(Record, gc=False):
         """Returns the requests and the limits, each after its key and its name in messages."""
         return ("requests", self.sides[0], self.requests), ("limits", self.sides[1], self.limits)
 
+    def sides_apart(self) -> tuple["Block", "Block"]:
+        """Returns the requests and the limits as two blocks, so that neither is compared with the other."""
+        requests, limits = f"{self.path}.requests", f"{self.path}.limits"
+        return self._replace(limits={}, path=requests), self._replace(requests={}, path=limits)
+
     def values(self, resource: str) -> Iterator[tuple[str, Resolved]]:
         """Yields the request and the limit for this resource, where they are set, each with its name."""
         if resource in self.requests:

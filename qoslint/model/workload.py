@@ -126,7 +126,7 @@ class OperatorPod(Record):
     operator: str  # with the version that the facts come from
     sized_by: Mapping[str, str]  # the field of the resource that sizes each container, the main one first
     copies: Mapping[str, str] = {}  # by a container, the one whose size it has
-    # Where an installation of the operator can change some sizes: the containers without those.
+    # Where something can change some sizes: the containers without those. A patch leaves no container certain.
     certain: tuple[Container, ...] | None = None
     lower_bound: str = ""  # why the pods may be larger or more
     caveat: str = ""  # why the real pod may differ in any way

@@ -94,10 +94,7 @@ def _read_container(fields: Fields, place: _Place, sizes: Sizes) -> Iterator[Blo
     span = fields.key_span(place.node, place.keys[-1] if place.keys else "")
     requests, limits = fields.quantities(stated, "requests"), fields.quantities(stated, "limits")
     block = Block(requests, limits, span, owner=place.route or "the top level")
-    if sizes is Sizes.UNITS:
-        yield from (block._replace(limits={}, path=".requests"), block._replace(requests={}, path=".limits"))
-    else:
-        yield block
+    yield from block.sides_apart() if sizes is Sizes.UNITS else (block,)
 
 
 def _read_volume(fields: Fields, place: _Place) -> Iterator[Block]:

@@ -16,9 +16,12 @@ def without_assumptions(part: Part) -> Part:
     contents = Contents.joined([part.contents])
     contents.manifests = []
     for manifest in part.contents.manifests:
-        facts = manifest.operator
-        if facts and facts.caveat and not manifest.declaration.refusals:
-            contents.others.append(manifest.declaration)
+        facts, written = manifest.operator, manifest.declaration
+        if facts and facts.certain == ():  # a patch may replace either side, but a wrong unit is still a mistake
+            sides = tuple(side for block in written.blocks for side in block.sides_apart())
+            contents.others.append(written._replace(blocks=sides))
+        elif facts and facts.caveat and not written.refusals:
+            contents.others.append(written)
         elif facts and facts.certain:
             contents.manifests.append(manifest._replace(pod=manifest.pod._replace(containers=facts.certain)))
         else:

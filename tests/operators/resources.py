@@ -23,6 +23,7 @@ GROUPS = {
     "VMAgent": "operator.victoriametrics.com",
     "VMSingle": "operator.victoriametrics.com",
     "VirtualMachine": "kubevirt.io",
+    "Workflow": "argoproj.io",
 }
 WHOLE = {"limits": {"cpu": "1", "memory": "2Gi"}}
 

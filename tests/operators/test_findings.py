@@ -14,6 +14,16 @@ OPERATOR = controller(
     container("operator", **memory("128Mi")) | {"image": "example/prometheus-operator", "args": ["--web"]},
     metadata={"namespace": "system"},
 )
+ABOVE_LIMIT = memory("4Gi", "requests") | WHOLE
+RAISES_LIMIT = '{"containers": [{"name": "main", "resources": {"limits": {"memory": "8Gi"}}}]}'
+
+
+def workflow(resources, **step):
+    return resource("Workflow", templates=[{"name": "a", "container": {"image": "a", "resources": resources}, **step}])
+
+
+def envoy(**deployment):
+    return {"kubernetes": {"envoyDeployment": deployment}}
 
 
 def postgres(shared_buffers):
@@ -53,6 +63,26 @@ def test_a_total_is_an_error_only_if_it_is_over_without_such_defaults(hard, seve
 def test_a_pod_s_own_mistake_stays_an_error_whatever_else_may_differ():
     step = {"name": "a", "computeResources": memory("4Gi", "requests") | WHOLE}
     assert found(resource("Task", steps=[step])) == ["error request-exceeds-limit"]
+
+
+@pytest.mark.parametrize(
+    ("owner", "severity"),
+    [
+        (workflow(ABOVE_LIMIT), "error"),
+        (workflow(ABOVE_LIMIT, podSpecPatch=RAISES_LIMIT), "warning"),
+        (resource("Workflow", podSpecPatch=RAISES_LIMIT, **workflow(ABOVE_LIMIT)["spec"]), "warning"),
+        (resource("Cluster", resources=ABOVE_LIMIT, plugins=[{"name": "other"}]), "error"),
+        (resource("EnvoyProxy", provider=envoy(container={"resources": ABOVE_LIMIT})), "error"),
+        (resource("EnvoyProxy", provider=envoy(container={"resources": ABOVE_LIMIT}, patch={"value": {}})), "warning"),
+    ],
+)
+def test_a_request_above_its_limit_is_an_error_unless_a_patch_may_change_them(owner, severity):
+    assert found(owner) == [f"{severity} request-exceeds-limit"]
+
+
+@pytest.mark.parametrize(("size", "rule"), [("512m", "memory-unit"), ("1GB", "invalid-quantity")])
+def test_a_wrong_unit_stays_an_error_beside_a_patch(size, rule):
+    assert found(workflow(memory(size), podSpecPatch=RAISES_LIMIT), flags=f"--select {rule}") == [f"error {rule}"]
 
 
 def test_a_pod_that_is_made_on_demand_must_fit_a_node():
@@ -165,9 +195,8 @@ def test_a_run_without_such_objects_loads_nothing_of_them():
 def test_a_step_s_node_selector_replaces_the_workflow_s(own, expected):
     step = {"name": "train", "container": {"image": "train", "resources": WHOLE}, "nodeSelector": own}
     spec = {"nodeSelector": {"pool": "batch"}, "templates": [step]}
-    workflow = thing("Workflow", "main", "argoproj.io/v1alpha1", spec=spec)
     nodes = node("a", "8", "32Gi", {"gpu": "true"}), node("b", "500m", "1Gi", {"pool": "batch"})
-    assert found(workflow, *nodes, flags="--select unschedulable") == expected
+    assert found(resource("Workflow", **spec), *nodes, flags="--select unschedulable") == expected
 
 
 @pytest.mark.parametrize(("override", "expected"), [([], []), ([{"key": "b"}], ["error unschedulable"])])

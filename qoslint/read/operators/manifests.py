@@ -74,14 +74,14 @@ def _read_group(
     if operator.is_built_in and (compute := COMPUTED.get(resource.kind.group)):
         recipe = compute(recipe, place, lambda image: neighbours.arguments_of(image, resource))
     recipe, place = _follow_link(fields, recipe, place, neighbours)
-    if path := place.holding(recipe.patches):
-        reason = f"{path} may change the pod"
+    if patch := place.holding(recipe.patches):
+        reason = f"{patch} may change the pod"
         recipe = recipe._replace(lower_bound=reason, caveat=reason)
     elif path := place.holding(recipe.additions):
         recipe = recipe._replace(lower_bound=f"{path.partition('[')[0]} may add containers")
     pod, facts = read_pod(fields, recipe, place, operator.name)
     manifest = make_manifest(fields, header, header.ref, pod, read_scale(fields, recipe, place, header.span))
-    facts = facts._replace(lower_bound=recipe.lower_bound, caveat=recipe.caveat)
+    facts = facts._replace(lower_bound=recipe.lower_bound, caveat=recipe.caveat, certain=() if patch else facts.certain)
     return manifest._replace(builtin=False, group=resource.kind.group, operator=facts)
 
 
