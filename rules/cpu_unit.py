@@ -4,8 +4,8 @@
 `cpu: 500` is 500 cores and `200Mi` is 209 million, and Kubernetes accepts both. With such a request the pod stays
 Pending. Such a limit never takes effect.
 
-A bare number is an error from 100 cores, unless the container also has 1Gi of memory for each core. From 32 cores
-it is a warning, if the memory is stated and is less than that.
+An amount with no memory unit is an error from 100 cores, unless the container also has 1Gi of memory for each core.
+From 32 cores it is a warning, if the memory is stated and is less than that.
 
 ## Fails
 ```yaml
@@ -60,6 +60,7 @@ IS_ROOT_CAUSE = True
 _SUSPECT = 32 * ONE
 _ABSURD = 100 * ONE
 _MEMORY_UNITS = (*BINARY, "M", "G", "T", "P", "E")
+_EXAMPLES = "write cores, as in 2, or millicores, as in 250m"
 
 
 def check_object(declaration: Declaration, context: RuleContext) -> Iterator[Problem]:
@@ -88,10 +89,13 @@ def _check_value(block: Block, key: str, side: str, value: Resolved) -> Iterator
     if not is_memory_unit and not _is_too_many(block, value):
         return
     meant = f"{number}m" if suffix in ("", "M", "Mi") else None
+    cores = f"{value.milli // ONE:,}.{value.milli % ONE:03}".rstrip("0").rstrip(".")
+    label = "a unit of memory" if is_memory_unit else "far too large" if suffix else "no unit, so cores"
+    advice = "check the number of digits; 1000m is one core" if suffix == "m" else _EXAMPLES
     yield Problem(
-        message=f"{lead}, which is {value.milli // ONE:,} cores; {_consequence(block, key)}",
-        at=value.span.labelled("a unit of memory" if is_memory_unit else "whole cores"),
-        help=f"write {meant}" if meant else "write cores, as in 2, or millicores, as in 250m",
+        message=f"{lead}, which is {cores} cores; {_consequence(block, key)}",
+        at=value.span.labelled(label),
+        help=f"write {meant}" if meant else advice,
         container=block.container,
         field=field,
         severity=None if value.milli >= _ABSURD else Severity.WARNING,

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.builders import container, controller, found, limit_range, line_at, only, pod, quota, report
+from tests.builders import container, controller, found, limit_range, line_at, only, pod, quota, report, save
+from tests.support import qoslint
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -58,6 +59,22 @@ def test_decimal_beside_binary_is_a_note():
 def test_cpu(cpu, memory, severity):
     requests = {"cpu": cpu} | ({"memory": memory} if memory else {})
     assert found(pod(container(requests=requests)), flags=ONLY_UNITS) == ([f"{severity} cpu-unit"] if severity else [])
+
+
+@pytest.mark.parametrize(
+    ("cpu", "cores", "label", "advice"),
+    [
+        ("99999m", "99.999", "far too large", "check the number of digits; 1000m is one core"),
+        ("1k", "1,000", "far too large", "write cores, as in 2, or millicores, as in 250m"),
+        ("500", "500", "no unit, so cores", "write 500m"),
+        ("200M", "200,000,000", "a unit of memory", "write 200m"),
+    ],
+)
+def test_too_much_cpu_is_told_by_its_unit(cpu, cores, label, advice):
+    out = qoslint("check", save("app.yaml", pod(container(requests={"cpu": cpu, "memory": "1Gi"})))).out
+    assert f"which is {cores} cores;" in out
+    assert f"^ {label}\n" in out
+    assert f"help: {advice}\n" in out
 
 
 def test_a_quota_may_hold_many_cores_but_no_memory_unit():
