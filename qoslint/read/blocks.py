@@ -12,7 +12,7 @@ from qoslint.model.kinds import Sizes
 from qoslint.model.objects import Block, Declaration, ObjectRef
 from qoslint.read import lenient, volumes
 from qoslint.read.fields import Fields, Tree
-from qoslint.read.placeholders import has_placeholder
+from qoslint.read.placeholders import may_become_quantity
 from qoslint.syntax.nodes import entries_of, text_of, under_keys
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Node
@@ -72,7 +72,7 @@ def _read_all(fields: Fields, root: Node, sizes: Sizes) -> tuple[Block, ...]:
         if _SIZE_KEYS.isdisjoint(entries_of(place.node)):
             continue
         before = len(fields.refusals)
-        found = [*_read_container(fields, place, sizes), *_read_volume(fields, place)]
+        found = [*_read_container(fields, place, sizes), *_read_volume(fields, place, sizes)]
         blocks += (block._replace(path=place.path + block.path) for block in found)
         fields.refusals[before:] = [
             each._replace(field=f"{place.route}.{each.field}") for each in fields.refusals[before:]
@@ -97,11 +97,11 @@ def _read_container(fields: Fields, place: _Place, sizes: Sizes) -> Iterator[Blo
     yield from block.sides_apart() if sizes is Sizes.UNITS else (block,)
 
 
-def _read_volume(fields: Fields, place: _Place) -> Iterator[Block]:
+def _read_volume(fields: Fields, place: _Place, sizes: Sizes) -> Iterator[Block]:
     tree, key = entries_of(place.node), place.keys[-1] if place.keys else ""
-    if key == "emptyDir" and re.fullmatch(_AMOUNT, lenient.text(tree, "sizeLimit")):
+    if key == "emptyDir" and is_stated_size(tree.get("sizeLimit"), sizes):
         yield from volumes.read_size(fields, tree, "sizeLimit", place.route)
-    elif place.keys == ("resources", "requests") and re.fullmatch(_AMOUNT, lenient.text(tree, "storage")):
+    elif place.keys == ("resources", "requests") and is_stated_size(tree.get("storage"), sizes):
         yield from volumes.read_size(fields, tree, "storage", place.route.removesuffix(".requests"))
 
 
@@ -121,14 +121,18 @@ def _is_like_a_containers(place: _Place) -> bool:
 
 
 def _amounts(tree: Tree, side: str, sizes: Sizes) -> dict[str, Node]:
-    """The stated cpu, memory and storage. It leaves out placeholders, what SOPS encrypted, and nulls."""
-    return {
-        name: node
-        for name, node in lenient.mapping(tree, side).items()
-        if name in STANDARD_RESOURCES and isinstance(node.value, str) and node.value not in ("", "null")
-        if not is_null(node) and not has_placeholder(node.value) and not node.value.startswith("ENC[")
-        if sizes is Sizes.ALL or re.fullmatch(_AMOUNT, node.value)
-    }
+    """The stated cpu, memory and storage."""
+    values = lenient.mapping(tree, side).items()
+    return {name: node for name, node in values if name in STANDARD_RESOURCES and is_stated_size(node, sizes)}
+
+
+def is_stated_size(node: Node | None, sizes: Sizes) -> bool:
+    """Whether a value is to be judged as a quantity. A placeholder, a null and what SOPS encrypted are not."""
+    if node is None or not isinstance(text := node.value, str) or is_null(node):
+        return False
+    if sizes is not Sizes.ALL:
+        return re.fullmatch(_AMOUNT, text) is not None
+    return text not in ("", "null") and not may_become_quantity(text) and not text.startswith("ENC[")
 
 
 def _mappings(root: Node) -> Iterator[_Place]:

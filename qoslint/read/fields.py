@@ -11,7 +11,7 @@ from qoslint.model.placement import Portion
 from qoslint.model.quantity import QuantityError, Resolved, Values, parse
 from qoslint.model.span import Label, Span, Stated
 from qoslint.model.spelling import excerpted
-from qoslint.read.placeholders import UnrenderedError, has_placeholder
+from qoslint.read.placeholders import UnrenderedError, has_placeholder, may_become_quantity
 from qoslint.syntax.nodes import entries_of
 from qoslint.syntax.scalars import is_null, number_text, scalar
 from qoslint.syntax.tree import Node
@@ -20,6 +20,7 @@ Tree = Mapping[str, Node]
 EMPTY: Tree = MappingProxyType({})
 _INT32 = range(-(2**31), 2**31)
 _COUNTS = range(2**31)
+_PARAMETER_REMEDY = "write a fixed size; Argo Workflows fills a parameter into a size only in podSpecPatch"
 
 
 class Fields:
@@ -194,7 +195,7 @@ class Fields:
 
     def _meet_placeholder(self, node: Node) -> None:
         if not self.skips_placeholders:
-            raise UnrenderedError(node.line)
+            raise UnrenderedError(node.line, str(node.value))
         self.placeholders[node.line] = f"{self.placeholders.get(node.line, '')} {node.value}"
 
     def _refuse_type(self, node: Node, name: str, expected: str, remedy: str = "") -> None:
@@ -208,13 +209,14 @@ class Fields:
         self.refuse(f"{name} must be {expected}, but is {found}", label, remedy or f"write {expected} here", name)
 
     def _refuse_quantity(self, node: Node, field: str, error: QuantityError) -> None:
-        if _is_placeholder(node):
+        text = node.value if isinstance(node.value, str) else None
+        if text and may_become_quantity(text):
             self._meet_placeholder(node)
             return
-        text = node.value if isinstance(node.value, str) else None
         reason = f"{_type_name(node) if text is None else excerpted(text)} in {field} {error}"
         at = self.span(node).labelled("not a quantity")
-        refusal = Refusal(Fault.QUANTITY, reason, at, container=self.container, field=field, written=text)
+        remedy = _PARAMETER_REMEDY if _is_placeholder(node) else ""
+        refusal = Refusal(Fault.QUANTITY, reason, at, remedy, container=self.container, field=field, written=text)
         self.refusals.append(refusal._replace(is_own_limit=error.is_own_limit))
 
 

@@ -9,7 +9,7 @@ from qoslint.model.objects import Declaration, Fault, Refusal
 from qoslint.model.scope import Contents, Gap, GapKind
 from qoslint.read import volumes
 from qoslint.read.fields import Fields
-from qoslint.read.placeholders import UnrenderedError, has_placeholder, how_to_fill
+from qoslint.read.placeholders import UnrenderedError, has_placeholder, has_run_parameter, how_to_fill
 from qoslint.read.reader import QUIET_OUTCOMES, ObjectReader, ParsedObject, ReadOptions
 from qoslint.read.workloads import read_builtin
 from qoslint.syntax.tree import Document
@@ -26,9 +26,8 @@ def read_object(source: ParsedObject, options: ReadOptions, contents: Contents) 
         outcome = Outcome.NOT_CHECKED
         lenient = Fields(fields.path, source.document, skips_placeholders=True)
         contents.others += _read_around_placeholders(source, kind, options, lenient)
-        what = "a placeholder is left in the rendered output" if options.rendered else "an unrendered template"
-        for line, text in (lenient.placeholders or {error.line: ""}).items():
-            contents.unchecked.append(_placeholder_gap(fields.path, line, f"{what}; {how_to_fill(text)}", options))
+        for line, text in (lenient.placeholders or {error.line: error.text}).items():
+            contents.unchecked.append(_unfilled_gap(fields.path, line, text, options))
     else:
         for line, key in fields.unknown_names.items():
             # A namespace chooses the policies. In rendered output, other objects may refer to the name.
@@ -49,6 +48,14 @@ def skip_object(document: Document, kind: Kind, path: str, options: ReadOptions,
     contents.outcomes[QUIET_OUTCOMES[kind.category], kind.full_name] += 1
     if kind.key == ("", "ConfigMap"):
         contents.volume_sources.append(volumes.keep_unparsed(document, path, options.namespace))
+
+
+def _unfilled_gap(path: str, line: int, text: str, options: ReadOptions) -> Gap:
+    if has_run_parameter(text):
+        reason = f"a parameter that gets its value in each run decides the pod; {how_to_fill(text)}"
+        return Gap(path, reason, line, kind=GapKind.PODS_ELSEWHERE)
+    what = "a placeholder is left in the rendered output" if options.rendered else "an unrendered template"
+    return _placeholder_gap(path, line, f"{what}; {how_to_fill(text)}", options)
 
 
 def _placeholder_gap(path: str, line: int, reason: str, options: ReadOptions) -> Gap:

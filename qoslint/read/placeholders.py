@@ -34,18 +34,30 @@ VARIABLE = "|".join(
     )
 )
 _SIGNS = frozenset("${@<_")
+# These are filled in the cluster, for each run, so no render makes them go away.
+_ARGO_PARAMETER = r"(?<!\$)\{\{(?:=[^{}]{0,200}?| {0,9})\b(?:workflow|inputs)\.parameters\b"
+_TEKTON_PARAMETER = r"\$\((?:inputs\.)?params[.\[]"
 
 
 class UnrenderedError(Exception):
     """A value that qoslint reads is a placeholder."""
 
-    def __init__(self, line: int) -> None:
+    def __init__(self, line: int, text: str = "") -> None:
         super().__init__(line)
-        self.line = line
+        self.line, self.text = line, text
 
 
 def has_placeholder(text: str) -> bool:
     return not _SIGNS.isdisjoint(text) and re.search(_START, text) is not None
+
+
+def has_run_parameter(text: str) -> bool:
+    return re.search(f"{_ARGO_PARAMETER}|{_TEKTON_PARAMETER}", text) is not None
+
+
+def may_become_quantity(text: str) -> bool:
+    """Whether it has a placeholder that is filled in time. Argo parses quantities before it fills in parameters."""
+    return has_placeholder(text) and not re.search(_ARGO_PARAMETER, text)
 
 
 def count_placeholders(text: str) -> int:

@@ -11,7 +11,7 @@ from qoslint.read import lenient
 from qoslint.read.fields import Fields, Tree, is_set
 from qoslint.read.launches import as_scalar
 from qoslint.read.metadata import read_suppressions
-from qoslint.read.placeholders import has_placeholder
+from qoslint.read.placeholders import may_become_quantity
 from qoslint.read.references import read_volume_references
 from qoslint.syntax.documents import documents
 from qoslint.syntax.nodes import entries_of
@@ -98,7 +98,7 @@ def read_claim_size(fields: Fields, tree: Tree, name: str = "") -> Iterator[Bloc
 
 def read_size(fields: Fields, parent: Tree, key: str, owner: str) -> Iterator[Block]:
     """Reads a claim's `storage` or an emptyDir's `sizeLimit`. No class depends on it, so a placeholder is skipped."""
-    if not is_set(parent, key) or has_placeholder(lenient.text(parent, key)):
+    if not is_set(parent, key) or may_become_quantity(lenient.text(parent, key)):
         return
     side, field = ("request", "requests.storage") if key == "storage" else ("limit", key)
     size = fields.quantity(parent[key], field)

@@ -205,3 +205,39 @@ def test_the_tolerations_of_a_template_replace_the_others(override, expected):
     rabbit = resource("RabbitmqCluster", tolerations=[{"key": "a"}], override=pods)
     tainted = node("a", "8", "32Gi", taints=[{"key": "a", "effect": "NoSchedule"}])
     assert found(rabbit, tainted, flags="--select unschedulable") == expected
+
+
+@pytest.mark.parametrize(
+    "size", ["{{inputs.parameters.size}}", "{{ workflow.parameters.size }}Gi", "{{=2 * inputs.parameters.size}}"]
+)
+def test_argo_fills_no_parameter_into_a_size(size):
+    finding = only(workflow(memory(size)))
+    assert finding["rule"] == "invalid-quantity"
+    assert "podSpecPatch" in finding["help"]
+    assert report(workflow(memory(size)))["unchecked"] == []
+
+
+def test_argo_fills_no_parameter_into_a_claim():
+    claim = {"spec": {"resources": {"requests": {"storage": "{{workflow.parameters.disk}}"}}}}
+    owner = resource("Workflow", volumeClaimTemplates=[claim], **workflow(WHOLE)["spec"])
+    assert found(owner, flags="--select invalid-quantity") == ["error invalid-quantity"]
+
+
+@pytest.mark.parametrize(
+    ("owner", "name"),
+    [
+        (workflow(WHOLE, priorityClassName="{{workflow.parameters.rank}}"), "workflow.parameters.rank"),
+        (resource("Task", steps=[{"name": "a", "computeResources": memory("$(params.size)")}]), "params.size"),
+    ],
+)
+def test_a_parameter_of_a_run_is_listed_and_fails_no_check(owner, name):
+    run = qoslint("check", save("app.yaml", owner))
+    assert "not checked: a parameter that gets its value in each run decides the pod" in run.out
+    assert f"fill it with --var {name}=VALUE" in run.out
+    assert run.code == 0
+
+
+def test_another_tool_s_placeholder_in_a_workflow_is_an_unrendered_template():
+    out = qoslint("check", save("app.yaml", workflow(memory("{{ size }}")))).out
+    assert "not checked: an unrendered template" in out
+    assert "fill it with --var size=VALUE" in out
