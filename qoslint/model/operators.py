@@ -72,6 +72,7 @@ class PodRecipe(Record):
     fields: Mapping[str, Paths] = {}  # by a path in a pod template, where else the object has it
     template: str = ""  # a part of a pod template, which is merged over all the rest
     containers: tuple[ContainerRecipe, ...] = ()  # the main one first
+    volume_sizes: Paths = ()  # quantities outside a claim's template or an emptyDir. `[]` is every item
     linked: Link | None = None
     patches: Paths = ()  # conditions under which something that is not followed may change anything
     additions: Paths = ()  # conditions under which the pod may have containers that are not known

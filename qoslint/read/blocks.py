@@ -102,7 +102,7 @@ def _read_volume(fields: Fields, place: _Place, sizes: Sizes) -> Iterator[Block]
     if key == "emptyDir" and is_stated_size(tree.get("sizeLimit"), sizes):
         yield from volumes.read_size(fields, tree, "sizeLimit", place.route)
     elif place.keys == ("resources", "requests") and is_stated_size(tree.get("storage"), sizes):
-        yield from volumes.read_size(fields, tree, "storage", place.route.removesuffix(".requests"))
+        yield from volumes.read_size(fields, tree, "requests.storage", place.route.removesuffix(".requests"))
 
 
 def _is_from_compose(place: _Place) -> bool:

@@ -93,14 +93,15 @@ def read_volume_sizes(fields: Fields, spec: Tree) -> Iterator[Block]:
 
 def read_claim_size(fields: Fields, tree: Tree, name: str = "") -> Iterator[Block]:
     name = name or lenient.text(lenient.mapping(tree, "metadata"), "name")
-    return read_size(fields, lenient.mapping(tree, "spec", "resources", "requests"), "storage", f"the claim {name!r}")
+    requests = lenient.mapping(tree, "spec", "resources", "requests")
+    return read_size(fields, requests, "requests.storage", f"the claim {name!r}")
 
 
-def read_size(fields: Fields, parent: Tree, key: str, owner: str) -> Iterator[Block]:
-    """Reads a claim's `storage` or an emptyDir's `sizeLimit`. No class depends on it, so a placeholder is skipped."""
+def read_size(fields: Fields, parent: Tree, field: str, owner: str) -> Iterator[Block]:
+    """Reads a volume's size from the last key of `field`. No class depends on it, so a placeholder is skipped."""
+    key, side = field.rpartition(".")[2], "limit" if "Limit" in field else "request"
     if not is_set(parent, key) or may_become_quantity(lenient.text(parent, key)):
         return
-    side, field = ("request", "requests.storage") if key == "storage" else ("limit", key)
     size = fields.quantity(parent[key], field)
     if size is not None and size.milli < 0:
         reason = f"{owner} has a negative storage {side} of {size}"

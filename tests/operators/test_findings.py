@@ -241,3 +241,43 @@ def test_another_tool_s_placeholder_in_a_workflow_is_an_unrendered_template():
     out = qoslint("check", save("app.yaml", workflow(memory("{{ size }}")))).out
     assert "not checked: an unrendered template" in out
     assert "fill it with --var size=VALUE" in out
+
+
+def with_volumes_of(size):
+    jbod = {"type": "jbod", "volumes": [{"id": 0, "size": "1Gi"}, {"id": 1, "size": size}]}
+    return [
+        resource("Cluster", storage={"size": size}),
+        resource("Cluster", tablespaces=[{"name": "logs", "storage": {"size": size}}]),
+        resource("Cluster", ephemeralVolumesSizeLimit={"shm": size}),
+        resource("Kafka", zookeeper={"storage": {"size": size}}),
+        resource("KafkaNodePool", storage=jbod),
+        resource("RabbitmqCluster", persistence={"storage": size}),
+        resource("VirtualMachine", template={"spec": {"volumes": [{"emptyDisk": {"capacity": size}}]}}),
+        resource("VMSingle", storage={"resources": {"requests": {"storage": size}}}),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("size", "expected"),
+    [
+        ("10GB", ["error invalid-quantity"]),
+        ("large", ["error invalid-quantity"]),
+        ("-1Gi", ["error invalid-quantity"]),
+        ("500m", ["error memory-unit"]),
+        ("10Gi", []),
+        ("${SIZE}", []),
+    ],
+)
+def test_the_size_of_a_volume_is_a_quantity(size, expected):
+    for owner in with_volumes_of(size):
+        assert found(owner, flags="--select invalid-quantity,memory-unit") == expected, owner
+
+
+def test_a_fix_corrects_the_size_of_a_volume():
+    save("app.yaml", resource("Cluster", resources=WHOLE, storage={"size": "10GiB"}))
+    qoslint("check", "app.yaml", "--fix")
+    assert '"size": "10Gi"' in Path("app.yaml").read_text()
+
+
+def test_a_size_with_units_of_its_own_is_left_alone():
+    assert found(resource("Prometheus", resources=WHOLE, retentionSize="10GB"), flags="--select invalid-quantity") == []

@@ -6,6 +6,12 @@ kinds:
       - spec: template.pod
         fields: {metadata: template.pod.metadata}
         owner-kind: StrimziPodSet
+        volume-sizes: &volumes
+          - storage.size
+          - storage.sizeLimit
+          - "storage.volumes[].size"
+          - "storage.volumes[].sizeLimit"
+          - template.pod.tmpDirSizeLimit
         linked:
           group: kafka.strimzi.io
           kind: Kafka
@@ -28,6 +34,7 @@ kinds:
         spec: template.pod
         fields: {metadata: template.pod.metadata}
         owner-kind: StrimziPodSet
+        volume-sizes: *volumes
         containers: [{<<: *jvm, name: connect}]
   - group: kafka.strimzi.io
     kind: KafkaMirrorMaker2

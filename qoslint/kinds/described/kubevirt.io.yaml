@@ -6,6 +6,7 @@ kinds:
     pods:
       - &launcher
         spec: .
+        volume-sizes: ["volumes[].emptyDisk.capacity", "volumes[].hostDisk.capacity"]
         lower-bound: the overhead of a virtual machine depends on its devices and on the cluster's settings
         caveat: the cluster's settings and an instance type can change its requests and limits
         containers:

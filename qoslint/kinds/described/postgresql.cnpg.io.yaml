@@ -11,6 +11,12 @@ kinds:
           spec.nodeSelector: affinity.nodeSelector
           spec.tolerations: affinity.tolerations
           spec.affinity.nodeAffinity: affinity.nodeAffinity
+        volume-sizes:
+          - storage.size
+          - walStorage.size
+          - "tablespaces[].storage.size"
+          - ephemeralVolumesSizeLimit.shm
+          - ephemeralVolumesSizeLimit.temporaryData
         patches: "$.metadata.annotations[cnpg.io/podPatch]"
         additions: "plugins[name!=barman-cloud.cloudnative-pg.io]"
         linked:

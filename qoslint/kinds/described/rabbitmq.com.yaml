@@ -5,6 +5,7 @@ kinds:
     pods:
       - spec: .
         template: override.statefulSet.spec.template
+        volume-sizes: persistence.storage
         containers:
           - name: rabbitmq
             resources: resources

@@ -1,8 +1,37 @@
-"""Shares out the resources blocks of an operator's object among its pods, so that each is checked once."""
+"""Finds the sizes of volumes in an operator's object, and shares out its blocks so that each is checked once."""
 
-from qoslint.model.objects import Declaration
+from collections.abc import Iterator
+from itertools import product
+
+from qoslint.model.kinds import Sizes
+from qoslint.model.objects import Block, Declaration
+from qoslint.model.scope import OperatorObject
 from qoslint.model.workload import Manifest
+from qoslint.read.blocks import is_stated_size
+from qoslint.read.fields import Fields
+from qoslint.read.operators.paths import Place
+from qoslint.read.volumes import read_size
 from qoslint.syntax.tree import Node, descendants
+
+
+def read_volume_sizes(fields: Fields, resource: OperatorObject) -> Iterator[Block]:
+    for route, node in dict(_volume_sizes(resource)).items():
+        before = len(fields.refusals)
+        blocks = read_size(fields, {route.rpartition(".")[2]: node}, route, owner=route)
+        yield from (block._replace(path=route) for block in blocks)
+        # A rule tells bytes from cores by the end of the field.
+        fields.refusals[before:] = [each._replace(field=f"{route}.storage") for each in fields.refusals[before:]]
+
+
+def _volume_sizes(resource: OperatorObject) -> Iterator[tuple[str, Node]]:
+    operator, top = resource.kind.operator, Place(resource.root)
+    for recipe in operator.pods if operator else ():
+        groups = (each for each in top.groups(recipe.each) if each.allows(recipe.when, recipe.unless))
+        for group, path in product(groups, recipe.volume_sizes):
+            items, _, rest = path.rpartition("[].")
+            for place in group.groups(f"{items}[]") if items else (group,):
+                if (node := place.find(rest)) and is_stated_size(node, Sizes.ALL):
+                    yield place.spell(rest), node
 
 
 def share_blocks(declaration: Declaration, manifests: list[Manifest], root: Node) -> tuple[list[Manifest], Declaration]:

@@ -5,7 +5,7 @@ from qoslint.model.scope import GapKind
 from qoslint.read.blocks import has_patch_directives, read_blocks
 from qoslint.read.declarations import add_loose_blocks, declare, keep_for_operator, list_as_patch, list_as_unchecked
 from qoslint.read.metadata import Header
-from qoslint.read.operators.blocks import share_blocks
+from qoslint.read.operators.blocks import read_volume_sizes, share_blocks
 from qoslint.read.operators.manifests import read_operator_pods
 from qoslint.read.reader import ObjectReader
 from qoslint.read.signs import is_named_as_patch
@@ -23,8 +23,9 @@ def add_operator_pods(reader: ObjectReader) -> Outcome:
         list_as_patch(reader, reader.kind.name, sign)
         add_loose_blocks(reader, reader.source.tree)
         return Outcome.NOT_CHECKED
-    declaration = declare(reader, header, read_blocks(reader.fields, reader.source.tree, reader.kind.sizes))
     resource = keep_for_operator(reader)
+    blocks = read_blocks(reader.fields, reader.source.tree, reader.kind.sizes)
+    declaration = declare(reader, header, (*blocks, *read_volume_sizes(reader.fields, resource)))
     manifests, unknown = read_operator_pods(resource, reader.fields)
     manifests, rest = share_blocks(declaration, manifests, resource.root)
     reader.contents.manifests += manifests
