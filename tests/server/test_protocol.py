@@ -177,13 +177,36 @@ async def test_a_folder_without_kubernetes_is_left_in_peace():
         assert editor.messages == []
 
 
-def test_a_signal_ends_it_while_the_editor_keeps_its_input_open():
+# The server, with a thread that passes SIGUSR1 on to itself as SIGTERM once the loop waits. That interrupts no wait.
+SERVER_WITH_A_THREAD = """
+import signal, sys, threading, time
+from qoslint.__main__ import main
+
+def take_the_signal():
+    signal.sigwait([signal.SIGUSR1])
+    while sys._current_frames()[threading.main_thread().ident].f_code.co_name != "select":
+        time.sleep(0.01)
+    time.sleep(0.2)
+    signal.pthread_kill(threading.get_ident(), signal.SIGTERM)
+
+signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+threading.Thread(target=take_the_signal, daemon=True).start()
+main()
+"""
+
+
+@pytest.mark.parametrize(
+    ("command", "number"),
+    [(SERVER, signal.SIGTERM), ([sys.executable, "-c", SERVER_WITH_A_THREAD, "server"], signal.SIGUSR1)],
+    ids=["the process", "another thread"],
+)
+def test_a_signal_ends_it_while_the_editor_keeps_its_input_open(command, number):
     request = b'{"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"capabilities": {}}}'
-    with subprocess.Popen(SERVER, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
         server.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(request), request))
         server.stdin.flush()
         assert server.stdout.readline().startswith(b"Content-Length")
-        server.send_signal(signal.SIGTERM)
+        server.send_signal(number)
         assert server.wait(timeout=60) == 1
 
 
