@@ -38,13 +38,20 @@ def find_unreached(today: Sequence[Plan], earlier: Sequence[Plan], paths: Collec
             own = {scope for scope in own if deploys.get(scope) == deployed.get(scope)}
             # The account leaves out the folder of a skipped chart or root, so that must hold no changed file either.
             own -= {unit.scope for unit in plan.units[:-1] if os.path.abspath(unit.scope.path) in changed_folders}
+            own -= {scope for side in sides for scope in _scopes_that_may_read(side, paths)}
             is_idle = own == now.keys() | then.keys() and not any(_lists_any(side, paths) for side in sides)
             unreached |= own if is_idle else own - {plan.plain_scope}  # every scope needs the plain files' policies
     return frozenset(unreached)
 
 
+def _scopes_that_may_read(plan: Plan, paths: Collection[str]) -> Iterator[ScopeId]:
+    places = with_folders_above(map(plan.units[-1].source.workspace.real, paths))
+    return (unit.scope for unit in plan.units if unit.source.may_also_read(unit, places))
+
+
 def _is_prose(path: str) -> bool:
-    return path.lower().endswith(".md") and "templates" not in path.split("/") and os.path.exists(path)
+    """The account never lists such a file."""
+    return path.lower().endswith(".md")
 
 
 def _reaches_all(plan: Plan, paths: Collection[str]) -> bool:

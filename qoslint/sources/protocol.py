@@ -1,7 +1,7 @@
 """What every source of objects offers. The pipeline knows sources only through these types."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence, Set
 from typing import Any, Generic, TypeVar
 
 from qoslint.config.settings import Options, Target
@@ -90,6 +90,10 @@ class Source(ABC, Generic[Parameters]):
         """Returns the units whose inputs meet these paths."""
         real = set(map(self.workspace.real, changed))
         return [unit for unit in units if not real.isdisjoint(map(self.workspace.real, self.inputs(unit) or ()))]
+
+    def may_also_read(self, unit: Unit[Parameters], places: Set[str]) -> bool:
+        """Whether a change that `affected` leaves out can reach the output. `places` are real, with their folders."""
+        return False
 
     def uses(self, unit: Unit[Parameters]) -> Sequence[str]:
         """Returns the inputs whose contents can reach the output. A chart's folder stands for what goes into it."""

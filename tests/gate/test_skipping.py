@@ -1,10 +1,11 @@
 """The gate and the hook skip nothing that a change reaches in a roundabout way."""
 
+import os
 import shutil
 
 import pytest
 
-from tests.gate.repositories import BURSTABLE, chart, commit, deployment, git
+from tests.gate.repositories import BURSTABLE, GUARANTEED, TEMPLATE, chart, commit, deployment, git
 from tests.support import qoslint, tool, write
 
 pytestmark = [
@@ -14,6 +15,7 @@ pytestmark = [
 ]
 
 ORIGIN = "https://git.example.invalid/shop"
+MISTAKE = "{limits: {cpu: 1, memory: 512m}}"
 QUOTA = "apiVersion: v1\nkind: ResourceQuota\nmetadata: {name: pods, namespace: shop}\nspec: {hard: {pods: 5}}\n"
 APPLICATION_SET = """\
 apiVersion: argoproj.io/v1alpha1
@@ -91,5 +93,85 @@ def test_a_quota_may_be_in_a_packed_dependency(command):
 def test_a_root_may_read_a_file_that_is_named_like_prose(command):
     root("web", "web.md", deployment())
     commit()
-    write("web/web.md", deployment(resources="{limits: {cpu: 1, memory: 512m}}"))
+    write("web/web.md", deployment(resources=MISTAKE))
     assert "error[memory-unit]" in compare(command).out
+
+
+def sized_by(action):
+    tool("helm")
+    return TEMPLATE.replace("{{- toYaml .Values.resources | nindent 12 }}", f"{{{{ {action} }}}}")
+
+
+@pytest.mark.parametrize(
+    ("action", "values", "name"),
+    [
+        ('.Files.Get "sizes.md"', "", "sizes.md"),
+        ('.Files.Get "files/sizes.svg"', "", "files/sizes.svg"),
+        (".Files.Get .Values.file", "file: docs/sizes.md", "docs/sizes.md"),
+        ('range .Files.Glob "**.md" }}{{ toString . }}{{ end', "", "docs/sizes.md"),
+        ("tpl .Values.sizes .", "sizes: '{{ .Files.Get `sizes.md` }}'", "sizes.md"),
+    ],
+)
+def test_a_template_may_read_a_file_of_any_name(command, action, values, name):
+    chart(template=sized_by(action))
+    write("charts/web/values.yaml", values)
+    write(f"charts/web/{name}", GUARANTEED)
+    commit()
+    write(f"charts/web/{name}", MISTAKE)
+    assert "error[memory-unit]" in compare(command).out
+
+
+@pytest.mark.parametrize("is_packed", [False, True])
+def test_a_library_may_read_a_file_of_its_parent(command, is_packed):
+    chart(template=sized_by('include "sizes" .'))
+    write("charts/web/charts/common/Chart.yaml", "{apiVersion: v2, name: common, version: 1.0.0, type: library}")
+    write("charts/web/charts/common/templates/_sizes.tpl", '{{ define "sizes" }}{{ .Files.Get "sizes.md" }}{{ end }}')
+    if is_packed:
+        os.rename(shutil.make_archive("common", "gztar", "charts/web/charts", "common"), "charts/web/charts/common.tgz")
+        shutil.rmtree("charts/web/charts/common")
+    write("charts/web/sizes.md", GUARANTEED)
+    commit()
+    write("charts/web/sizes.md", MISTAKE)
+    assert "error[memory-unit]" in compare(command).out
+
+
+def test_a_parent_may_choose_the_file_that_its_dependency_reads(command):
+    chart("charts/agent", template=sized_by('.Files.Get .Values.file | default "{}"'))
+    write("charts/agent/values.yaml", "file: none")
+    write("charts/agent/large.txt", GUARANTEED)
+    chart(dependencies=[{"name": "agent", "version": "1.0.0", "repository": "file://../agent"}])
+    write("charts/web/values.yaml", f"resources: {GUARANTEED}\nagent: {{file: large.txt}}")
+    commit()
+    write("charts/agent/large.txt", MISTAKE)
+    assert "error[memory-unit]" in compare(command).out
+
+
+@pytest.mark.parametrize(
+    ("link", "target", "action"),
+    [
+        ("values.yaml", "shared/sizes.txt", "toJson .Values.resources"),
+        ("values-prod.yaml", "shared/sizes.txt", "toJson .Values.resources"),
+        ("files", "shared", 'toJson (.Files.Get "files/sizes.txt" | fromYaml).resources'),
+    ],
+)
+def test_a_chart_may_read_a_file_through_a_link(command, link, target, action):
+    chart(template=sized_by(action))
+    write("shared/sizes.txt", f"resources: {GUARANTEED}")
+    os.symlink(f"../../{target}", "link")
+    os.replace("link", f"charts/web/{link}")
+    commit()
+    write("shared/sizes.txt", f"resources: {MISTAKE}")
+    assert "error[memory-unit]" in compare(command).out
+
+
+@pytest.mark.parametrize(
+    ("template", "ignored"), [(TEMPLATE, ""), (f"{TEMPLATE}# {{{{ .Files.Get .Release.Name }}}}", "*.md")]
+)
+def test_a_readme_that_no_template_can_read_costs_no_render(command, template, ignored, monkeypatch):
+    tool("helm")
+    chart(template=template)
+    write("charts/web/.helmignore", ignored)
+    commit()
+    write("charts/web/README.md", "# Web")
+    monkeypatch.setattr("qoslint.sources.helm.source.HelmSource.render", lambda *_: pytest.fail("it was rendered"))
+    assert compare(command).code == 0

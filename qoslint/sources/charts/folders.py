@@ -50,6 +50,27 @@ def list_folder(folder: str, catalog: Catalog, allowance: Allowance) -> dict[str
     return dict(_walk(catalog.workspace, folder, "", rules, (catalog.workspace.real(folder),), allowance))
 
 
+def list_links(folder: str, catalog: Catalog) -> dict[str, str]:
+    """Returns the real path of each file that helm would reach through a link, by its path in the folder."""
+    try:
+        listed = list_folder(folder, catalog, Allowance()) if _has_links(catalog.workspace, folder) else {}
+    except (ChartError, OSError):  # the render says what is wrong
+        return {}
+    paths = ((joined(folder, name), path) for name, path in listed.items())
+    return {own: catalog.workspace.real(path) for own, path in paths if own != path}
+
+
+def _has_links(workspace: Workspace, folder: str) -> bool:
+    """This is much quicker than applying .helmignore, and few charts have a link."""
+    pending = [folder]
+    while pending:
+        entries = workspace.entries(current := pending.pop()).values()
+        if any(each.is_symlink() for each in entries):
+            return True
+        pending += (joined(current, each.name) for each in entries if each.name not in _NEVER_READ and each.is_dir())
+    return False
+
+
 def read_folder(folder: str, catalog: Catalog, allowance: Allowance) -> dict[str, File]:
     files = {}
     for name, path in list_folder(folder, catalog, allowance).items():

@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Collection, Iterator, Sequence, Set
+from functools import cache, cached_property, partial
+from itertools import chain
 from typing import TYPE_CHECKING
 
 from qoslint.model.scope import Contents, GapKind, Part
@@ -15,7 +16,7 @@ from qoslint.sources.charts.archives import Allowance
 from qoslint.sources.charts.catalog import Catalog, Dependency, joined, locked_versions
 from qoslint.sources.charts.constraints import satisfies
 from qoslint.sources.charts.errors import ChartError
-from qoslint.sources.charts.folders import list_folder
+from qoslint.sources.charts.folders import list_folder, list_links
 from qoslint.sources.helm.dependencies import RemoteDependencies
 from qoslint.sources.helm.discovery import ChartFinder, FoundChart
 from qoslint.sources.helm.releases import Release, ValuesUse
@@ -25,7 +26,7 @@ from qoslint.sources.protocol import Download, Rendered, Request, Source, Unit
 if TYPE_CHECKING:
     from qoslint.sources.helm.loading import ChartLoader
 
-_PROSE_SUFFIXES = (".md", ".md.gotmpl", ".png", ".svg")
+_FILES = re.compile(rb"Files(?<!\wFiles)\b")  # the whole word. A search that starts with fixed text is quicker
 
 
 class HelmSource(Source[Release]):
@@ -38,6 +39,7 @@ class HelmSource(Source[Release]):
         self._catalog = Catalog(request.workspace, self._remote.configured_folder)
         self._finder = ChartFinder(self._catalog)
         self._local_dependencies = cache(self._catalog.local_dependencies)
+        self._links = cache(partial(list_links, catalog=self._catalog))
         self._values = tuple(map(input_name, request.target.values))
         self._given = set(map(input_name, request.target.paths))
         self._saved_output: set[str] = set()  # files that were skipped
@@ -93,16 +95,35 @@ class HelmSource(Source[Release]):
         return [*unit.parameters.values, unit.file, *self._folders(unit), *self._saved_output]
 
     def affected(self, units: Sequence[Unit[Release]], changed: Collection[str]) -> list[Unit[Release]]:
-        """Unlike `inputs`, this leaves out the files that no template reads, such as a README."""
-        if not set(self._values).isdisjoint(changed):
+        """Unlike `inputs`, this leaves out the files that no template names, such as a README."""
+        real = self.workspace.real
+        places = set(map(real, changed))
+        if not places.isdisjoint(map(real, self._values)):
             return list(units)
-        touched = {chart for path in changed for chart in self._charts_reading(path)}
+        folders = {folder for unit in units for folder in self._folders(unit)}
+        linked = [name for folder in folders for name, place in self._links(folder).items() if place in places]
+        paths = [*changed, *linked]
+        touched = {real(chart) for path in paths for chart in self._charts_reading(path)}
         # A file in ci/ stands in for defaults that do not render.
-        folders = (os.path.split(os.path.dirname(path)) for path in changed)
-        touched |= {parent or "." for parent, name in folders if name == "ci"}
+        steps = (os.path.split(os.path.dirname(path)) for path in paths)
+        touched |= {real(parent or ".") for parent, name in steps if name == "ci"}
         return [
-            unit for unit in units if unit.file in changed or (touched and not touched.isdisjoint(self._folders(unit)))
+            unit
+            for unit in units
+            if real(unit.file) in places or not touched.isdisjoint(map(real, self._folders(unit)))
         ]
+
+    def may_also_read(self, unit: Unit[Release], places: Set[str]) -> bool:
+        """A template may work out a file's name, but it can read the file only through `.Files`."""
+        real, folders = self.workspace.real, self._folders(unit)
+        if not any(real(each) in places or not places.isdisjoint(self._links(each).values()) for each in folders):
+            return False
+        if (inputs := self.inputs(unit)) is None:
+            return True
+        # `tpl` runs values as templates. A dependency that is packed or downloaded is not searched.
+        texts = chain(map(os.fsencode, unit.parameters.sets), map(self.workspace.read_if_there, inputs))
+        has_hidden_templates = any(map(is_archive_name, inputs)) or bool(self.downloads(unit))
+        return not places.isdisjoint(map(real, inputs)) and (has_hidden_templates or any(map(_FILES.search, texts)))
 
     def downloads(self, unit: Unit[Release]) -> list[Download]:
         """Returns what `helm dependency build` puts into charts/, for the chart and for its local dependencies."""
@@ -175,8 +196,6 @@ class HelmSource(Source[Release]):
         chart = self._catalog.nearest_chart(path)
         if chart is None or not self._finder.goes_into_render(path, chart):
             chart = self._catalog.vendored_by(path) if is_archive_name(path) else None
-        elif path.lower().endswith(_PROSE_SUFFIXES) and "templates" not in path.split("/"):
-            return
         while chart:
             yield chart
             chart = self._catalog.vendored_by(chart)
