@@ -3,11 +3,13 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 from qoslint.compare.diff import Diff, name_in_repository
 from qoslint.compare.downloads import match_downloads, share_stand_ins
 from qoslint.config import settings_for
 from qoslint.config.settings import Settings, Target
+from qoslint.kinds import Kinds
 from qoslint.model.account import Account
 from qoslint.model.record import Record
 from qoslint.model.result import RunError
@@ -43,10 +45,11 @@ class Base:
 
     def __init__(self, run: Run, diff: Diff, today: Sequence[Plan]) -> None:
         self._run, self._diff, self._back = run._replace(workspace=diff.base), diff, diff.renames.reversed()
+        self._today = today
         self._sides: dict[frozenset[ScopeId], Side] = {}
         self._remarks: list[str] = []
         self.failed_targets: set[str] = set()
-        self.changed_pins: list[Gap] = []  # these cannot be compared, though both sides render
+        self.not_compared = list(_list_lost_submodules(diff))  # though the head may be checked in full
         self.own_settings = self._read_own_settings(run.settings)
         self.plans: list[Plan] = []
         for plan in today:
@@ -67,6 +70,17 @@ class Base:
             self._sides[skipped] = Side(run, self.plans, resolved, *take_account(run, self.plans, resolved))
         return self._sides[skipped]
 
+    @cached_property
+    def under_own_config(self) -> "Base | None":
+        """The base as `check` saw it, if the change edits or removes its config."""
+        own = self.own_settings
+        if own is None or own.config.path is None:
+            return None
+        options = self._run.read_options._replace(kinds=Kinds(own.config.kinds))
+        today = {plan.target.name: plan for plan in self._today}  # these lend their downloads
+        plans = [today.get(target.name, self._today[0])._replace(target=target) for target in own.targets]
+        return Base(self._run._replace(settings=own, read_options=options), self._diff, plans)
+
     def remarks(self, head: Sequence[ResolvedPart]) -> Iterator[str]:
         """Says where the base is not quite what the commit had. Raises RunError if it lacks what the head has read."""
         yield from self._remarks
@@ -75,6 +89,8 @@ class Base:
             more = f" and {counted(len(untracked) - 1, 'more file')}" if len(untracked) > 1 else ""
             yield f"git does not track {untracked[0]}{more}, so the base was checked with the current version"
         for folder, commit in self._diff.missing_submodules.items():
+            if not self._diff.head.is_repository(folder):
+                continue
             if any(is_within(path, folder) for path in _sources_of(head)):
                 command = shlex.join(["git", "-C", folder, "fetch", "origin", commit])
                 raise RunError(f"the submodule {folder} lacks the base's commit; fetch it with:\n  {command}")
@@ -85,7 +101,7 @@ class Base:
         self._remarks.append(f"the base cannot be resolved, so all findings count as new: {error}")
 
     def _read_own_settings(self, settings: Settings) -> Settings | None:
-        """Reads the base's config, if the change touches it. Only its values and expectations are used for the base."""
+        """Reads the base's config, if the change touches it."""
         if (path := self._diff.changed_config(settings)) is None or path in self._diff.unchanged:
             return None
         try:
@@ -109,7 +125,7 @@ class Base:
             run = run._replace(workspace=run.workspace.overlaid(downloads))
             plan = plan_target(run, target, list_files(run, target))
         plan, changed_pins = share_stand_ins(today, plan, self._diff)
-        self.changed_pins += changed_pins
+        self.not_compared += changed_pins
         return plan
 
     def _files_at(self, paths: Sequence[str]) -> Sequence[tuple[str, bool]]:
@@ -120,6 +136,9 @@ class Base:
         if self.own_settings is not None:
             namesakes = (each for each in self.own_settings.targets if each.name == target.name)
             configured = next(namesakes, target._replace(expect=()))
+            is_added = all(each.name != target.name for each in self.own_settings.targets)
+            if is_added and not all(map(self._earlier_name, target.values)) and self.own_settings.config.path:
+                target = target._replace(paths=())  # a new release, which does not fall from its chart's defaults
         return target._replace(
             paths=tuple(dict.fromkeys(earlier for path in target.paths for earlier in self._earlier_paths(path))),
             # A values file that the change adds was not in use at the base.
@@ -160,6 +179,13 @@ class Base:
             return not (container == "charts" and base.exists(os.path.join(above, CHART_FILE)))
         markers = (os.path.join(each, name) for each in base.folders_up_from(folder) for name in MARKER_FILES)
         return is_named or ((is_manifest_name(name) or is_archive_name(name)) and not any(map(base.exists, markers)))
+
+
+def _list_lost_submodules(diff: Diff) -> Iterator[Gap]:
+    for folder, commit in diff.missing_submodules.items():
+        if not diff.head.is_repository(folder):
+            reason = "the change moves or removes this submodule, and this clone lacks what it held at the base"
+            yield Gap(folder, reason, step=f"run `git fetch URL {commit}` with the submodule's URL")
 
 
 def _sources_of(resolved: Sequence[ResolvedPart]) -> Iterator[str]:

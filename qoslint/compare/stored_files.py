@@ -32,7 +32,7 @@ class StoredFiles:
         for path, stored in differences.items():
             place = os.path.normpath(os.path.join(top, path))
             if stored and stored.is_submodule:
-                self._add_submodule(repository, path, place, stored.name)
+                self._add_submodule(repository, place, stored.name)
             elif path not in left_out:
                 batch = batches[os.path.splitext(path)[1]]
                 batch.update({path: stored} if stored else {})
@@ -46,16 +46,16 @@ class StoredFiles:
         except GitError as error:
             raise UnreadableError(f"git cannot give this file: {error}") from None
 
-    def _add_submodule(self, parent: Repository, path: str, place: str, commit: str) -> None:
-        # git keeps the history of one that was moved or removed under its first path.
-        submodule = Repository(top=parent.top, git_dir=os.path.join(parent.git_dir, "modules", path))
+    def _add_submodule(self, parent: Repository, place: str, commit: str) -> None:
+        submodule = None
         if is_there := self._disk.is_repository(place):
             with suppress(GitError):
                 submodule = Repository.around(place)
         elif os.path.isdir(place) and not os.listdir(place):
             self.changed.add(place)
             return
-        if not submodule.commit(commit):
+        candidates = [submodule] if submodule else parent.with_submodules()
+        if not (submodule := next((each for each in candidates if each.commit(commit)), None)):
             self.files[place], self.missing_submodules[shown(place)] = None, commit
             self.changed.add(place)
         elif is_there:

@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from qoslint.model.record import Record
 from qoslint.system.git import GitError, detached_environment, fields, git
@@ -41,6 +41,14 @@ class Repository(Record):
         found = git("rev-parse", "--show-toplevel", "--absolute-git-dir", "--git-path", "index", cwd=folder, env=env)
         top, git_dir, index = os.fsdecode(found).splitlines()
         return cls(os.path.realpath(top), git_dir, os.path.abspath(os.path.join(folder or "", index)))
+
+    def with_submodules(self) -> Iterator["Repository"]:
+        """Yields it and each submodule that it ever had. git keeps those by name, which need not be their path."""
+        yield self
+        for folder, below, files in os.walk(os.path.join(self.git_dir, "modules")):
+            if "HEAD" in files:
+                below.clear()
+                yield Repository(top=self.top, git_dir=folder)
 
     def run(self, *arguments: str, stdin: bytes = b"") -> bytes:
         own = {"GIT_DIR": self.git_dir, "GIT_WORK_TREE": self.top, "GIT_OPTIONAL_LOCKS": "0"}

@@ -249,16 +249,6 @@ def test_a_base_that_cannot_be_resolved_is_said_and_excuses_nothing():
     assert (ran.rules, changes(ran), "the base cannot be resolved" in remarks(ran)) == (["best-effort"], [], True)
 
 
-def test_today_s_config_serves_both_sides():
-    write("web.yaml", deployment(resources=BARE))
-    write(".qoslint.yaml", "rules: {best-effort: off}\n")
-    commit()
-    write(".qoslint.yaml", "rules: {best-effort: error}\ntargets: [{name: prod, paths: [web.yaml]}]\n")
-    ran = since()
-    assert_quiet(ran, existing=1)
-    assert ran.json["comparison"]["config"] == {"path": ".qoslint.yaml", "taken_out": []}
-
-
 def test_as_a_real_git_hook():
     write("web.yaml", deployment())
     commit()
@@ -271,12 +261,25 @@ def test_as_a_real_git_hook():
     assert git("status", "--short") == "M web.yaml"
 
 
-def test_the_workloads_of_a_removed_submodule_are_removed(tmp_path):
-    git("init", "--quiet", tmp_path / "theirs")
-    write(tmp_path / "theirs/web.yaml", deployment())
-    git("-C", tmp_path / "theirs", "add", "--all")
-    git("-C", tmp_path / "theirs", "commit", "--quiet", "--message", "Add")
-    git("submodule", "add", "--quiet", tmp_path / "theirs", "vendor")
+@pytest.mark.parametrize("moves", [False, True])
+def test_the_workloads_of_a_removed_submodule_are_removed(with_submodule, moves):
+    if moves:
+        git("mv", "apps", "vendor")
+        commit()
+    git("rm", "--quiet", "vendor" if moves else "apps")
+    assert sorted(changes(since())) == [("bare", "BestEffort", None), ("web", "Burstable", None)]
+
+
+def test_a_removed_submodule_that_a_clone_never_had_is_not_compared_until_it_is_fetched(
+    with_submodule, repository, monkeypatch
+):
+    last = git("-C", "apps", "rev-parse", "HEAD")
+    git("rm", "--quiet", "apps")
     commit()
-    git("rm", "--quiet", "vendor")
-    assert changes(since()) == [("web", "Guaranteed", None)]
+    git("clone", "--quiet", repository.as_uri(), "../clone")
+    monkeypatch.chdir("../clone")
+    text = qoslint("check", "--since", "HEAD^").out
+    assert "Changed and not compared: apps." in text
+    assert f"git fetch URL {last}" in text
+    git("fetch", "--quiet", (repository.parent / "apps").as_uri(), last)
+    assert sorted(changes(since(revision="HEAD^"))) == [("bare", "BestEffort", None), ("web", "Burstable", None)]

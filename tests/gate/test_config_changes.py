@@ -1,0 +1,113 @@
+"""A finding is old only if the base's own config reported it. The config alone changes no workload."""
+
+import os
+
+import pytest
+
+from tests.gate.repositories import BARE, BURSTABLE, assert_quiet, changes, chart, commit, deployment, git, since
+from tests.support import qoslint, tool, write
+
+pytestmark = [pytest.mark.slow, pytest.mark.usefixtures("repository")]
+
+CONFIG = ".qoslint.yaml"
+MISTAKE = "{limits: {cpu: 1, memory: 512m}}"
+STAGING = "{name: staging, paths: charts/web}"
+PROD = "{name: prod, paths: charts/web, values: prod.yaml}"
+SNAPSHOT = """\
+apiVersion: v1
+kind: LimitRange
+metadata: {name: sizes, namespace: shop}
+spec: {limits: [{type: Container, max: {memory: 256Mi}}]}
+"""
+
+
+def edit_config(before, after):
+    write(CONFIG, before)
+    commit()
+    write(CONFIG, after)
+
+
+@pytest.mark.parametrize("command", ["check", "hook"])
+@pytest.mark.parametrize(
+    ("resources", "before", "after", "rule"),
+    [
+        (BARE, "", "rules: {best-effort: error}", "best-effort"),
+        (BARE, "rules: {best-effort: off}", "rules: {best-effort: error}", "best-effort"),
+        (MISTAKE, "ignore: [{rule: memory-unit}]", "", "memory-unit"),
+        (MISTAKE, "exclude: [web.yaml]", "", "memory-unit"),
+        (BURSTABLE, "", "cluster-file: ../snapshot.yaml", "limitrange-violation"),
+        (BURSTABLE, "nodes: [{cpu: 4, memory: 4Gi}]", "nodes: [{cpu: 200m, memory: 4Gi}]", "unschedulable"),
+    ],
+)
+def test_what_only_the_new_config_finds_is_new(command, resources, before, after, rule):
+    write("web.yaml", deployment(resources=resources))
+    write("api.yaml", deployment("api", "{limits: {cpu: 100m, memory: 128Mi}}"))
+    write("../snapshot.yaml", SNAPSHOT)
+    edit_config(before, after)
+    git("add", "--all")
+    ran = since("--allow-path", "..", command=command)
+    assert ran.rules == [rule]
+    assert ran.code == 1
+    assert changes(ran) == []
+
+
+def test_a_target_that_is_added_answers_for_its_values_and_the_report_says_why():
+    tool("helm")
+    chart()
+    write("prod.yaml", f"resources: {MISTAKE}")
+    edit_config(f"targets: [{STAGING}]", f"targets: [{STAGING}, {PROD}]")
+    assert since().rules == ["memory-unit"]
+    assert since("--target", "prod").rules == ["memory-unit"]
+    assert "since the change to .qoslint.yaml brings it to light" in qoslint("check", "--since", "HEAD").out
+
+
+def test_a_new_release_does_not_fall_from_the_defaults_of_its_chart():
+    tool("helm")
+    chart()
+    edit_config(f"targets: [{STAGING}]", f"targets: [{STAGING}, {PROD}]")
+    git("add", write("prod.yaml", "resources: {requests: {cpu: 100m}}"))
+    ran = since()
+    assert ran.rules == []
+    assert changes(ran) == [("web", None, "Burstable")]
+
+
+def test_a_removed_config_no_longer_excuses_a_finding():
+    write("web.yaml", deployment(resources=MISTAKE))
+    edit_config("ignore: [{rule: memory-unit}]", "")
+    os.remove(CONFIG)
+    assert since().rules == ["memory-unit"]
+
+
+@pytest.mark.parametrize(
+    "after",
+    [
+        f"# A comment\ntargets: [{STAGING}]",
+        f"namespace: other\ntargets: [{STAGING}]",
+        f"rules: {{memory-unit: warning}}\ntargets: [{STAGING}]",
+        "targets: [{name: renamed, paths: charts/web, namespace: other, release-name: other}]",
+        "targets: [{name: rest}]",
+        "",
+    ],
+)
+def test_an_old_finding_stays_old_under_other_names(after):
+    tool("helm")
+    chart(resources=MISTAKE)
+    edit_config(f"targets: [{STAGING}]", after)
+    assert_quiet(since(), existing=1)
+
+
+def test_an_old_finding_stays_old_when_the_config_follows_a_move():
+    tool("helm")
+    chart(resources=MISTAKE)
+    edit_config(f"targets: [{STAGING}]", "targets: [{name: staging, paths: deploy/web}]")
+    git("mv", "charts", "deploy")
+    assert_quiet(since(), existing=1)
+
+
+def test_the_first_config_is_blamed_for_nothing():
+    write("web.yaml", deployment(resources=BARE))
+    commit()
+    write(CONFIG, "rules: {best-effort: error}\ntargets: [{name: prod, paths: [web.yaml]}]\n")
+    ran = since()
+    assert_quiet(ran, existing=1)
+    assert ran.json["comparison"]["config"] == {"path": CONFIG, "taken_out": []}
