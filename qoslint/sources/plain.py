@@ -96,11 +96,10 @@ class PlainSource(Source[Files]):
 
     def _read(self, files: Files, options: ReadOptions, test: Test | None = None) -> _Batch:
         batch, as_named = _Batch(Contents(), found=[], not_empty=[]), options._replace(named=True)
-        for path, named in files:
-            try:
-                data = self.workspace.read(path)
-            except UnreadableError as error:
-                batch.contents.unchecked.append(Gap(path, str(error), fatal=True))
+        # Parsing is measurably faster with no system calls in between, so a batch is loaded first.
+        for (path, named), data in zip(files, [self._load(path) for path, _ in files], strict=True):
+            if isinstance(data, Gap):
+                batch.contents.unchecked.append(data)
                 continue
             if data:
                 batch.not_empty.append(path)
@@ -112,6 +111,12 @@ class PlainSource(Source[Files]):
             else:
                 manifests.read_bytes(data, path, own, batch.contents)
         return batch
+
+    def _load(self, path: str) -> bytes | Gap:
+        try:
+            return self.workspace.read(path)
+        except UnreadableError as error:
+            return Gap(path, str(error), fatal=True)
 
 
 def _for_plain_files(options: ReadOptions) -> ReadOptions:
