@@ -1,5 +1,6 @@
 """The `qoslint` command, and `python -m qoslint`."""
 
+import atexit
 import gc
 import os
 import sys
@@ -8,6 +9,19 @@ import sys
 def main() -> None:
     # A run builds many small records and no cycles worth collecting. Importing does the same.
     gc.disable()
+    codes: list[int] = []
+    atexit.register(_leave_at_once, codes)  # the first handler runs last, when all threads and other handlers are done
+    try:
+        _run()
+    except SystemExit as leaving:
+        if isinstance(leaving.code, int):
+            codes.append(leaving.code)
+        # A cycle that holds the run's records, so that they are left to the system and not freed one by one.
+        leaving.__dict__["itself"] = leaving
+        raise
+
+
+def _run() -> None:
     try:
         from qoslint.cli import command_line
         from qoslint.cli.signals import handle_cancelling
@@ -16,10 +30,6 @@ def main() -> None:
         guard_standard_streams()
         handle_cancelling()
         command_line(prog_name="qoslint")
-    except SystemExit as leaving:
-        # A cycle that holds the run's records, so that they are left to the system and not freed one by one.
-        leaving.__dict__["itself"] = leaving
-        raise
     except KeyboardInterrupt:
         sys.exit(130)
     except Exception as error:
@@ -29,8 +39,12 @@ def main() -> None:
         cause = "ran out of memory" if isinstance(error, MemoryError) else f"has a bug ({type(error).__name__})"
         print(f"error: qoslint {cause}; QOSLINT_DEBUG=1 shows the details to report", file=sys.stderr)
         sys.exit(2)
-    finally:
-        gc.freeze()  # or Python would search everything for cycles on its way out
+
+
+def _leave_at_once(codes: list[int]) -> None:
+    """Spares Python taking every module apart. No output is waiting, since the standard streams keep none."""
+    if codes:
+        os._exit(codes[0])
 
 
 if __name__ == "__main__":
