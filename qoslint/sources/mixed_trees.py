@@ -20,7 +20,7 @@ from qoslint.syntax.scalars import is_null, number_text, resolve, scalar
 from qoslint.syntax.tree import Node
 
 # YAML takes these for line breaks, or allows them only as escapes.
-_NEEDS_ESCAPE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]")
+_NEEDS_ESCAPE = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
 _SIMPLE_KEY = re.compile(r"[A-Za-z][\w./-]*", re.ASCII)
 
 
@@ -260,7 +260,7 @@ def _write(tree: Mixed, indent: int) -> Iterator[_Line]:
 
 def _fits_block(text: str) -> bool:
     is_regular = not text.lstrip("\n")[:1].isspace() and text.strip() and not text.endswith("\n\n")
-    return "\n" in text and bool(is_regular) and not _NEEDS_ESCAPE.search(text)
+    return "\n" in text and bool(is_regular) and not re.search(_NEEDS_ESCAPE, text)
 
 
 def _write_key(key: str) -> str:
@@ -268,4 +268,4 @@ def _write_key(key: str) -> str:
 
 
 def _quote(text: str) -> str:
-    return _NEEDS_ESCAPE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
+    return re.sub(_NEEDS_ESCAPE, lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))

@@ -8,12 +8,16 @@ from urllib.parse import urlsplit
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 
+def is_loopback(host: str) -> bool:
+    address = _parse_address(host)
+    return host == "localhost" or bool(address and address.is_loopback)
+
+
 def proxy_from_environment(url: str) -> str | None:
     """Returns HTTPS_PROXY or HTTP_PROXY, unless the URL's host is on loopback or in NO_PROXY."""
     parts = urlsplit(url)
     host, port = parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme)
-    address = _parse_address(host)
-    if host == "localhost" or (address and address.is_loopback):
+    if is_loopback(host):
         return None
     if any(_is_exempt(entry.strip(), host, port) for entry in _variable("NO_PROXY").lower().split(",")):
         return None

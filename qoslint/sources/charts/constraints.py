@@ -63,7 +63,7 @@ def highest_in_range(versions: Iterable[str], constraint: str) -> str | None:
 @lru_cache(maxsize=1024)
 def _parse_constraint(text: str) -> tuple[tuple[_Term, ...], ...]:
     """Returns the terms of each alternative, or nothing if the text is no constraint."""
-    if len(text) > _MAX_LENGTH:
+    if len(text) > _MAX_LENGTH or not re.search(_NUMBER, text):  # a name such as HEAD needs no large pattern
         return ()
     alternatives = []
     for alternative in re.sub(_BETWEEN, r">= \1, <= \2 ", text).split("||"):

@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
 from itertools import chain
+
+from msgspec import Struct
 
 from qoslint.model.record import Record
 from qoslint.model.scope import Gap
@@ -20,8 +21,7 @@ MAX_DEPTH = 20
 MAX_DEPLOYMENTS = 5000
 
 
-@dataclass(eq=False)
-class Visit:
+class Visit(Struct, eq=False):
     """A deploying object in one cluster, and what following it gave."""
 
     found: FoundObject
@@ -29,8 +29,8 @@ class Visit:
     parent: "Visit | None" = None
     replaces: FoundObject | None = None  # a top-level object of which this is the version that it deploys itself
     results: list[Deployment | Gap] | None = None
-    used: list[FoundObject] = field(default_factory=list)  # the objects that it refers to
-    missing: list[ObjectKey] = field(default_factory=list)  # and those that the cluster lacks so far
+    used: list[FoundObject] = []  # the objects that it refers to
+    missing: list[ObjectKey] = []  # and those that the cluster lacks so far
 
     @property
     def lineage(self) -> list["Visit"]:

@@ -5,9 +5,9 @@ was meant, as a forgotten dash does, is fatal. Any other is listed, and the obje
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import TypeAlias
 
+from qoslint.model.record import Record
 from qoslint.model.scope import Gap
 from qoslint.model.spelling import closest, excerpted, listed
 from qoslint.read.placeholders import has_placeholder
@@ -35,15 +35,13 @@ PATCH_TARGET: Example = dict.fromkeys(
 )
 
 
-@dataclass(frozen=True)
-class Harmless:
+class Harmless(Record):
     """A field that changes no pod."""
 
     example: Example
 
 
-@dataclass(frozen=True)
-class NotApplied:
+class NotApplied(Record):
     """A field that may change pods, and that qoslint does not apply. It is listed if it is set."""
 
     example: Example = ANY

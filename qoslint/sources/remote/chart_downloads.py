@@ -15,6 +15,7 @@ from qoslint.sources.charts.program import run_helm
 from qoslint.sources.remote import urls, versions
 from qoslint.system import cache
 from qoslint.system.files import UnreadableError, read_file
+from qoslint.system.proxies import is_loopback
 
 
 class Archive(NamedTuple):
@@ -76,7 +77,7 @@ def _pull_from_registry(reference: str, version: str, folder: Path) -> None:
         _pull(arguments, folder)
     except ChartError as error:
         # As with docker, only a registry on this machine may be reached without TLS.
-        if not (urls.is_loopback(reference) and "HTTP response to HTTPS client" in str(error)):
+        if not (is_loopback(urls.host(reference)) and "HTTP response to HTTPS client" in str(error)):
             raise
         _pull(["--plain-http", *arguments], folder)
 

@@ -1,6 +1,5 @@
 """Compares the addresses of repositories and registries."""
 
-import ipaddress
 import re
 
 from qoslint.model.secrets import without_url_credentials
@@ -51,9 +50,5 @@ def scheme(url: str) -> str:
     return (_parse(url)["scheme"] or "").lower()
 
 
-def is_loopback(url: str) -> bool:
-    host = _parse(url)["host"].strip("[]")
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+def host(url: str) -> str:
+    return _parse(url)["host"].strip("[]")

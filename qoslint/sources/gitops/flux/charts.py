@@ -12,8 +12,9 @@ from qoslint.sources.charts.folders import File
 from qoslint.sources.charts.values import VALUES_FILE
 from qoslint.sources.gitops.deployments import Walk
 from qoslint.sources.gitops.flux.artifacts import Artifact
+from qoslint.sources.gitops.flux.entry_points import join_inside
 from qoslint.sources.gitops.flux.oci_charts import find_oci_chart
-from qoslint.sources.gitops.flux.sources import find_artifact, find_declared, join_inside
+from qoslint.sources.gitops.flux.sources import find_artifact, find_declared
 from qoslint.sources.gitops.flux.unknown_variables import require_known
 from qoslint.sources.gitops.objects import FoundObject, key_of
 from qoslint.sources.gitops.release_charts import load_chart

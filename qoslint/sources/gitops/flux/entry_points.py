@@ -1,16 +1,17 @@
 """Finds where Flux starts in each cluster: the Kustomization that bootstrap writes, or a FluxInstance's `sync`."""
 
 import json
+import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from qoslint.model.record import Record
 from qoslint.read.placeholders import has_placeholder
-from qoslint.sources.gitops.flux.sources import BOOTSTRAP_NAME, join_inside
 from qoslint.sources.gitops.objects import FoundObject, ObjectKey, find_objects, key_of
 from qoslint.sources.placed import Placed
 from qoslint.system.files import is_within, shown
 from qoslint.workspace import Workspace
 
+BOOTSTRAP_NAME = "flux-system"
 _GROUP = "kustomize.toolkit.fluxcd.io"
 _KINDS = ("Kustomization", "FluxInstance", "HelmRelease")
 
@@ -19,6 +20,11 @@ class EntryPoint(Record):
     kustomization: FoundObject
     root: str  # of its source, on this disk
     folder: str
+
+
+def join_inside(root: str, path: str) -> str:
+    """Returns a path of a source. As in Flux, no `..` leads above the root."""
+    return shown(os.path.join(root, os.path.normpath(f"/{path}").lstrip("/\\").replace("\0", "?")))
 
 
 def find_entry_points(path: str, top: str, workspace: Workspace) -> Iterator[EntryPoint]:

@@ -15,9 +15,10 @@ from qoslint.sources.gitops.deployments import Applied, Deployment, Output, Walk
 from qoslint.sources.gitops.document_hashes import DocumentHashes
 from qoslint.sources.gitops.flux.applying import find_skipped, mark_reset_replicas
 from qoslint.sources.gitops.flux.artifacts import Artifact
+from qoslint.sources.gitops.flux.entry_points import join_inside
 from qoslint.sources.gitops.flux.listing import list_resources
 from qoslint.sources.gitops.flux.schemas import is_beta
-from qoslint.sources.gitops.flux.sources import find_artifact, join_inside
+from qoslint.sources.gitops.flux.sources import find_artifact
 from qoslint.sources.gitops.flux.substitution import Substitution, Variables, read_variables
 from qoslint.sources.gitops.flux.unknown_variables import require_known
 from qoslint.sources.gitops.objects import FoundObject, key_of

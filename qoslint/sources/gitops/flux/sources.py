@@ -9,6 +9,7 @@ from functools import partial
 from qoslint.model.spelling import excerpted
 from qoslint.sources.gitops.deployments import Walk
 from qoslint.sources.gitops.flux.artifacts import Artifact, within_limit
+from qoslint.sources.gitops.flux.entry_points import BOOTSTRAP_NAME
 from qoslint.sources.gitops.flux.generators import CopyStep, copy_files, find_steps
 from qoslint.sources.gitops.flux.ignoring import IgnoreRules
 from qoslint.sources.gitops.flux.unknown_variables import require_known
@@ -18,14 +19,8 @@ from qoslint.sources.remote.copies import Copy
 from qoslint.sources.remote.urls import UnavailableError, identity
 from qoslint.system.files import shown
 
-BOOTSTRAP_NAME = "flux-system"
 MAX_NESTED_SOURCES = 5
 _GIT_REFERENCES = ("commit", "name", "semver", "tag", "branch")  # the first that is set wins
-
-
-def join_inside(root: str, path: str) -> str:
-    """Returns a path of a source. As in Flux, no `..` leads above the root."""
-    return shown(os.path.join(root, os.path.normpath(f"/{path}").lstrip("/\\").replace("\0", "?")))
 
 
 def find_declared(key: ObjectKey, walk: Walk) -> FoundObject:
