@@ -42,10 +42,11 @@ class FileText:
             self.text = data[len(self._bom) :].decode(self._codec, self._errors)
         except UnicodeDecodeError:
             raise UnfixableError(f"the file is not valid {self._codec.upper()}") from None
-        self._starts = [0, *accumulate(len(line) + 1 for line in self.text.split("\n"))]
+        self._starts = [0, *accumulate(map(len, self.text.split("\n")))]  # not counting the line breaks
 
     def offset(self, line: int, column: int) -> int:
-        return self._starts[min(line, len(self._starts)) - 1] + column - 1
+        breaks = min(line, len(self._starts)) - 1
+        return self._starts[breaks] + breaks + column - 1
 
     def splice(self, edit: Edit) -> Splice:
         """Returns the text to replace for an edit. Quotes, an anchor and a tag are kept."""

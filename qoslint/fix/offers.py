@@ -2,8 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Collection, Sequence
 
 from qoslint.config.settings import Target
 from qoslint.fix import uses
@@ -18,7 +17,7 @@ from qoslint.system.files import STDIN, UnreadableError, is_within
 from qoslint.workspace import Workspace
 
 # As SOPS writes it in YAML, JSON, dotenv and INI files.
-_SOPS_MAC = re.compile(r"""mac["']?\s*[:=]\s*["']?ENC\[""")
+_SOPS_MAC = r"""mac["']?\s*[:=]\s*["']?ENC\["""
 
 
 def withdraw_impossible_fixes(
@@ -68,11 +67,16 @@ class _File:
             self.source = FileText(workspace.read(path))
         except UnreadableError as error:
             raise UnfixableError(f"the file cannot be read again: {error}") from None
-        if _SOPS_MAC.search(self.source.text):
+        if "ENC[" in self.source.text and re.search(_SOPS_MAC, self.source.text):
             raise UnfixableError("SOPS could not decrypt the file after an edit; change it with `sops edit`")
         text = self.source.text.replace("\r\n", "\n").encode(errors="replace").decode()
         self.routes = uses.routes_by_place(text)
-        self.neighbours = cache(partial(uses.neighbours, text))
+        self._text, self._neighbours = text, dict[str, dict[tuple[int, int], set[str]]]()
+
+    def keys_beside(self, key: str, span: Span) -> Collection[str]:
+        if key not in self._neighbours:
+            self._neighbours[key] = uses.neighbours(self._text, key)
+        return self._neighbours[key].get((span.line, span.column), ())
 
 
 class _EditChecker:
@@ -100,7 +104,7 @@ class _EditChecker:
         except UnfixableError as error:
             return str(error)
         # In rendered output the right key may come from a chart's defaults or a base, and then the two merge.
-        if edit.is_key and edit.new in self._file.neighbours(edit.old).get(edit.span.place[1:], ()):
+        if edit.is_key and edit.new in self._file.keys_beside(edit.old, edit.span):
             return f"{edit.new!r} is there already"
         return self._shared(edit, self._file.routes.get((edit.span.line, edit.span.column, edit.is_key), []))
 

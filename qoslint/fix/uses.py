@@ -47,7 +47,8 @@ def neighbours(text: str, key: str) -> dict[tuple[int, int], set[str]]:
 
 def _nodes(text: str, matters: Callable[[str], bool]) -> Iterator[tuple[Route, Node]]:
     """Yields the nodes of a file, and those of YAML in its blocks of text, such as patches and Argo CD's values."""
-    nodes = _parse(text, matters)
+    if not (nodes := _parse(text, matters)):
+        return
     yield from nodes
     lines = text.split("\n")
     blocks = {node.line: node.value for _, node in nodes if isinstance(node.value, str) and "\n" in node.value}

@@ -19,8 +19,13 @@ class Places:
     def of(self, part: Part, declaration: Declaration) -> Place:
         if part.id.is_rendered:
             return self._of_render(part)
-        folder, slash, name = declaration.span.path.rpartition("/")
-        return (*self._place_of(folder or slash), name)
+        return (*self.folder_of(part, declaration), declaration.span.path.rpartition("/")[2])
+
+    def folder_of(self, part: Part, declaration: Declaration) -> Folder:
+        if part.id.is_rendered:
+            return self._of_render(part)[:-1]
+        folder, slash, _ = declaration.span.path.rpartition("/")
+        return self._place_of(folder or slash)
 
     def _of_render(self, part: Part) -> Place:
         return (*self._place_of(part.id.path), part.id.variant) if part.has_folder else ("",)

@@ -129,7 +129,7 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, places: Places, 
     def environment_of(declaration: Declaration) -> Environment:
         naming = places.naming(part, declaration) if reach.needs_names else None
         namespace = declaration.ref.namespace if declaration.ref else ""
-        return reach.environment(namespace, places.of(part, declaration)[:-1], naming)
+        return reach.environment(namespace, places.folder_of(part, declaration), naming)
 
     sizes = workloads.Nodes(nodes)
     injectors = Injectors(setup.injectors, setup.kube_minor)
@@ -212,7 +212,7 @@ def _with_generated(part: Part, stored: Stored, step: PolicyStep, places: Places
     ]
     namespaces += ((each.declaration, each.ref.namespace) for each in part.contents.manifests)
     environments = {
-        name: reach.environment(name, places.of(part, declaration)[:-1])
+        name: reach.environment(name, places.folder_of(part, declaration))
         for name, declaration in {name: declaration for declaration, name in namespaces}.items()
     }
     written = {each.ref for each in stored.policies if each.tier is not Tier.CLUSTER}

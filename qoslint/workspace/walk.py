@@ -77,10 +77,10 @@ class _Walker:
             self.absent_submodules.append(as_shown)
         if ".gitignore" in entries:
             ignored = ignored + ignore_file(self.workspace, folder)
-        prefix = "" if as_shown == "." else as_shown + "/"
+        prefix, absolute = "" if as_shown == "." else as_shown + "/", os.path.join(folder, "")
         for name in sorted(entries):
             try:
-                self._meet(entries[name], os.path.join(folder, name), prefix + name, ignored)
+                self._meet(entries[name], absolute + name, prefix + name, ignored)
             except OSError as error:
                 if self.wanted(name):
                     self.unreadable.append((prefix + name, describe(error)))
