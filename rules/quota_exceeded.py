@@ -9,9 +9,9 @@ DaemonSet counts as one pod until the nodes are known.
 `qoslint explain --totals` shows the same figures for every quota, and under `--since` or `--baseline` a quota
 that is exceeded further than before is a new finding.
 
-Files that define one workload are held to the quota one at a time. Charts, Kustomize roots and plain files whose
-pods exceed it only together, or exceed one that another of them defines, give a warning, since they may go to
-different clusters. Their storage is not added up.
+Files that define one workload are held to the quota one at a time. Charts, Kustomize roots and plain files that
+exceed it only together, or exceed one that another of them defines, give a warning, since they may go to
+different clusters.
 
 It is also a warning when the replicas no longer fit once a VerticalPodAutoscaler has raised them to its `minAllowed`.
 A limit keeps its ratio to the request, so it grows too.
@@ -77,11 +77,8 @@ from typing import NamedTuple
 
 from qoslint.rule import (
     Booking,
-    Claim,
-    ClaimObject,
     Combination,
     Label,
-    ObjectRef,
     Problem,
     Quota,
     QuotaAccount,
@@ -95,7 +92,7 @@ from qoslint.rule import (
     booked_workloads,
     booking_notes,
     charge,
-    charge_claim,
+    charged_claims,
     charged_resource,
     combinations,
     counted,
@@ -142,17 +139,13 @@ def _is_charged(scope: Scope) -> bool:
 
 def _check_quotas(scope: Scope) -> Iterator[Problem]:
     accounts = {(each.quota.ref, each.quota.span): each for each in quota_accounts(booked_workloads([scope]))}
-    claims: dict[tuple[ObjectRef, Span], dict[ObjectRef | None, ClaimObject]] = {}
-    for claim in scope.claims:
-        for quota in claim.quotas:
-            accounts.setdefault((quota.ref, quota.span), QuotaAccount(quota=quota, pods=[]))
-            claims.setdefault((quota.ref, quota.span), {})[claim.declaration.ref] = claim
-    for place, account in accounts.items():
-        objects = list(claims.get(place, {}).values())
+    for quota in (quota for claim in scope.claims for quota in claim.quotas):
+        accounts.setdefault((quota.ref, quota.span), QuotaAccount(quota=quota, pods=[]))
+    for account in accounts.values():
         problems = [
             _check_pods(account),
             _check_min_allowed(account),
-            *(_check_claims(account, key, objects) for key in storage_bounds(account.quota)),
+            *(_check_claims(account, key, scope) for key in storage_bounds(account.quota)),
         ]
         # One finding for each quota: the worst.
         yield from sorted(filter(None, problems), key=lambda problem: problem.severity is not None)[:1]
@@ -183,40 +176,52 @@ def _is_for_its_own_pods(quota: Quota, combination: Combination) -> bool:
 
 
 def _is_held_to(quota: Quota, scope: Scope) -> bool:
-    return any(each.ref == quota.ref for workload in scope.workloads for each in workload.pod.quotas)
+    charged = (*(each.pod.quotas for each in scope.workloads), *(each.quotas for each in scope.claims))
+    return any(each.ref == quota.ref for quotas in charged for each in quotas)
+
+
+def _shares(account: QuotaAccount, key: str, scopes: Sequence[Scope]) -> Counter[str]:
+    """Says how much of one key of the quota each scope needs."""
+    if key in storage_bounds(account.quota):
+        costs = [(each.scope, each.cost(key)) for each in charged_claims(account, scopes)]
+    else:
+        costs = [(each.workload.scope, each.now * charge(key, each.workload.pod)) for each in account.pods]
+    shares: Counter[str] = Counter()
+    for scope, cost in costs:
+        shares[scope.label] += cost
+    return +shares
 
 
 def _check_sum(account: QuotaAccount, combination: Combination) -> Problem | None:
     """Reports a quota that the scopes exceed together, unless one that is held to it exceeds it alone."""
-    over = {key: each for key, each in account.bookings().items() if each.is_over and each.now > each.other_pods}
-    shares: dict[str, Counter[str]] = {key: Counter() for key in over}
-    for key, by_scope in shares.items():
-        for each in account.pods:
-            by_scope[each.workload.scope.label] += each.now * charge(key, each.workload.pod)
-    quota = account.quota
+    quota, bookings = account.quota, account.bookings()
+    # What other pods leave of each key. Claims in the cluster may be these very ones, so they are left out.
+    room = {key: quota.hard[key].milli - each.other_pods for key, each in bookings.items()}
+    room |= {key: hard.milli for key, hard in storage_bounds(quota).items()}
+    shares = {key: _shares(account, key, combination.scopes) for key in room}
+    over = [key for key in room if shares[key].total() > max(room[key], 0)]
     held = [scope.id.label for scope in combination.scopes if over and _is_held_to(quota, scope)]
-    alone = {key: max((shares[key][label] for label in held), default=0) for key in over}
-    keys = [key for key in over if alone[key] + over[key].other_pods <= quota.hard[key].milli]
+    keys = [key for key in over if max((shares[key][label] for label in held), default=0) <= room[key]]
     if not keys:
         return None
-    key, booking, hard = keys[0], over[keys[0]], quota.hard[keys[0]]
-    parts = (+shares[key]).most_common()
-    others = f", {show_total(key, booking.other_pods)} of which other pods use" if booking.other_pods else ""
+    key, hard, parts = keys[0], quota.hard[keys[0]], shares[keys[0]].most_common()
+    needed, used = shares[key].total(), hard.milli - room[key]
+    others = f", {show_total(key, used)} of which other pods use" if used else ""
     sizes = listed_briefly([f"{show_total(key, milli)} for {name}" for name, milli in parts])
     names = [name for name, _ in parts]
     who = f"together, {listed_briefly(names)} need" if len(names) > 1 else f"{names[0]} needs"
     return Problem(
-        message=f"{who} {show_total(key, booking.now - booking.other_pods)} of {key}, but {quota.ref} allows "
-        f"{hard}{others}; if they go to one cluster, some pods are refused",
+        message=f"{who} {show_total(key, needed)} of {key}, but {quota.ref} allows {hard}{others}; "
+        f"if they go to one cluster, some {'pods' if key in bookings else 'claims'} are refused",
         at=hard.span.labelled("the quota"),
-        help=f"raise the quota to {show_at_least(key, booking.now)} or more, or ask for less; "
+        help=f"raise the quota to {show_at_least(key, needed + used)} or more, or ask for less; "
         "if they go to different clusters, give each a target in the config",
         field=f"together.{combination.environment}".rstrip("."),
-        notes=(f"that is {sizes}", *booking_notes(key, booking, account.pods)),
+        notes=(f"that is {sizes}", *(booking_notes(key, bookings[key], account.pods) if key in bookings else ())),
         severity=Severity.WARNING,
         rests_on=(hard,),
         about=quota.ref,
-        excess=tuple((each, over[each].now - quota.hard[each].milli) for each in keys),
+        excess=tuple((each, shares[each].total() - room[each]) for each in keys),
     )
 
 
@@ -311,38 +316,25 @@ def _check_min_allowed(account: QuotaAccount) -> Problem | None:
     return None
 
 
-def _check_claims(account: QuotaAccount, key: str, objects: list[ClaimObject]) -> Problem | None:
-    quota, hard, written = account.quota, account.quota.hard[key], {each.claim.name for each in objects}
+def _check_claims(account: QuotaAccount, key: str, scope: Scope) -> Problem | None:
+    quota, hard = account.quota, account.quota.hard[key]
     for at_maximum in (False, True):
-        parts = [(each.claim, 1, each.declaration) for each in objects]
-        for pods in account.pods:
-            manifest, replicas = pods.workload.manifest, pods.most if at_maximum else pods.now
-            parts += [
-                (claim, _count_claims(pods.workload, claim, replicas, written), manifest.declaration)
-                for claim in manifest.pod.claims
-            ]
-        costs = [count * charge_claim(key, claim) for claim, count, _ in parts]
-        if (total := sum(costs)) <= hard.milli:
+        parts = charged_claims(account, [scope], at_maximum=at_maximum)
+        if (total := sum(each.cost(key) for each in parts)) <= hard.milli:
             continue
-        claim, count, declaration = parts[costs.index(max(costs))]
+        largest = max(parts, key=lambda each: each.cost(key))
+        size = largest.claim.storage
         situation = "at full scale the claims need" if at_maximum else "the claims need"
         return Problem(
             message=f"{situation} {show_total(key, total)} of {key}, but {quota.ref} allows {hard}; "
             "some are refused, and their pods never start",
-            at=claim.storage.labelled(f"the largest part: {counted(count, 'claim')} of {claim.storage}"),
+            at=size.labelled(f"the largest part: {counted(largest.count, 'claim')} of {size}"),
             help=f"raise the quota to {show_at_least(key, total)} or more, or claim less",
             related=(hard.span.labelled("the quota"),),
             severity=Severity.WARNING if at_maximum else None,
-            rests_on=(hard, *(each.storage for each, _, _ in parts)),
-            declaration=declaration,
+            rests_on=(hard, *(each.claim.storage for each in parts)),
+            declaration=largest.declaration,
             about=quota.ref,
             excess=((key, total - hard.milli),),
         )
     return None
-
-
-def _count_claims(workload: Workload, template: Claim, pods: int, written: set[str]) -> int:
-    """Counts the claims made from a template. A StatefulSet adopts one that is written out under the right name."""
-    prefix = f"{template.name}-{workload.ref.name}-"
-    ordinals = (name.removeprefix(prefix) for name in written if name.startswith(prefix))
-    return pods - sum(each.isdecimal() and len(each) < 10 and int(each) < pods for each in ordinals)

@@ -6,6 +6,7 @@ from collections.abc import Hashable, Iterable, Iterator, Sequence
 from qoslint.kube.alternatives import Definition, choices
 from qoslint.kube.booking import QuotaAccount, booked_workloads, quota_accounts, size_of
 from qoslint.kube.quota import covers
+from qoslint.kube.storage import storage_bounds
 from qoslint.model.folders import place_of, words_in
 from qoslint.model.objects import ObjectRef
 from qoslint.model.policy import Quota
@@ -121,8 +122,11 @@ def split_by_namespace(scopes: Sequence[Scope]) -> Iterator[list[Scope]]:
         for quota in quotas_in(scope):
             quotas[quota.ref.namespace][scope.id].append(quota)
     held: dict[str, dict[ScopeId, list[Workload | ClaimObject]]] = defaultdict(lambda: defaultdict(list))
+    bounds_storage = any(storage_bounds(quota) for scope in scopes for quota in quotas_in(scope))
     for scope in scopes if quotas else ():
-        pieces: list[Workload | ClaimObject] = [*scope.workloads, *scope.claims]
+        # A scope's claims were admitted only if it has such a policy itself.
+        claims = scope.claims or (scope.own_claims if bounds_storage else ())
+        pieces: list[Workload | ClaimObject] = [*scope.workloads, *claims]
         for piece in pieces:
             ref = piece.declaration.ref if isinstance(piece, ClaimObject) else piece.ref
             if ref and ref.namespace in quotas:
@@ -163,7 +167,8 @@ def shared_accounts(scopes: Sequence[Scope]) -> list[QuotaAccount]:
 
     workloads = booked_workloads(scopes)
     accounts = quota_accounts(map(with_all_quotas, workloads))
-    charged, namespaces = {account.quota.ref for account in accounts}, {each.ref.namespace for each in workloads}
+    refs = (*(each.ref for each in workloads), *(each.declaration.ref for scope in scopes for each in scope.claims))
+    charged, namespaces = {account.quota.ref for account in accounts}, {ref.namespace for ref in refs if ref}
     idle = (quota for name in namespaces for quota in by_namespace[name].values() if quota.ref not in charged)
     accounts += [QuotaAccount(quota=quota, pods=[]) for quota in idle]
     accounts.sort(key=lambda each: (each.quota.ref, each.quota.span.place))

@@ -1,6 +1,7 @@
 """All that a rule imports. Internal for now; CONTRIBUTING.md says how to write a rule."""
 
 from qoslint.kube.booking import QuotaAccount, Replicas, booked_workloads, has_pods, is_job, quota_accounts
+from qoslint.kube.claim_totals import charged_claims
 from qoslint.kube.combinations import Combination, combinations, own_quotas, shared_accounts, split_by_namespace
 from qoslint.kube.critical import is_critical
 from qoslint.kube.fit import allocatable
@@ -13,7 +14,7 @@ from qoslint.kube.qos import is_guaranteed_shaped
 from qoslint.kube.quota import charge, charged_resource
 from qoslint.kube.scaling import GROUPS, SCALABLE, meant_kind
 from qoslint.kube.selectors import matches
-from qoslint.kube.storage import charge_claim, storage_bounds
+from qoslint.kube.storage import storage_bounds
 from qoslint.kube.vertical import at_min_allowed, largest_min_allowed
 from qoslint.model.audit import SizingFault, SizingFaultKind
 from qoslint.model.booking import Booking

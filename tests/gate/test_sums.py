@@ -64,6 +64,50 @@ def test_a_root_that_exceeds_the_quota_of_another_by_itself_gives_a_warning(own_
     assert finding["message"].startswith(start)
 
 
+DISKS = quota({"requests.storage": "100Gi"}, metadata=SHOP)
+
+
+def claim(name, gibibytes):
+    spec = {"resources": {"requests": {"storage": f"{gibibytes}Gi"}}}
+    return {"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": {"name": name, **SHOP}, "spec": spec}
+
+
+@pytest.mark.parametrize("is_in_a_root", [False, True])
+@pytest.mark.parametrize(("size", "severities"), [(40, []), (41, ["warning"])])
+def test_the_claims_of_several_roots_are_added_up(is_in_a_root, size, severities):
+    save("plain.yaml", app("plain", 1, metadata=SHOP), *([] if is_in_a_root else [DISKS]))
+    root("a", "a", 1, claim("a", 60), *([DISKS] if is_in_a_root else []))
+    root("b", "b", 1, claim("b", size))
+    assert [each["severity"] for each in findings()] == severities
+
+
+def test_a_template_counts_for_each_replica_beside_the_claims_of_a_root_with_no_pods():
+    database = app("db", 3, metadata=SHOP, volumeClaimTemplates=[claim("data", 20)]) | {"kind": "StatefulSet"}
+    save("db.yaml", database, DISKS)
+    save("disks/all.yaml", claim("backups", 50))
+    write("disks/kustomization.yaml", "resources: [all.yaml]")
+    tool("kustomize")
+    (finding,) = findings()
+    assert finding["message"] == (
+        "together, the plain files and disks need 110Gi of requests.storage, but ResourceQuota shop/budget allows "
+        "100Gi; if they go to one cluster, some claims are refused"
+    )
+
+
+def test_a_claim_that_two_roots_define_counts_once():
+    save("quota.yaml", DISKS)
+    root("a", "a", 1, claim("shared", 60))
+    root("b", "b", 1, claim("shared", 60))
+    assert findings() == []
+
+
+def test_a_root_whose_own_claims_are_too_large_gets_only_the_error():
+    save("quota.yaml", DISKS)
+    root("a", "a", 1, claim("one", 60), claim("two", 60))
+    root("b", "b", 1, claim("b", 10))
+    assert [each["severity"] for each in findings()] == ["error"]
+
+
 def test_an_annotation_on_the_quota_suppresses_it():
     save("quota.yaml", quota({"pods": "4"}, metadata=SHOP | {"annotations": {"qoslint/ignore": "quota-exceeded"}}))
     root("a", "a", 3)
