@@ -38,7 +38,7 @@ def share_stand_ins(today: Plan, earlier: Plan, diff: Diff) -> tuple[Plan, list[
         for then, now in pairs:
             if then.request != now.request and (stand_in := then.stand_in or now.stand_in):
                 reason = f"the new version of {now.name} was not compared, since {stand_in} stands in for one side's"
-                gaps.append(Gap(now.folder, f"{reason}; --allow-network fetches both", found_in=unit.scope))
+                gaps.append(Gap(now.folder, reason, step="--allow-network fetches both", found_in=unit.scope))
         folders = [now.stand_in for then, now in pairs if now.stand_in and then.request == now.request]
         if edits := _as_today(folders, diff):
             units[unit.scope] = units[unit.scope].overlaid(edits)

@@ -106,9 +106,9 @@ class GapComparison:
                 return gap
             is_edited = self._is_edited(gap)
             outcome = ", so the change to it was not checked" if is_edited else ""
-            return gap._replace(fatal=is_edited, reason=f"{gap.reason} (it did not render at the base either{outcome})")
+            return gap._replace(fatal=is_edited).with_note(f"it did not render at the base either{outcome}")
         if lost := self._losses.get(gap):
-            return gap._replace(fatal=True, reason=f"{gap.reason} ({lost[0].ref} was checked at the base)")
+            return gap._replace(fatal=True).with_note(f"{lost[0].ref} was checked at the base")
         is_new_failure = gap.kind is GapKind.OWN_VALUES and (self._is_edited(gap) or self._is_one_sided(gap))
         return gap._replace(fatal=is_new_failure)
 
@@ -130,7 +130,7 @@ class GapComparison:
         today += [gap for gap in unparsed if self._diff.paths is None or gap.path in self._edited]
         named = {gap.scope or gap.path for gap in today}
         earlier = [
-            gap._replace(line=0, reason=f"at the base: {gap.reason}")
+            gap._replace(line=0).with_lead("at the base")
             for gap in self._then.gaps
             if named.isdisjoint(self._then.names(gap.scope or gap.path)) and self._is_named(gap, self._now.missing)
         ]

@@ -47,15 +47,13 @@ class GapKind(Enum):
 
 _HIDE_NO_PODS = (GapKind.NO_OBJECT, GapKind.EMPTY_FOLDER, GapKind.UNREACHED, GapKind.SCHEMA, GapKind.POLICY)
 STEP_FOR_A_PATCH = "check the kustomization that lists it, or add it to `exclude` in .qoslint.yaml"
-MAY_BE_A_PATCH = f"so it may be a patch; {STEP_FOR_A_PATCH}"
-CORRECT_OR_EXCLUDE = "correct it, or add it to `exclude` in .qoslint.yaml"
 
 
 class Gap(Record):
     """Something that may create pods and was not checked."""
 
     path: str
-    reason: str  # the cause. After semicolons it may say what was checked all the same, and what to do
+    cause: str
     line: int = 0
     fatal: bool = False  # the run cannot be trusted, with or without --strict
     scope: ScopeId | None = None  # set when a whole scope is missing, as when a chart does not render
@@ -68,12 +66,29 @@ class Gap(Record):
     inputs: tuple[str, ...] = ()  # other files and folders that may decide what it hides
     namespace: str = ""  # of the pods that it hides, if that is known
     object_kind: str = ""  # if it is about one object: its kind and group, as in `Cluster.postgresql.cnpg.io`
-    step: str = ""  # what to do, if the reason does not say so and the usual step for its kind does not fit
+    lead: str = ""  # comes before the cause, and says where it was met, as in "the chart did not render"
+    gist: str = ""  # a short form of the cause, where that is in another program's words
+    note: str = ""  # more about it, such as what was checked all the same
+    step: str = ""  # what to do, if the usual step for its kind does not fit
     found_in: ScopeId = PLAIN_FILES  # filled in when the gaps of a pass are listed
 
     @property
     def location(self) -> str:
         return f"{self.path}:{self.line}" if self.line else self.path
+
+    @property
+    def reason(self) -> str:
+        return "; ".join(filter(None, (": ".join(filter(None, (self.lead, self.cause))), self.note, self.step)))
+
+    def with_lead(self, lead: str) -> "Gap":
+        return self._replace(lead=f"{lead}: {self.lead}" if self.lead else lead)
+
+    def with_note(self, note: str) -> "Gap":
+        return self._replace(note="; ".join(filter(None, (self.note, note))))
+
+    def reworded(self, change: Callable[[str], str]) -> "Gap":
+        lead, cause, gist, note, step = map(change, (self.lead, self.cause, self.gist, self.note, self.step))
+        return self._replace(lead=lead, cause=cause, gist=gist, note=note, step=step)
 
     def is_about_any(self, paths: Collection[str]) -> bool:
         """Whether its file, or one of its inputs, is among these paths."""

@@ -16,11 +16,12 @@ from qoslint.sources import find_folder_reader
 from qoslint.system.files import UnreadableError, is_within, shown
 from qoslint.workspace import Workspace
 
-_NO_TARGET = "none of the config's targets covers it; a target with no `paths`, such as {name: rest}, checks the rest"
-_CODE = "this code seems to make or size pods, and qoslint does not run it; check what it deploys, or exclude it"
-_TEST_VALUES = "no chart was rendered with these test values; pass --ci-values, or exclude them"
-_UNREAD_OBJECTS = "it seems to hold a workload or a policy, and nothing read it as one; check its output, or exclude it"
-_UNREAD_SIZES = "it seems to size pods, and no render read it; give it to its chart or kustomization, or exclude it"
+_NO_TARGET = "none of the config's targets covers it"
+_ADD_TARGET = "a target with no `paths`, such as {name: rest}, checks the rest"
+_CODE = "this code seems to make or size pods, and qoslint does not run it", "check what it deploys, or exclude it"
+_TEST_VALUES = "no chart was rendered with these test values", "pass --ci-values, or exclude them"
+_OBJECTS = "it seems to hold a workload or a policy, and nothing read it as one", "check its output, or exclude it"
+_SIZES = "it seems to size pods, and no render read it", "give it to its chart or kustomization, or exclude it"
 
 
 class FileAccount(Record):
@@ -194,23 +195,24 @@ def _list_leftovers(run: Run, paths: Sequence[str], named: set[str], untargeted:
     listed = _paths_of(gaps)
     for path in paths:
         if not (signs.is_program(path) or path in listed) and (reason := _find_reason(path, run.workspace)):
-            yield Gap(path, reason)
+            yield Gap(path, reason[0], step=reason[1])
 
 
-def _find_reason(path: str, workspace: Workspace) -> str | None:
+def _find_reason(path: str, workspace: Workspace) -> tuple[str, str] | None:
+    """Returns why a file is listed, and what to do."""
     try:
         text = glance_at(path, workspace)
     except UnreadableError as error:
-        return str(error)
+        return str(error), ""
     if not signs.may_decide_pods(path, text):
         return None
     if signs.is_code(path):
         return _CODE
     if signs.has_object(text):
-        return _UNREAD_OBJECTS
+        return _OBJECTS
     folder = os.path.dirname(path)
     is_test = os.path.basename(folder) == "ci" and workspace.is_file(os.path.join(os.path.dirname(folder), CHART_FILE))
-    return _TEST_VALUES if is_test else _UNREAD_SIZES
+    return _TEST_VALUES if is_test else _SIZES
 
 
 def _list_untargeted(run: Run, paths: Sequence[str], all_left: Sequence[str]) -> Iterator[Gap]:
@@ -226,11 +228,11 @@ def _list_untargeted(run: Run, paths: Sequence[str], all_left: Sequence[str]) ->
         if folder in markers:
             owned[folder].append(path)
     for folder, files in owned.items():
-        yield Gap(folder or markers[folder], _NO_TARGET, kind=GapKind.NO_TARGET, inputs=tuple(files))
+        yield Gap(folder or markers[folder], _NO_TARGET, kind=GapKind.NO_TARGET, inputs=tuple(files), step=_ADD_TARGET)
     taken = {path for files in owned.values() for path in files}
     for path in paths:
         if path not in taken and _bears_on_pods(run, path):
-            yield Gap(path, _NO_TARGET, kind=GapKind.NO_TARGET)
+            yield Gap(path, _NO_TARGET, kind=GapKind.NO_TARGET, step=_ADD_TARGET)
 
 
 def _bears_on_pods(run: Run, path: str) -> bool:

@@ -36,7 +36,7 @@ def take_account(run: Run, plans: Sequence[Plan], resolved: Sequence[ResolvedPar
     keys = tuple(dict.fromkeys((quota.ref, key) for quota, key in uncounted_quota_keys(contents)))
     account = Account(files=files.outcomes, objects=count_objects(contents), uncounted_quota_keys=keys)
     # Reasons quote addresses from charts and kustomizations, and end up in pull requests.
-    return [gap._replace(reason=without_url_credentials(gap.reason)) for gap in (*gaps, *files.gaps)], account
+    return [gap.reworded(without_url_credentials) for gap in (*gaps, *files.gaps)], account
 
 
 def _excuse_charts_deployed_unseen(gaps: list[Gap], run: Run) -> list[Gap]:

@@ -81,6 +81,7 @@ class Refused(NamedTuple):
 class CannotTell(NamedTuple):
     reason: str  # a clause, such as "it asks the cluster for `ceiling`". It never quotes a value of an object
     span: Span
+    step: str = ""  # what to do, if there is more than to check the running pods
 
 
 class Generated(NamedTuple):

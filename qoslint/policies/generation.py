@@ -34,4 +34,4 @@ def _read(generated: Generated, options: ReadOptions, contents: Contents) -> Can
         source = ParsedObject(tree, *type_of(tree), start=generated.span, duplicates=[])
         read_object(source, options._replace(rendered=True, named=False), contents)
     gaps = contents.unchecked[listed:]
-    return CannotTell(f"in what it generates, {gaps[0].reason}", generated.span) if gaps else None
+    return CannotTell(f"in what it generates, {gaps[0].cause}", generated.span) if gaps else None

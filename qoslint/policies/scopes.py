@@ -26,14 +26,10 @@ from qoslint.resolve.admission import admit
 from qoslint.resolve.environment import Environment
 from qoslint.resolve.injection import Injectors
 
-_IDLE = (
-    "was applied to none, as no workload is rendered with it; "
-    "save the output of its chart or kustomization, give that to --cluster-file, and exclude the source"
-)
-_ELSEWHERE = (
-    "it is part of {}, and pods outside that may go to the same cluster; "
-    "if they do, give the policy to --cluster-file, and if not, put them in another config target"
-)
+_IDLE = "was applied to none, as no workload is rendered with it"
+_IDLE_STEP = "save the output of its chart or kustomization, give that to --cluster-file, and exclude the source"
+_ELSEWHERE = "it is part of {}, and pods outside that may go to the same cluster"
+_ELSEWHERE_STEP = "if they do, give the policy to --cluster-file, and if not, put them in another config target"
 
 
 class TargetPolicies:
@@ -86,7 +82,7 @@ class TargetPolicies:
             contents.unchecked = [
                 *contents.unchecked,
                 *(_unknown_gap(each, self.homes) for each in scope.unknown.values()),
-                *(_gap(each, each.span, _IDLE, scope.part) for each in idle),
+                *(_gap(each, each.span, _IDLE, _IDLE_STEP, scope.part) for each in idle),
             ]
             contents.outcomes = Counter(contents.outcomes)
             for policy in (each for each in own if not each.is_accessory):
@@ -153,7 +149,7 @@ class ScopePolicies:
         for policy in (each.policy for each in others if id(each.policy) in involved):
             home = target.homes[id(policy)]
             if not _is_only_policies(home):  # that has a gap of its own
-                self._list([Answer(policy, CannotTell(_ELSEWHERE.format(home.id.label), policy.span))])
+                self._list([Answer(policy, CannotTell(_ELSEWHERE.format(home.id.label), policy.span, _ELSEWHERE_STEP))])
             if id(policy) in changing:
                 labels.append(_traced(policy.span, home).labelled(f"{policy.ref} of {home.id.label}"))
         return labels
@@ -180,14 +176,16 @@ def _is_only_policies(part: Part) -> bool:
 def _unknown_gap(unknown: Answer, homes: Mapping[int, Part]) -> Gap:
     policy, answer = unknown
     assert isinstance(answer, CannotTell)
-    return _gap(policy, answer.span, f"was not applied to all of them: {answer.reason}", homes.get(id(policy)))
+    outcome = f"was not applied to all of them: {answer.reason}"
+    return _gap(policy, answer.span, outcome, answer.step, homes.get(id(policy)))
 
 
-def _gap(policy: AdmissionPolicy, span: Span, outcome: str, home: Part | None) -> Gap:
+def _gap(policy: AdmissionPolicy, span: Span, outcome: str, step: str, home: Part | None) -> Gap:
     span = _traced(span, home)
     reason = f"{policy.ref} may change or refuse pods, and {outcome}"
     content = hash(repr(policy.body.get("spec")))
-    return Gap(span.path, reason, span.line, kind=GapKind.POLICY, content=content, object_kind=policy.full_kind)
+    gap = Gap(span.path, reason, span.line, kind=GapKind.POLICY, step=step)
+    return gap._replace(content=content, object_kind=policy.full_kind)
 
 
 def _traced(span: Span, home: Part | None) -> Span:

@@ -21,16 +21,16 @@ def declare(reader: ObjectReader, header: Header, blocks: tuple[Block, ...]) -> 
 
 
 def list_as_unchecked(reader: ObjectReader, reason: str, *, kind: GapKind = GapKind.OTHER, namespace: str = "") -> None:
-    reader.contents.unchecked.append(_gap(reader, reason)._replace(kind=kind, namespace=namespace))
+    reader.contents.unchecked.append(object_gap(reader, reason)._replace(kind=kind, namespace=namespace))
 
 
 def list_as_patch(reader: ObjectReader, whole: str, sign: str) -> None:
     """`whole` is what the object would otherwise be, and `sign` is what shows that it is not."""
-    gap = _gap(reader, f"a patch, not a whole {whole}: {sign}")
+    gap = object_gap(reader, f"a patch, not a whole {whole}: {sign}")
     reader.contents.unchecked.append(gap._replace(fatal=reader.options.named, step=STEP_FOR_A_PATCH))
 
 
-def _gap(reader: ObjectReader, reason: str) -> Gap:
+def object_gap(reader: ObjectReader, reason: str) -> Gap:
     content = content_hash(body_of(reader.source.tree))
     return Gap(reader.fields.path, reason, reader.source.start.line, content=content, object_kind=reader.kind.full_name)
 

@@ -17,7 +17,8 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 KUSTOMIZATION_NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 CHART_FILE = "Chart.yaml"
 HELMFILE_TEMPLATES = (".yaml.gotmpl", ".yml.gotmpl")
-_ABSENT_SUBMODULE = "this submodule is not checked out; run `git submodule update --init`, or exclude it"
+_ABSENT_SUBMODULE = "this submodule is not checked out"
+_CHECK_OUT = "run `git submodule update --init`, or exclude it"
 
 
 class InputFile(NamedTuple):
@@ -59,7 +60,8 @@ def find_inputs(workspace: Workspace, paths: Iterable[str], settings: Settings) 
             others |= {found: False for found in listing.others if found not in others}
             left_out += listing.excluded
             unchecked += [Gap(where, reason, fatal=True) for where, reason in listing.unreadable]
-            unchecked += [Gap(each, _ABSENT_SUBMODULE, kind=GapKind.EMPTY_FOLDER) for each in listing.absent_submodules]
+            for each in listing.absent_submodules:
+                unchecked.append(Gap(each, _ABSENT_SUBMODULE, kind=GapKind.EMPTY_FOLDER, step=_CHECK_OUT))
             if not (listing.unreadable or listing.absent_submodules):
                 folders[shown(path)] = own
         else:

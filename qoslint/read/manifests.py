@@ -14,6 +14,7 @@ from qoslint.read.fields import Tree
 from qoslint.read.inputs import is_manifest_name
 from qoslint.read.metadata import type_of
 from qoslint.read.objects import TEMPLATE, is_surely_a_mistake, read_object, skip_object
+from qoslint.read.placeholders import RENDER_IT
 from qoslint.read.reader import QUIET_OUTCOMES, ParsedObject, ReadOptions
 from qoslint.read.signs import has_template_suffix, is_helmfile
 from qoslint.read.templates import breaks_on_placeholder, fill_variables, parse_templated
@@ -24,10 +25,8 @@ from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Document, Duplicate, Node
 
 _SYNTAX_REMEDY = "fix the syntax; nothing in this document was checked"
-_CONTROL_FLOW = (
-    "an unrendered template, in which lines may come or go here; only its units were checked, "
-    "so render it and check the output"
-)
+_CONTROL_FLOW = f"{TEMPLATE}, in which lines may come or go here"
+_HELMFILE = "a helmfile can run programs, so it was not rendered"
 _AT_MARGIN = r"""(?m)^{}: *["']?([^\s"']+)"""
 _TYPE_KEYS = (r"(?<![\w.])apiVersion['\"]?\s*:", r"(?<![\w.])kind['\"]?\s*:")
 
@@ -136,10 +135,11 @@ class _FileReader:
 
     def report_control_flow(self) -> None:
         if self._control_line is not None and self._bears_on_pods:
-            self._list_as_template(_CONTROL_FLOW, self._control_line)
+            self._list_as_template(_CONTROL_FLOW, self._control_line, note="only its units were checked")
 
-    def _list_as_template(self, reason: str, line: int) -> None:
-        self.contents.unchecked.append(Gap(self.path, reason, line, fatal=self.options.named, kind=GapKind.TEMPLATE))
+    def _list_as_template(self, cause: str, line: int, note: str = "") -> None:
+        gap = Gap(self.path, cause, line, fatal=self.options.named, kind=GapKind.TEMPLATE, note=note, step=RENDER_IT)
+        self.contents.unchecked.append(gap)
 
     def report_broken(self, document: Document) -> None:
         error = document.error
@@ -230,8 +230,8 @@ class _FileReader:
 
 def _list_helmfile(path: str, *, is_named: bool) -> Gap:
     choice = "" if path in ("helmfile.yaml", "helmfile.yaml.gotmpl") else f" -f {shlex.quote(path)}"
-    reason = f"a helmfile can run programs, so it was not rendered; use `helmfile{choice} template | qoslint check -`"
-    return Gap(path, reason, fatal=is_named, kind=GapKind.OTHER_TOOL)
+    step = f"use `helmfile{choice} template | qoslint check -`"
+    return Gap(path, _HELMFILE, fatal=is_named, kind=GapKind.OTHER_TOOL, step=step)
 
 
 def _is_snapshot(text: str) -> bool:

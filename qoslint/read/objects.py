@@ -14,7 +14,8 @@ from qoslint.read.reader import QUIET_OUTCOMES, ObjectReader, ParsedObject, Read
 from qoslint.read.workloads import read_builtin
 from qoslint.syntax.tree import Document
 
-TEMPLATE = "an unrendered template; render it and check the output"
+TEMPLATE = "an unrendered template"
+_REST = "the rest was checked"
 
 
 def read_object(source: ParsedObject, options: ReadOptions, contents: Contents) -> None:
@@ -33,11 +34,11 @@ def read_object(source: ParsedObject, options: ReadOptions, contents: Contents) 
             # A namespace chooses the policies. In rendered output, other objects may refer to the name.
             if key == "namespace" or options.rendered or options.is_applied_as_is:
                 missed = "its policies" if key == "namespace" else "what refers to it"
-                reason = f"the {key} is a placeholder, so {missed} may be missed; the rest was checked"
-                contents.unchecked.append(_placeholder_gap(fields.path, line, reason, options))
+                reason = f"the {key} is a placeholder, so {missed} may be missed"
+                contents.unchecked.append(_placeholder_gap(fields.path, line, reason, options).with_note(_REST))
         for line, key in fields.unknown_counts.items():
-            reason = f"{key} is a placeholder, so totals and placement may be off; the rest was checked"
-            contents.unchecked.append(_placeholder_gap(fields.path, line, reason, options))
+            reason = f"{key} is a placeholder, so totals and placement may be off"
+            contents.unchecked.append(_placeholder_gap(fields.path, line, reason, options).with_note(_REST))
     for span, reason in dict.fromkeys(fields.unusable) if fields.unusable else ():
         contents.unchecked.append(Gap(span.path, reason, span.line, fatal=True))
     contents.outcomes[outcome, kind.full_name] += 1
@@ -52,10 +53,10 @@ def skip_object(document: Document, kind: Kind, path: str, options: ReadOptions,
 
 def _unfilled_gap(path: str, line: int, text: str, options: ReadOptions) -> Gap:
     if has_run_parameter(text):
-        reason = f"a parameter that gets its value in each run decides the pod; {how_to_fill(text)}"
-        return Gap(path, reason, line, kind=GapKind.PODS_ELSEWHERE)
-    what = "a placeholder is left in the rendered output" if options.rendered else "an unrendered template"
-    return _placeholder_gap(path, line, f"{what}; {how_to_fill(text)}", options)
+        cause = "a parameter that gets its value in each run decides the pod"
+        return Gap(path, cause, line, kind=GapKind.PODS_ELSEWHERE, step=how_to_fill(text))
+    cause = "a placeholder is left in the rendered output" if options.rendered else TEMPLATE
+    return _placeholder_gap(path, line, cause, options)._replace(step=how_to_fill(text))
 
 
 def _placeholder_gap(path: str, line: int, reason: str, options: ReadOptions) -> Gap:

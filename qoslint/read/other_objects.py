@@ -17,6 +17,7 @@ from qoslint.read.declarations import (
     declare,
     keep_for_operator,
     list_as_unchecked,
+    object_gap,
 )
 from qoslint.read.incomplete import add_workloads
 from qoslint.read.inline_values import parse_inline_values
@@ -25,9 +26,9 @@ from qoslint.read.rollouts import read_borrower
 from qoslint.syntax.tree import descendants
 
 _WHY_NOT_CHECKED = {
-    Category.OPERATED: ("leaves its pods to an operator, so their class is not known", GapKind.PODS_ELSEWHERE),
-    Category.RELEASE: ("installs manifests that are kept elsewhere", GapKind.PODS_ELSEWHERE),
-    Category.CHANGES_PODS: ("may change or refuse pods, and was not applied to them", GapKind.PODS_ELSEWHERE),
+    Category.OPERATED: "leaves its pods to an operator, so their class is not known",
+    Category.RELEASE: "installs manifests that are kept elsewhere",
+    Category.CHANGES_PODS: "may change or refuse pods, and was not applied to them",
 }
 
 
@@ -126,19 +127,17 @@ def _add_unchecked(reader: ObjectReader) -> None:
     if kind.category is Category.RELEASE:
         tree = {key: parse_inline_values(node, reader.source.document, depth=1) for key, node in tree.items()}
     declaration = add_loose_blocks(reader, tree)
-    checked = "; its quantities were checked" if declaration.blocks else ""
     if kind.category is Category.REMOVED:
-        served = SERVED[kind.name][0]
-        reason = f"{kind.name} is no longer served by {reader.source.api_version}; use {served}{checked}"
-        list_as_unchecked(reader, reason, namespace=header.ref.namespace)
+        gap = object_gap(reader, f"{kind.name} is no longer served by {reader.source.api_version}")
+        gap = gap._replace(namespace=header.ref.namespace, step=f"use {SERVED[kind.name][0]}")
     elif kind.category is Category.UNKNOWN:
-        reason = f"{header.ref} may create pods, but its kind is unknown in {reader.source.api_version}{checked}"
-        list_as_unchecked(reader, reason, kind=GapKind.UNKNOWN_KIND)
+        cause = f"{header.ref} may create pods, but its kind is unknown in {reader.source.api_version}"
+        gap = object_gap(reader, cause)._replace(kind=GapKind.UNKNOWN_KIND)
     else:
-        why, gap_kind = _WHY_NOT_CHECKED[kind.category]
         # A release may install into any namespace, and so may an operator whose resource is cluster-wide.
         is_local = kind.category is Category.OPERATED and header.names_namespace
-        namespace = header.ref.namespace if is_local else ""
-        list_as_unchecked(reader, f"{header.ref} {why}{checked}", kind=gap_kind, namespace=namespace)
-    if DEPLOYING_KINDS.get(kind.name) == kind.group:
-        reader.contents.unchecked[-1] = reader.contents.unchecked[-1]._replace(subject=header.ref)
+        gap = object_gap(reader, f"{header.ref} {_WHY_NOT_CHECKED[kind.category]}")
+        gap = gap._replace(kind=GapKind.PODS_ELSEWHERE, namespace=header.ref.namespace if is_local else "")
+    subject = header.ref if DEPLOYING_KINDS.get(kind.name) == kind.group else None
+    note = "its quantities were checked" if declaration.blocks else ""
+    reader.contents.unchecked.append(gap._replace(subject=subject, note=note))

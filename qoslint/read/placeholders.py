@@ -33,6 +33,7 @@ VARIABLE = "|".join(
         "@NAME@",
     )
 )
+RENDER_IT = "render it and check the output"
 _SIGNS = frozenset("${@<_")
 # These are filled in the cluster, for each run, so no render makes them go away.
 _ARGO_PARAMETER = r"(?<!\$)\{\{(?:=[^{}]{0,200}?| {0,9})\b(?:workflow|inputs)\.parameters\b"
@@ -72,5 +73,5 @@ def how_to_fill(text: str) -> str:
     """Says how to give a value to the placeholders in a scalar."""
     names = dict.fromkeys(map(variable_name, re.finditer(VARIABLE, text)))
     if not names or has_placeholder(re.sub(VARIABLE, "", text)):
-        return "render it and check the output"
+        return RENDER_IT
     return "fill it with " + " ".join(f"--var {name}=VALUE" for name in names)

@@ -54,9 +54,9 @@ def list_programs(paths: Sequence[str], named: Collection[str], workspace: Works
         if asked_for or environments or telling:
             entry = (asked_for or environments or _find_programs(own, telling))[0]
             tool, command = _choose_command(language, entry, entry in environments, top, workspace)
-            reason = f"qoslint does not evaluate {tool}; use `{command} | qoslint check -`"
+            cause, step = f"qoslint does not evaluate {tool}", f"use `{command} | qoslint check -`"
             inputs = _list_inputs(language, top, files, texts, workspace)
-            yield Gap(entry, reason, fatal=bool(asked_for), kind=GapKind.OTHER_TOOL, inputs=inputs)
+            yield Gap(entry, cause, fatal=bool(asked_for), kind=GapKind.OTHER_TOOL, inputs=inputs, step=step)
 
 
 def _find_top(

@@ -56,15 +56,15 @@ def without_repeated_remarks(remarks: Sequence[str]) -> Iterator[str]:
     """Says once what is said of many charts or objects in the same words."""
     groups: dict[str, list[str]] = defaultdict(list)
     for remark in remarks:
-        groups[_without_names(remark)].append(remark)
+        groups[without_names(remark)].append(remark)
     for first, *rest in groups.values():
         is_frequent = len(rest) + 1 >= _FEWEST_ALIKE
         yield from [f"{first} (and {len(rest):,} more like this, which -v lists)"] if is_frequent else [first, *rest]
 
 
-def _without_names(remark: str) -> str:
+def without_names(text: str) -> str:
     """A name is a word with a digit or a mark inside it, or the word before such a one, as in `redis 1.2.0`."""
-    return re.sub(r"(?:\S+ )?\S*(?:[0-9/*']|\w[-.]\w)\S*", "", remark).replace(" ", "")
+    return re.sub(r"(?:\S+ )?\S*(?:[0-9/*'\[]|\w[-.]\w)\S*", "", text).replace(" ", "")
 
 
 def count_rows(findings: Sequence[Finding]) -> list[tuple[Styled, ...]]:

@@ -1,28 +1,21 @@
 """Lists what was not checked. Each cause comes once, on two lines: what it is, and then where it is and what to do."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, groupby
-from typing import NamedTuple
 
 from qoslint.model.result import Result
-from qoslint.model.scope import CORRECT_OR_EXCLUDE, Gap, GapKind
+from qoslint.model.scope import Gap, GapKind
 from qoslint.model.spelling import first_few, listed
+from qoslint.report.long_runs import without_names
 from qoslint.report.terminal import Pen
 
 _MOST_CAUSES = 8  # of those that do not fail the run
 _MOST_NAMED = 4
 _LONGEST_NAMES = 60
 _LONGEST_CAUSE = 200
-_OBJECT = r"[A-Z]\w+ [^\s/]*/\S*(?: \[[^\]]*\])? "
-_FAILURE = r"(.*?(?:did not render|does not build).*?): (.*)"
-_WHAT_WAS_DONE = r".* (?:was|were) [^,]*"  # as in "its quantities were checked", which is no step
-_TEMPLATE_ERROR = r"(?:template: )?(\S+?:[0-9]+)(?::[0-9]+)?:? executing .*at <(.*?)>: (?:error calling \w+: )?(.*)"
-_REFUSAL = r"execution error at \((\S+?:[0-9]+)(?::[0-9]+)?\): (.*)"
-
+CORRECT_OR_EXCLUDE = "correct it, or add it to `exclude` in .qoslint.yaml"
 _DOWNLOAD = "run once with --allow-network, or give a folder under `sources` in .qoslint.yaml"
-_EXCLUDE = "if that is intended, add it to `exclude` in .qoslint.yaml"
 _STEPS = {
     GapKind.DEPENDENCY: _DOWNLOAD,
     GapKind.NEEDS_VALUES: "give it values with --values, a file in its ci/ folder or a target in .qoslint.yaml",
@@ -33,7 +26,8 @@ _STEPS = {
     GapKind.SCHEMA: "check them with `helm lint`",
     GapKind.UNKNOWN_KIND: "describe a kind under `kinds` in .qoslint.yaml, with `pods: []` if it makes none",
     GapKind.UNREACHED: "switch on what you want checked, with --values or a target in .qoslint.yaml",
-    **dict.fromkeys((GapKind.TEMPLATE, GapKind.EMPTY_FOLDER, GapKind.NO_TARGET, GapKind.OTHER_TOOL), _EXCLUDE),
+    GapKind.EMPTY_FOLDER: "if that is intended, add it to `exclude` in .qoslint.yaml",
+    GapKind.TEMPLATE: "if that is intended, add it to `exclude` in .qoslint.yaml",
 }
 # All gaps of these kinds have one cause, though their reasons differ.
 _SHARED_CAUSES = {
@@ -45,16 +39,9 @@ _SHARED_CAUSES = {
 }
 
 
-class _Reason(NamedTuple):
-    outcome: str  # of a render that failed
-    cause: str
-    clauses: Sequence[str] = ()  # what follows the cause, after semicolons
-
-
 def missing_step(gap: Gap) -> str:
     """Returns what to do about a gap, or an empty string if its reason says so already."""
-    says_so = not all(re.fullmatch(_WHAT_WAS_DONE, clause) for clause in _split_reason(gap).clauses)
-    return gap.step or ("" if says_so else _usual_step(gap))
+    return "" if gap.step else _usual_step(gap)
 
 
 def tolerated_lines(result: Result, pen: Pen, *, verbose: bool) -> Iterator[str]:
@@ -95,7 +82,7 @@ def _by_cause(gaps: Sequence[Gap]) -> list[list[Gap]]:
     """Returns the largest group first."""
     groups: dict[str, list[Gap]] = {}
     for gap in gaps:
-        groups.setdefault(_shared_cause(gap) or _general_cause(gap), []).append(gap)
+        groups.setdefault(_shared_cause(gap) or without_names(_short_cause(gap)), []).append(gap)
     return sorted(groups.values(), key=len, reverse=True)
 
 
@@ -116,36 +103,14 @@ def _usual_step(gap: Gap) -> str:
     return _DOWNLOAD if gap.download else _STEPS.get(gap.kind, CORRECT_OR_EXCLUDE)
 
 
-def _general_cause(gap: Gap) -> str:
-    """Returns the cause without the names in it, and without the template that has it."""
-    return re.sub(rf"^{_OBJECT}|'[^']*'| in \S+:[0-9]+$", "", _split_reason(gap).cause)
-
-
-def _split_reason(gap: Gap) -> _Reason:
-    reason = " ".join(gap.reason.split())
-    outcome, text = failure.groups() if (failure := re.fullmatch(_FAILURE, reason)) else ("", reason)
-    if text.startswith("helm: "):  # the semicolons in its words are not ours
-        return _Reason(outcome, _last_words_first(text.removeprefix("helm: ")))
-    cause, *clauses = text.split("; ")
-    return _Reason(outcome, cause, clauses)
-
-
-def _last_words_first(error: str) -> str:
-    """helm names each template on the way to a failure, and what is wrong last."""
-    if match := re.search(_TEMPLATE_ERROR, error):
-        return f"{match[3]}, at <{match[2]}> in {match[1]}"
-    return f"{match[2]} in {match[1]}" if (match := re.search(_REFUSAL, error)) else error
-
-
 def _describe(group: Sequence[Gap], label: str, pen: Pen) -> Iterator[str]:
     first = group[0]
     where = _briefly(list(dict.fromkeys(gap.location for gap in group)), _LONGEST_NAMES)
     if len(group) > 1 and (shared := _shared_cause(first)):
         cause, advice = f"{shared} ({len(group):,} times{_most_frequent(group)})", [_usual_step(first)]
     else:
-        outcome, cause, clauses = _split_reason(first)
-        cause = _shortened(cause) + (f" (and {len(group) - 1:,} more like it)" if len(group) > 1 else "")
-        where, advice = f"{where}: {outcome}" if outcome else where, [*clauses, missing_step(first)]
+        cause = _short_cause(first) + (f" (and {len(group) - 1:,} more like it)" if len(group) > 1 else "")
+        where, advice = f"{where}: {first.lead}" if first.lead else where, [first.note, first.step, missing_step(first)]
     yield f"{label}: {pen(cause)}"
     yield f"  {pen('; '.join(filter(None, (where, *advice))))}"
 
@@ -162,5 +127,6 @@ def _briefly(names: Sequence[str], room: int) -> str:
     return listed(first_few(names, most))
 
 
-def _shortened(text: str) -> str:
+def _short_cause(gap: Gap) -> str:
+    text = " ".join((gap.gist or gap.cause).split())
     return text if len(text) <= _LONGEST_CAUSE else f"{text[:_LONGEST_CAUSE]}... (-v has the rest)"

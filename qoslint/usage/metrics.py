@@ -22,14 +22,14 @@ def read_metrics(client: Client, namespaces: Iterable[str]) -> tuple[Usage | Non
         try:
             items = client.items(f"{_API}/namespaces/{quote(namespace, safe='')}/pods")
         except ForbiddenError:
-            reasons.append(f"may not list pods.metrics.k8s.io in {namespace}; usage there is assumed")
+            reasons.append(f"may not list pods.metrics.k8s.io in {namespace}, so usage there is assumed")
         except RunError as error:
             reasons.append(f"usage is assumed (is metrics-server up?): {error}")
             break
         else:
             samples += (sample for item in items for sample in _read_samples(item, namespace))
     usage = Usage(source=SOURCE, samples=tuple(samples)) if samples or not reasons else None
-    return usage, [Gap(path=SOURCE, reason=reason, step="give the usage in a file, with --usage") for reason in reasons]
+    return usage, [Gap(SOURCE, reason, step="give the usage in a file, with --usage") for reason in reasons]
 
 
 def _read_samples(item: Json, namespace: str) -> Iterator[Sample]:

@@ -59,7 +59,7 @@ class UsageSource:
                 for reason in scope.usage[workload.ref].shortcomings:
                     names[reason][str(workload.ref)] = None
         for reason, workloads in names.items():
-            yield Gap(path=self._name, reason=f"{reason}: {listed(workloads)}", step="review those sizes by hand")
+            yield Gap(self._name, f"{reason}: {listed(workloads)}", step="review those sizes by hand")
         yield from self._list_misspellings(scopes)
 
     def _list_misspellings(self, scopes: Sequence[Scope]) -> Iterator[Gap]:
@@ -68,8 +68,8 @@ class UsageSource:
         usages = (each for scope in scopes for each in scope.usage.items())
         lacking = SimilarNames({ref.name for ref, usage in usages if not usage.containers})
         for name, entry in {each.name: each for each in reversed(self._entries)}.items():
-            if name not in known and (hint := did_you_mean(name, lacking.near(name.lower()))):
-                yield Gap(self._name, f"no workload is named {excerpted(name)}{hint}", entry.span.line)
+            if name not in known and (hint := did_you_mean(name, lacking.near(name.lower())).removeprefix("; ")):
+                yield Gap(self._name, f"no workload is named {excerpted(name)}", entry.span.line, step=hint)
 
 
 def _is_running(workload: Workload) -> bool:

@@ -23,7 +23,7 @@ def test_values_in_a_config_map():
     ran = check()
     assert places(ran) == [("memory-unit", "apps/values.yaml", "400m")]
     (reason,) = reasons(ran)
-    assert reason.endswith("its own quantities were checked")
+    assert reason.endswith("its own quantities were checked; --allow-network downloads it")
 
 
 def test_values_in_a_generated_config_map():

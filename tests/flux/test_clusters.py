@@ -150,7 +150,7 @@ def test_a_release_without_a_copy_is_listed_once_and_its_quantities_are_checked(
     assert places(ran) == [("memory-unit", "apps/cache.yaml", "512m")]
     assert reasons(ran) == [
         "HelmRelease shop/cache needs the chart web * from https://charts.example.invalid; "
-        "--allow-network downloads it; its own quantities were checked"
+        "its own quantities were checked; --allow-network downloads it"
     ]
 
 

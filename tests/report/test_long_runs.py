@@ -2,10 +2,10 @@
 
 import pytest
 
-from qoslint.model.scope import CORRECT_OR_EXCLUDE, Gap, GapKind
+from qoslint.model.scope import STEP_FOR_A_PATCH, Gap, GapKind
 from qoslint.report.long_runs import without_repeated_remarks
-from qoslint.report.unread import missing_step
-from tests.builders import container, pod, save
+from qoslint.report.unread import CORRECT_OR_EXCLUDE, missing_step
+from tests.builders import container, pod, save, thing
 from tests.support import qoslint
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -93,11 +93,9 @@ def test_a_note_about_many_charts_is_said_once():
     ("gap", "step"),
     [
         (Gap("a.yaml", "a document with no apiVersion or no kind"), CORRECT_OR_EXCLUDE),
-        (Gap("a.yaml", "it is no longer served; use apps/v1; its quantities were checked"), ""),
-        (Gap("a.yaml", "a template; only its units were checked, so render it"), ""),
-        (Gap("a.yaml", "it loads other files; it was checked as if it did"), CORRECT_OR_EXCLUDE),
-        (Gap("web", "the chart did not render: helm: one; two", fatal=True), CORRECT_OR_EXCLUDE),
-        (Gap("usage.txt", "no usage was found", step="measure it"), "measure it"),
+        (Gap("a.yaml", "it is no longer served", step="use apps/v1"), ""),
+        (Gap("a.yaml", "it loads other files", note="it was checked as if it did"), CORRECT_OR_EXCLUDE),
+        (Gap("web", "one; two", fatal=True), CORRECT_OR_EXCLUDE),
         (
             Gap("a.yaml", "it leaves its pods to an operator", kind=GapKind.PODS_ELSEWHERE),
             "check its pods in the cluster, with --running",
@@ -112,3 +110,20 @@ def test_a_gap_gets_a_next_step_unless_its_reason_has_one(gap, step):
 def test_a_report_for_people_gives_the_next_step_once(flags):
     save("a.yaml", pod(), {**pod(), "apiVersion": "apps/v1", "kind": "Deployment", "spec": {"replicas": 2}})
     assert qoslint("check", *flags.split()).out.count("check the kustomization that lists it") == 1
+
+
+@pytest.mark.parametrize(
+    ("kind", "api"),
+    [("Deployment", "apps/v1"), ("HelmRelease", "helm.toolkit.fluxcd.io/v2"), ("Application", "argoproj.io/v1alpha1")],
+)
+def test_every_format_has_the_next_step_for_a_patch(kind, api):
+    save("a.yaml", pod(), thing(kind, "web", api, spec={"suspend": False}))
+    assert qoslint("check").out.count(STEP_FOR_A_PATCH) == 1
+    assert qoslint("check", "--format", "json").json["unchecked"][0]["reason"].endswith(STEP_FOR_A_PATCH)
+
+
+def test_a_semicolon_in_a_name_does_not_end_the_cause():
+    save("a.yaml", thing("Widget", "a; b", "example.com/v1"))
+    cause, step = qoslint("check").out.splitlines()[:2]
+    assert cause == "not checked: Widget default/a; b may create pods, but its kind is unknown in example.com/v1"
+    assert "describe a kind under `kinds`" in step

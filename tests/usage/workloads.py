@@ -51,4 +51,4 @@ def advice(ran):
 
 
 def reasons(ran):
-    return [gap["reason"] for gap in ran.json["unchecked"]]
+    return [gap["reason"].removesuffix("; review those sizes by hand") for gap in ran.json["unchecked"]]

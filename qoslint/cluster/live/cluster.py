@@ -47,7 +47,7 @@ class LiveCluster:
         coverage, objects = list_policies(self._client, (*CLUSTER_KINDS, *wanted, *devices), namespaces, injectors)
         contents = read_objects(objects, options)
         unchecked = contents.unchecked + [
-            Gap(path=refusal.at.span.path, reason=refusal.reason, step="correct it in the cluster")
+            Gap(refusal.at.span.path, refusal.reason, step="correct it in the cluster")
             for defined in contents.policies
             for refusal in defined.declaration.refusals
         ]

@@ -26,7 +26,8 @@ from qoslint.system import process
 from qoslint.system.files import describe
 
 TIME_LIMIT_SECONDS = 120.0
-MISSING = "helm is not on PATH; install Helm 3 or 4: https://helm.sh/docs/intro/install/"
+MISSING = "helm is not on PATH"
+INSTALL = "install Helm 3 or 4: https://helm.sh/docs/intro/install/"
 SCHEMA_FILE = "values.schema.json"
 _MAX_MESSAGE = 600
 _ACTION = re.compile(rb"\{\{(?!-? */\*)(?:[^{}]++|\{(?!\{)|\}(?!\}))*+")
@@ -151,7 +152,7 @@ def run_helm(
     """Returns what helm prints, or raises ChartError."""
     program = shutil.which("helm")
     if program is None:
-        raise ChartError(MISSING)
+        raise ChartError(f"{MISSING}; {INSTALL}")
     try:
         done = process.run(
             [os.path.abspath(program), *arguments],

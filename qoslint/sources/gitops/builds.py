@@ -81,13 +81,13 @@ class DeployedBuild:
     def render(self) -> Applied:
         root, graph, walk = self._root, self._graph, self._walk
         if root is None:
-            cause = f"kustomize takes {self._path} for its own file, and it holds another kind; give it another name"
-            return not_applied(self._owner.gap(f"does not build: {cause}", fatal=True))
+            cause = f"kustomize takes {self._path} for its own file, and it holds another kind"
+            return not_applied(self._owner.failure("does not build", cause)._replace(step="give it another name"))
         closure = graph.closure(root)
         if escape := find_escape(closure, graph.workspace) or self._find_absent(closure):
             return self._refuse(closure.outside_downloads(escape[0]), escape[1])
         if closure.charts and self._owner.group.endswith("fluxcd.io"):
-            return self._refuse(closure.charts[0].span, "Flux does not inflate `helmCharts`; use a HelmRelease")
+            return self._refuse(closure.charts[0].span, "Flux does not inflate `helmCharts`", "use a HelmRelease")
         is_unrestricted = not self._restricted and self.needs_no_restrictor()
         build = Build(
             root,
@@ -114,9 +114,9 @@ class DeployedBuild:
                 return each.span, f"{excerpted(each.written, 200)} {reason}"
         return None
 
-    def _refuse(self, span: Span, cause: str) -> Applied:
-        at, reason = self._locate(span), f"{self._owner.ref} does not build: {cause}"
-        return not_applied(Gap(path=at.path, reason=reason, line=at.line, fatal=True))
+    def _refuse(self, span: Span, cause: str, step: str = "") -> Applied:
+        at, lead = self._locate(span), f"{self._owner.ref} does not build"
+        return not_applied(Gap(at.path, cause, at.line, fatal=True, lead=lead, step=step))
 
     def _read(self, build: Build, gaps: list[Gap]) -> Applied:
         def locate(span: Span) -> Span:

@@ -11,9 +11,11 @@ FOLDER_BY_ITSELF = "any local folder it deploys is checked only by itself, witho
 class NotFollowedError(Exception):
     """The reason follows the object's kind and name. It is fatal if the tool fails too, or if a limit was passed."""
 
-    def __init__(self, reason: str, at: Placed | None = None, *, fatal: bool = False) -> None:
+    def __init__(
+        self, reason: str, at: Placed | None = None, *, fatal: bool = False, note: str = "", step: str = ""
+    ) -> None:
         super().__init__(reason)
-        self.at, self.fatal = at, fatal
+        self.at, self.fatal, self.note, self.step = at, fatal, note, step
 
     def as_gap(self, owner: FoundObject) -> Gap:
-        return owner.gap(str(self), self.at, fatal=self.fatal)
+        return owner.gap(str(self), self.at, fatal=self.fatal, step=self.step).with_note(self.note)

@@ -116,7 +116,9 @@ def evaluate(
     if not templates or not parameter_sets:
         return {}
     if shutil.which("helm") is None:
-        raise NotFollowedError(f"has a template that needs helm: {program.MISSING}", templates[0].string.source)
+        raise NotFollowedError(
+            f"has a template, and {program.MISSING}", templates[0].string.source, step=program.INSTALL
+        )
     names = [f"string-{index}" for index in range(len(templates))]
     sets = [{key: value.data for key, value in each.items()} for each in parameter_sets]
     files = _CHART | {"job.json": json.dumps({"names": names, "sets": sets}).encode()}

@@ -75,12 +75,12 @@ class Ledger:
     def _claim(self, gap: Gap, visit: Visit) -> Gap:
         """Says that a deployment is missing, and not its whole cluster."""
         ref, namespace = visit.found.ref, _target_namespace(visit.found)
-        reason = gap.reason + ("; its own quantities were checked" if ref in self._sized else "")
+        gap = gap.with_note("its own quantities were checked" if ref in self._sized else "")
         if gap.fatal and self._starts_from_defaults:
-            reason += f"; it comes from the defaults of {self._tree.start.scope.path}, which may need --values"
+            gap = gap.with_note(f"it comes from the defaults of {self._tree.start.scope.path}, which may need --values")
             gap = gap._replace(fatal=False, kind=GapKind.OWN_VALUES) if self._has_values_files else gap
         return self._with_content(
-            gap._replace(reason=reason, scope=self.id_of(visit), subject=ref, content=None, namespace=namespace), visit
+            gap._replace(scope=self.id_of(visit), subject=ref, content=None, namespace=namespace), visit
         )
 
     def _with_content(self, gap: Gap, visit: Visit) -> Gap:

@@ -47,22 +47,25 @@ class FoundObject(Record):
     def deploys(self) -> bool:
         return DEPLOYING_KINDS.get(self.kind) == self.group
 
-    def gap(self, reason: str, at: Placed | None = None, *, fatal: bool = False) -> Gap:
+    def gap(self, reason: str, at: Placed | None = None, *, fatal: bool = False, step: str = "") -> Gap:
         """Says that what this object deploys was not checked. The reason follows the object's kind and name."""
         place = at or self.place
         span = place.locate(place.span)
-        return Gap(
-            path=span.path, reason=f"{self.ref} {reason}", line=span.line, fatal=fatal, kind=GapKind.PODS_ELSEWHERE
-        )
+        return Gap(span.path, f"{self.ref} {reason}", span.line, fatal=fatal, kind=GapKind.PODS_ELSEWHERE, step=step)
+
+    def failure(self, outcome: str, cause: str, at: Placed | None = None) -> Gap:
+        """Says why this object deploys nothing. `outcome` follows its kind and name."""
+        return self.gap(outcome, at)._replace(lead=f"{self.ref} {outcome}", cause=cause, fatal=True)
 
     def adopt(self, gap: Gap, relation: str) -> Gap:
         """Moves a gap in what this object deploys to the object. `relation` follows its kind and name."""
-        own = self.gap(f"{relation}: {gap.reason}")
-        return gap._replace(path=own.path, line=own.line, reason=own.reason)
+        own = self.gap(relation)
+        return gap._replace(path=own.path, line=own.line).with_lead(own.cause)
 
     def unavailable(self, error: UnavailableError) -> Gap:
         """Says that there is no copy of the chart or the repository that this object deploys."""
-        return self.gap(str(error), fatal=error.is_failure)._replace(download=error.download)
+        gap = self.failure(error.reason, error.failure) if error.failure else self.gap(error.reason)
+        return gap._replace(download=error.download, step=error.step)
 
 
 def key_of(reference: Placed, namespace: str) -> ObjectKey:

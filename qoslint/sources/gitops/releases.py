@@ -19,7 +19,7 @@ from qoslint.sources.gitops.objects import FoundObject
 from qoslint.sources.gitops.release_charts import chart_inputs, load_chart
 from qoslint.sources.gitops.release_values import ReleaseValues, SetFlag
 from qoslint.sources.helm.marker_render import Marking
-from qoslint.sources.helm.rendering import Renderer, RenderOptions
+from qoslint.sources.helm.rendering import Renderer, RenderOptions, without_helm
 from qoslint.sources.placed import Placed
 from qoslint.sources.remote.copies import Copy
 from qoslint.sources.secret_objects import values_outside_secrets
@@ -60,18 +60,18 @@ class DeployedRelease(NamedTuple):
 
     def render(self) -> Applied:
         if shutil.which("helm") is None:
-            return self._not_rendered(f"was not rendered: {program.MISSING}", GapKind.NO_PROGRAM)
+            return self._not_rendered(without_helm(self.chart.path)._replace(lead="was not rendered"))
         label = f"{self.owner.body.span}: release {self.namespace}/{self.name} of {self.chart.path}"
         try:
             package, layers = self._apply_defaults(load_chart(self.chart, self.walk))
             values = ReleaseValues(label, layers, self.parameters)
         except ChartError as error:
-            return self._not_rendered(f"did not render: {error}")
+            return self._not_rendered(Gap(self.chart.path, str(error), lead="did not render"))
         renderer = Renderer(scope=ScopeId(source="helm", path=label), package=package, options=self._options(values))
         try:
             text = renderer.render()
         except ChartError as error:
-            return self._not_rendered(values.name_places(renderer.describe_failure(error)))
+            return self._not_rendered(renderer.describe_failure(error).reworded(values.name_places))
         if renderer.options.helm.has_secrets:
             self.walk.request.secrets.learn(values_outside_secrets(text), self._public_texts(renderer))
         rendered, marking = renderer.read(text)
@@ -172,8 +172,8 @@ class DeployedRelease(NamedTuple):
         if gap.kind is GapKind.DEPENDENCY and is_editable:
             return gap
         if gap.kind in (GapKind.DEPENDENCY, GapKind.NO_OBJECT):
-            reason = f"has a chart in which {gap.reason}".replace("in which the chart", "that")
-            return self.owner.gap(reason, fatal=gap.fatal)._replace(kind=gap.kind)
+            reason = f"has a chart in which {gap.cause}".replace("in which the chart", "that")
+            return self.owner.gap(reason, fatal=gap.fatal, step=gap.step)._replace(kind=gap.kind)
         return self.owner.adopt(gap, f"renders {self._name_template(gap.path)}")
 
     def _name_template(self, path: str) -> str:
@@ -185,10 +185,10 @@ class DeployedRelease(NamedTuple):
     def _unread_gaps(self) -> Iterator[Gap]:
         return (self.owner.gap(f"was rendered without some of its values: {each}") for each in self.unread_values)
 
-    def _not_rendered(self, reason: str, kind: GapKind = GapKind.OTHER) -> Applied:
+    def _not_rendered(self, gap: Gap) -> Applied:
         """Values that could not be read may be all that the chart lacks, so then the failure is no fault."""
-        reason = reason.removeprefix("the chart ") + "".join(f"; {each}" for each in self.unread_values)
-        return not_applied(self.owner.gap(reason, fatal=not self.unread_values)._replace(kind=kind))
+        gap = self.owner.adopt(gap._replace(lead="", fatal=not self.unread_values), gap.lead.removeprefix("the chart "))
+        return not_applied(gap.with_note("; ".join(self.unread_values)))
 
 
 def _is_below(above: str, key: str) -> bool:

@@ -169,7 +169,8 @@ class Walker:
             self.visits.append(visit)
             if len(self.steps) + len(self._unrendered) + len(steps) + len(visit.deployments) > MAX_DEPLOYMENTS:
                 reason = f"takes the cluster past qoslint's limit of {MAX_DEPLOYMENTS:,} builds and releases"
-                visit.results, self._waiting = [visit.found.gap(f"{reason}; the rest was not checked", fatal=True)], []
+                visit.results = [visit.found.gap(reason, fatal=True).with_note("the rest was not checked")]
+                self._waiting = []
                 return []
             steps += (Step(visit, each) for each in visit.deployments if not self._is_excluded(each))
         return steps

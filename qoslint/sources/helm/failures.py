@@ -1,4 +1,4 @@
-"""Says where a file is broken when helm cannot parse it, since helm names neither its folder nor the cause."""
+"""Rewords helm's errors, which leave out where a file is broken, and say what is wrong in a template last."""
 
 import re
 from collections.abc import Sequence
@@ -8,6 +8,8 @@ from qoslint.sources.charts.packages import Package
 from qoslint.syntax.documents import documents
 
 _UNPARSED = r"(cannot load|failed to parse) (.+?): (?:cannot unmarshal yaml document: )?error converting YAML to JSON"
+_TEMPLATE_ERROR = r"(\S+?:[0-9]+)(?::[0-9]+)?:? executing .*at <(.*?)>: (?:error calling \w+: )?(.*)"
+_REFUSAL = r"execution error at \((\S+?:[0-9]+)(?::[0-9]+)?\): (.*)"
 
 
 def in_own_words(reason: str, package: Package, supplied: Sequence[File]) -> str:
@@ -28,3 +30,10 @@ def in_own_words(reason: str, package: Package, supplied: Sequence[File]) -> str
         if (error := document.error)
     )
     return next(faults, reason)
+
+
+def gist_of(reason: str) -> str:
+    text = " ".join(reason.removeprefix("helm: ").split())
+    if match := re.search(_TEMPLATE_ERROR, text):
+        return f"{match[3]}, at <{match[2]}> in {match[1]}"
+    return f"{match[2]} in {match[1]}" if (match := re.search(_REFUSAL, text)) else text

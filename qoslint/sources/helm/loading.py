@@ -18,7 +18,7 @@ from qoslint.sources.charts.schemas import is_self_contained
 from qoslint.sources.charts.values import VALUES_FILE
 from qoslint.sources.helm.discovery import ChartFinder
 from qoslint.sources.helm.releases import Release
-from qoslint.sources.helm.rendering import Renderer, RenderOptions, not_rendered
+from qoslint.sources.helm.rendering import Renderer, RenderOptions, not_rendered, without_helm
 from qoslint.sources.protocol import Rendered, Request
 from qoslint.system.files import UnreadableError
 from qoslint.system.memo import Memo
@@ -42,13 +42,14 @@ class ChartLoader:
             package = self._packages.once(path, partial(self._assemble, path))
         except ChartError as error:
             # An archive that was only met in a folder may never have been a chart.
-            return not_rendered(scope, path, str(error), fatal=is_folder or is_named)
+            return not_rendered(scope, Gap(path, str(error), fatal=is_folder or is_named))
         if package is None:
-            return not_rendered(scope, path, "not a packaged chart: it has no Chart.yaml") if is_named else None
+            gap = Gap(path, "not a packaged chart: it has no Chart.yaml", fatal=True)
+            return not_rendered(scope, gap) if is_named else None
         if package.chart.is_library:
             return _library(scope)
         if shutil.which("helm") is None:
-            return not_rendered(scope, path, program.MISSING, kind=GapKind.NO_PROGRAM)
+            return not_rendered(scope, without_helm(path))
         renderer, examples = Renderer(scope=scope, package=package, options=options), self._finder.ci_files(path)
         if values_file:
             own_values = (self._values_file(values_file),)

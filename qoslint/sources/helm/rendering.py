@@ -10,13 +10,14 @@ from qoslint.model.secrets import without_url_credentials
 from qoslint.model.spelling import excerpted
 from qoslint.read import manifests
 from qoslint.read.reader import ReadOptions
+from qoslint.sources.charts import program
 from qoslint.sources.charts.catalog import Dependency
 from qoslint.sources.charts.errors import ChartError
 from qoslint.sources.charts.folders import File
 from qoslint.sources.charts.packages import Package, Route, UnmetDependency
 from qoslint.sources.charts.program import Alter, Helm, unaltered
 from qoslint.sources.charts.values import Values, is_enabled, merged_values, shadowed_in
-from qoslint.sources.helm.failures import in_own_words
+from qoslint.sources.helm.failures import gist_of, in_own_words
 from qoslint.sources.helm.marker_render import Marking
 from qoslint.sources.helm.output import HelmOutput, split_output
 from qoslint.sources.helm.releases import ValuesUse
@@ -46,10 +47,12 @@ class RenderOptions(Record):
         return bool(self.values or self.sets)
 
 
-def not_rendered(
-    scope: ScopeId, path: str, reason: str, *, fatal: bool = True, kind: GapKind = GapKind.OTHER
-) -> Rendered:
-    return Rendered(part_without_objects(scope, [Gap(path, reason, fatal=fatal, scope=scope, kind=kind)]))
+def not_rendered(scope: ScopeId, gap: Gap) -> Rendered:
+    return Rendered(part_without_objects(scope, [gap._replace(scope=scope)]))
+
+
+def without_helm(path: str) -> Gap:
+    return Gap(path, program.MISSING, fatal=True, kind=GapKind.NO_PROGRAM, step=program.INSTALL)
 
 
 class Renderer(Record):
@@ -76,20 +79,20 @@ class Renderer(Record):
                 rendered, _ = renderer.read(renderer.render())
             except ChartError:
                 continue
-            label = f"the chart was checked with {file.path}, since its defaults do not render: {reason}"
+            label = f"the chart was checked with {file.path}, since its defaults do not render"
             # A change may make a value required. Any other new failure of the defaults is a mistake.
             kind, step = (
                 (GapKind.OTHER, _GIVE_REAL_VALUES) if _WANTS_VALUES.search(reason) else (GapKind.OWN_VALUES, "")
             )
-            gap = Gap(self.package.path, label, kind=kind, step=step, content=hash(self.scope.portable))
-            rendered.part.contents.unchecked.append(gap)
+            gap = Gap(self.package.path, reason, kind=kind, lead=label, gist=gist_of(reason), step=step)
+            rendered.part.contents.unchecked.append(gap._replace(content=hash(self.scope.portable)))
             return rendered
         has_defaults = not (self.own_values or self.options.has_values)
         wants_values = _WANTS_VALUES.search(reason) or _FAILS_ON_A_VALUE.search(reason)
         kind = GapKind.NEEDS_VALUES if has_defaults and wants_values else GapKind.OTHER
-        return not_rendered(self.scope, self.package.path, self.describe_failure(failure), kind=kind)
+        return not_rendered(self.scope, self.describe_failure(failure)._replace(kind=kind))
 
-    def describe_failure(self, error: ChartError) -> str:
+    def describe_failure(self, error: ChartError) -> Gap:
         reason, suffix = self._in_own_words(error), "".join(f" with {file.path}" for file in self.own_values)
         unmet = [gap for _, gap in self._unmet(self.merged_values())]
         missing = [gap.dependency for gap in unmet if gap.stand_in is None]
@@ -98,7 +101,9 @@ class Renderer(Record):
                 suffix += f" with {other.path} {other.chart.version} in place of {wanted.name} {wanted.version}"
         if missing and reason.startswith("helm:"):
             suffix += f" without {', '.join(dict.fromkeys(each.name for each in missing))} ({_remedy(missing[0])})"
-        return f"the chart did not render{suffix}: {reason}"
+        return Gap(
+            self.package.path, reason, fatal=True, lead=f"the chart did not render{suffix}", gist=gist_of(reason)
+        )
 
     def _in_own_words(self, error: ChartError) -> str:
         return in_own_words(str(error), self.package, self._values_files)
@@ -184,12 +189,12 @@ class Renderer(Record):
                     f"and was rendered with {stand_in.chart.version} from {stand_in.path}"
                 )
                 continue
-            left_out = f"has no local copy, and was left out; {_remedy(dependency)}"
-            reason = f"could not be fetched: {failure}" if failure else left_out
+            reason = f"could not be fetched: {failure}" if failure else "has no local copy, and was left out"
             file = member.files[member.chart.listed_in]
             line = 0 if file.packaged else dependency.node.line
             gap = Gap(file.path, f"{wanted} {reason}", line, fatal=bool(failure), kind=GapKind.DEPENDENCY)
-            contents.unchecked.append(gap._replace(content=self._hash_of(member, dependency)))
+            step = "" if failure else _remedy(dependency)
+            contents.unchecked.append(gap._replace(step=step, content=self._hash_of(member, dependency)))
         return tuple(dict.fromkeys(remarks))
 
     def _hash_of(self, parent: Package, dependency: Dependency) -> int:

@@ -25,7 +25,7 @@ _REWRITES = (
     (r"map\[string\]interface \{\}\(nil\): ", ""),
     (r"(?s)(?: in object)?:? ?(?:&?\{|map\[|\[\]byte).*", ""),
     (r"`[^`]*`|(?<=unknown anchor )'[^']*'", "..."),
-    (r"security; (?=file )", ""),  # a report takes what comes before a semicolon for the cause
+    (r"security; (?=file )", ""),
     # The rest only says that a file is not a folder, or the other way round.
     (r"accumulation err='[^']*'([^']*)': '[^']*' must resolve to a file'", r"in \1"),
     (r"(?s)'?: must build at directory: '[^']*': file is not directory.*", ""),

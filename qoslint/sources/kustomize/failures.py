@@ -2,14 +2,14 @@
 
 import os
 
-from qoslint.model.scope import CORRECT_OR_EXCLUDE, Gap, GapKind
+from qoslint.model.scope import Gap, GapKind
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.secrets import Secrets, without_url_credentials
 from qoslint.model.span import Span
 from qoslint.model.spelling import excerpted
 from qoslint.read.inputs import is_manifest_name
 from qoslint.read.objects import TEMPLATE
-from qoslint.read.placeholders import has_placeholder
+from qoslint.read.placeholders import RENDER_IT, has_placeholder
 from qoslint.read.templates import breaks_on_placeholder
 from qoslint.sources.kustomize.confinement import find_escape, find_unforeseeable_plugin
 from qoslint.sources.kustomize.graph import BuildFile, Closure, Graph
@@ -18,30 +18,28 @@ from qoslint.sources.kustomize.secrets import BuildTexts
 from qoslint.syntax.documents import documents
 from qoslint.system.files import shown
 
-NO_TOOL = (
-    "building it needs kustomize or kubectl, and neither is on PATH; install one, as with `brew install kustomize` "
-    "or from https://kubectl.docs.kubernetes.io/installation/kustomize/"
-)
+NO_TOOL = "building it needs kustomize or kubectl, and neither is on PATH"
+INSTALL = "run `brew install kustomize`, or see https://kubectl.docs.kubernetes.io/installation/kustomize/"
 
 
 def find_obstacle(scope: ScopeId, closure: Closure, graph: Graph) -> Gap | None:
     """Finds what would stop the build. kustomize would use the network unasked, and not say where a file is named."""
     if escape := find_escape(closure, graph.workspace):
-        return _gap(scope, escape[0], f"does not build: {escape[1]}", fatal=True)
+        return _failure(scope, escape[0], escape[1])
     for config in closure.configs:
         for document in config.documents:
             if document.error is not None:
                 where = Span(shown(config.path), document.error.line)
                 if breaks_on_placeholder(document):
-                    return Gap(where.path, TEMPLATE, where.line, scope=scope, kind=GapKind.TEMPLATE)
-                return _gap(scope, where, f"does not build: {document.error.message}", fatal=True)
+                    return _template(scope, where)
+                return _failure(scope, where, document.error.message)
     if missing := _missing(closure, graph):
         reference, fault = missing[0]
         if has_placeholder(reference.written):
-            return Gap(reference.span.path, TEMPLATE, reference.span.line, scope=scope, kind=GapKind.TEMPLATE)
+            return _template(scope, reference.span)
         others = len({each.path for each, _ in missing}) - 1
-        reason = f"does not build: {excerpted(reference.written, 200)} {fault}"
-        return _gap(scope, reference.span, reason + (f" (and {others} more)" if others else ""), fatal=True)
+        reason = f"{excerpted(reference.written, 200)} {fault}"
+        return _failure(scope, reference.span, reason + (f" (and {others} more)" if others else ""))
     return _needs_network(scope, closure, graph)
 
 
@@ -51,10 +49,9 @@ def explain_failure(scope: ScopeId, root: BuildFile, graph: Graph, reason: str, 
     for path, role in files.items():
         if role in (ReferenceKind.RESOURCE, ReferenceKind.PATCH) and os.path.basename(path) in reason:
             for error in filter(None, (document.error for document in documents(graph.text(path)))):
-                return _gap(scope, Span(shown(path), error.line), f"does not build: {error.message}", fatal=True)
+                return _failure(scope, Span(shown(path), error.line), error.message)
     reason = BuildTexts(graph.closure(root), graph.workspace).cut_error(reason, secrets)
-    gap = _gap(scope, Span(shown(root.path)), f"does not build: {reason}", fatal=True)
-    return gap._replace(step=CORRECT_OR_EXCLUDE)  # what follows a semicolon in kustomize's words is no step
+    return _failure(scope, Span(shown(root.path)), reason)
 
 
 def find_stand_ins(closure: Closure, graph: Graph) -> dict[str, bytes]:
@@ -99,14 +96,12 @@ def _needs_network(scope: ScopeId, closure: Closure, graph: Graph) -> Gap | None
         part, error = max(closure.unavailable.items(), key=lambda each: each[1].is_failure)
         others = len(closure.unavailable) - 1
         more = f" (and {others} more)" if others else ""
-        reason = (
-            f"needs {_name_remote(part)}{more}; --allow-network downloads it" if error.download else f"{error}{more}"
-        )
+        reason = f"needs {_name_remote(part)}{more}" if error.download else f"{error}{more}"
         gap = _gap(scope, part.span, reason, fatal=error.is_failure)
-        return gap._replace(kind=GapKind.REMOTE_BASE, download=error.download)
+        return gap._replace(kind=GapKind.REMOTE_BASE, download=error.download, step=error.step)
     if plugin := find_unforeseeable_plugin(closure, graph):
         reason = f"changes the plugins in {excerpted(plugin.written)}, so qoslint cannot tell what they would fetch"
-        return _gap(scope, plugin.span, f"{reason}; check the output of `kustomize build`")
+        return _gap(scope, plugin.span, reason)._replace(step="check the output of `kustomize build`")
     return None
 
 
@@ -119,6 +114,14 @@ def _name_remote(part: Reference | HelmChart) -> str:
 
 def _gap(scope: ScopeId, at: Span, reason: str, *, fatal: bool = False) -> Gap:
     return Gap(at.path, f"{name_root(scope)} {reason}", at.line, fatal=fatal, scope=scope)
+
+
+def _failure(scope: ScopeId, at: Span, cause: str) -> Gap:
+    return Gap(at.path, cause, at.line, fatal=True, scope=scope, lead=f"{name_root(scope)} does not build")
+
+
+def _template(scope: ScopeId, at: Span) -> Gap:
+    return Gap(at.path, TEMPLATE, at.line, scope=scope, kind=GapKind.TEMPLATE, step=RENDER_IT)
 
 
 def name_root(scope: ScopeId) -> str:

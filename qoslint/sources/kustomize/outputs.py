@@ -9,7 +9,7 @@ from qoslint.model.span import Span
 from qoslint.read import manifests
 from qoslint.read.reader import ReadOptions
 from qoslint.sources.kustomize.building import BuildError, Kustomize, find_command
-from qoslint.sources.kustomize.failures import NO_TOOL, explain_failure, find_obstacle, find_stand_ins
+from qoslint.sources.kustomize.failures import INSTALL, NO_TOOL, explain_failure, find_obstacle, find_stand_ins
 from qoslint.sources.kustomize.graph import BuildFile, Closure, Graph
 from qoslint.sources.kustomize.local_part import add_unbuilt_sizes, local_part_of
 from qoslint.sources.kustomize.secrets import BuildTexts, copies_from_secret
@@ -49,7 +49,7 @@ class Build:
         if obstacle and not self._stand_ins:
             return
         if (command := find_command()) is None:
-            self.gap = Gap(shown(root.path), NO_TOOL, fatal=True, kind=GapKind.NO_PROGRAM)
+            self.gap = Gap(shown(root.path), NO_TOOL, fatal=True, kind=GapKind.NO_PROGRAM, step=INSTALL)
             return
         self._kustomize = Kustomize(command=command, graph=graph, request=request, restricted=restricted)
         try:
@@ -61,7 +61,7 @@ class Build:
         else:
             if copies_from_secret(graph.closure(root), graph.workspace):
                 BuildTexts(graph.closure(root), graph.workspace).note_copies(self.text, request.secrets)
-            self.gap = self.gap and self.gap._replace(reason=f"{self.gap.reason}; the rest of it was checked")
+            self.gap = self.gap and self.gap.with_note("the rest of it was checked")
 
     def add_local_sizes(self, options: ReadOptions, contents: Contents, rewritten: Collection[str] = ()) -> None:
         """Adds what can be checked of the local files that the output lacks, if the build needs the network.

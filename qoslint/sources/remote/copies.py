@@ -214,12 +214,12 @@ class Remotes:
             if earlier is not None and (is_fixed or not self._allow_network):
                 return earlier, "" if is_fixed else " by an earlier download"
             if not self._allow_network:
-                raise UnavailableError(f"needs {what}; --allow-network downloads it", download=address)
+                raise UnavailableError(f"needs {what}", download=address, step="--allow-network downloads it")
             try:
                 return new(), ""
             except (ChartError, file_downloads.DownloadError, GitError, OSError, ValueError) as error:
                 # The user asked for what is there today, and an old copy may pass where that does not.
-                advice = "" if earlier is None else "; without --allow-network, the earlier download is checked"
+                advice = "" if earlier is None else "without --allow-network, the earlier download is checked"
                 raise _failure(what, error, advice) from None
 
         return self._memo.once(key, find)  # so a range means the same on both sides of a comparison
@@ -227,7 +227,7 @@ class Remotes:
 
 def _failure(what: str, error: Exception, advice: str = "") -> UnavailableError:
     cause = describe(error) if isinstance(error, OSError) else re.sub(r"\s+", " ", str(error))
-    return UnavailableError(f"needs {what}, which could not be fetched", cause + advice)
+    return UnavailableError(f"needs {what}, which could not be fetched", cause, step=advice)
 
 
 def _name(folder: str) -> str:

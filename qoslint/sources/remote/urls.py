@@ -11,11 +11,12 @@ _ADDRESS = re.compile(
 
 
 class UnavailableError(Exception):
-    """There is no copy of a chart or repository. The message says why, and what would get one."""
+    """There is no copy of a chart or repository. `step` says what would get one."""
 
-    def __init__(self, reason: str, failure: str = "", *, download: str = "") -> None:
+    def __init__(self, reason: str, failure: str = "", *, download: str = "", step: str = "") -> None:
         """`download` is the address, if --allow-network would fetch it."""
         super().__init__(without_url_credentials(f"{reason}: {failure}" if failure else reason))
+        self.reason, self.step = without_url_credentials(reason), step
         self.failure, self.download = without_url_credentials(failure), without_url_credentials(download)
 
     @property

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from qoslint.model.scope import MAY_BE_A_PATCH, Contents, Gap, GapKind, Part
+from qoslint.model.scope import STEP_FOR_A_PATCH, Contents, Gap, GapKind, Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import excerpted
 from qoslint.read import manifests
@@ -26,7 +26,7 @@ from qoslint.system.files import shown
 def follow_application_set(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
     spec = found.spec
     if not spec.items("generators"):
-        return [found.gap(f"has no generators, {MAY_BE_A_PATCH}")]
+        return [found.gap("has no generators, so it may be a patch", step=STEP_FOR_A_PATCH)]
     templates = ApplicationTemplates(spec, walk.request)
     gaps: list[Gap] = []
     remarks: list[str] = []
@@ -88,7 +88,9 @@ def _apply_patch(application: Mixed, text: Mixed) -> Mixed:
         # A strategic merge needs a schema to merge two mappings or lists, and values have none.
         if not isinstance(value.value, str) and isinstance(own.at(key).value, type(value.value)):
             reason = f"has {excerpted(key)} in the valuesObject of both its template and its templatePatch"
-            raise NotFollowedError(f"{reason}, which Argo CD cannot merge; set it in one", value.source, fatal=True)
+            raise NotFollowedError(
+                f"{reason}, which Argo CD cannot merge", value.source, fatal=True, step="set it in one"
+            )
     return without_nulls(application.merge(Mixed.of(patch), null_deletes=True))
 
 

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from qoslint.model.scope import MAY_BE_A_PATCH, Contents, Gap
+from qoslint.model.scope import STEP_FOR_A_PATCH, Contents, Gap
 from qoslint.model.spelling import excerpted, listed
 from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES
 from qoslint.read.placeholders import has_placeholder
@@ -27,6 +27,7 @@ from qoslint.sources.placed import Placed
 from qoslint.sources.remote import urls
 from qoslint.system.memo import Memo
 
+_UNPACK = "unpack it, and name its folder under `sources`"
 _TOOLS = ("helm", "kustomize", "directory")
 # These only say how other fields apply, so they do not make a block count.
 _MODIFIERS = (
@@ -41,7 +42,7 @@ _MODIFIERS = (
 def follow_application(found: FoundObject, walk: Walk) -> list[Deployment | Gap]:
     sources = list_sources(found)
     if not sources:
-        return [found.gap(f"has no source, {MAY_BE_A_PATCH}")]
+        return [found.gap("has no source, so it may be a patch", step=STEP_FOR_A_PATCH)]
     if has_placeholder(found.name + found.body.string("spec", "destination", "namespace")):
         return [found.gap("has a placeholder in its name or namespace")]
     if all(found.body.string("spec", "destination", key) for key in ("server", "name")):
@@ -100,7 +101,7 @@ def _is_packaged_chart(spec: Placed, walk: Walk) -> bool:
     is_other = bool(spec.string("path").strip("./") or spec.at("kustomize") or spec.at("directory"))
     if not walk.remotes.is_configured(url):
         if is_other:
-            raise urls.UnavailableError(f"needs the OCI artifact {url}; unpack it, and name its folder under `sources`")
+            raise urls.UnavailableError(f"needs the OCI artifact {url}", step=_UNPACK)
         return True
     try:
         return not is_other and bool(_find_chart(spec, walk))
@@ -131,10 +132,8 @@ def _deploy_with(tool: str, source: ApplicationSource) -> Deployment:
 
 def _refuse_plugin(spec: Placed) -> None:
     if spec.at("plugin"):
-        folder = f"; {FOLDER_BY_ITSELF}" if spec.string("path") else ""
-        raise NotFollowedError(
-            f"is rendered by a plugin, which qoslint does not run{folder}; check the plugin's output"
-        )
+        reason, note = "is rendered by a plugin, which qoslint does not run", FOLDER_BY_ITSELF
+        raise NotFollowedError(reason, note=note if spec.string("path") else "", step="check the plugin's output")
 
 
 def _find_chart(spec: Placed, walk: Walk) -> SourceRepository:

@@ -38,11 +38,11 @@ class ClusterGenerator(NamedTuple):
     def _known(self, at: Placed) -> list[ArgoCluster]:
         clusters, unreadable = find_clusters(self.owner, self.walk)
         if not clusters:
-            reason = f"has a `clusters` generator, and no cluster is known; {FOLDER_BY_ITSELF}"
-            raise NotFollowedError(f"{reason}; declare the clusters {_DECLARE}", at)
+            reason = "has a `clusters` generator, and no cluster is known"
+            raise NotFollowedError(reason, at, note=FOLDER_BY_ITSELF, step=f"declare the clusters {_DECLARE}")
         if unreadable:
             reason = f"may deploy to the cluster of the Secret {listed_briefly(unreadable)}, which cannot be told"
-            self.gaps.append(self.owner.gap(f"{reason} from the repository; declare it {_DECLARE}", at))
+            self.gaps.append(self.owner.gap(f"{reason} from the repository", at, step=f"declare it {_DECLARE}"))
         if not self.walk.request.target.argocd_clusters:
             names = listed_briefly([each.name for each in clusters])
             self.remarks.append(f"Argo CD was taken to know only {names}; declare any other cluster {_DECLARE}")

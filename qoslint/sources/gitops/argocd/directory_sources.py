@@ -48,8 +48,8 @@ def _read(source: ApplicationSource, paths: Sequence[str]) -> Applied:
         if _SKIP_MARKER in data:
             continue
         if path.endswith(".jsonnet"):  # it may import any file, so its own text does not tell whether it changed
-            reason = f"is Jsonnet, which qoslint does not run; {source.application.ref} deploys it, so check its output"
-            contents.unchecked.append(Gap(path, reason))
+            step = f"{source.application.ref} deploys it, so check its output"
+            contents.unchecked.append(Gap(path, "is Jsonnet, which qoslint does not run", step=step))
         else:
             first = len(contents.unchecked)
             text = manifests.read_bytes(_without_skipped(data, path, source), path, options, contents)

@@ -33,10 +33,9 @@ class Generators(NamedTuple):
         elif kind == "clusters":
             sets = self.clusters.generate(generator, self.inherited)
         elif kind not in ("matrix", "merge"):
-            reason = (
-                f"has a {excerpted(kind)} generator, which needs a running Argo CD or a service; {FOLDER_BY_ITSELF}"
-            )
-            raise NotFollowedError(f"{reason}; check the output of `argocd appset generate -o yaml`", entry.source)
+            reason = f"has a {excerpted(kind)} generator, which needs a running Argo CD or a service"
+            step = "check the output of `argocd appset generate -o yaml`"
+            raise NotFollowedError(reason, entry.source, note=FOLDER_BY_ITSELF, step=step)
         elif depth >= _DEEPEST:
             raise NotFollowedError("nests generators deeper than Argo CD allows", entry.source, fatal=True)
         else:

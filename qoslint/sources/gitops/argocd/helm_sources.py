@@ -97,8 +97,8 @@ class _FileReader:
         files = self._read_packaged(path) if is_archive else self._read_from_folder(repository, path, entry)
         if not files and not may_be_missing:
             reason = f"names {excerpted(entry.string(), 200)}, which is no file"
-            where = f"; a relative path starts at the source's `path`, so Argo CD looks for {excerpted(path, 200)}"
-            raise repository.missing(reason if entry.string().endswith(path) else reason + where, entry)
+            where = f"a relative path starts at the source's `path`, so Argo CD looks for {excerpted(path, 200)}"
+            raise repository.missing(reason, entry, "" if entry.string().endswith(path) else where)
         return files
 
     def _resolve(self, entry: Placed) -> tuple[SourceRepository, str]:
@@ -119,7 +119,7 @@ class _FileReader:
         try:
             files = load_chart(self._source.repository.copy, self._source.walk).files
         except ChartError as error:
-            raise NotFollowedError(f"did not render: {error}", fatal=True) from None
+            raise urls.UnavailableError("did not render", str(error)) from None
         return [files[name] for name in sorted(files) if globs.matches_doublestar(path, name)]
 
     def _read_from_folder(self, repository: SourceRepository, path: str, entry: Placed) -> list[File]:

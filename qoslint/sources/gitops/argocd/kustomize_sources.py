@@ -44,7 +44,8 @@ def deploy_kustomization(source: ApplicationSource) -> Deployment:
 
     def add_gap(applied: Applied) -> Applied:
         if applied.outputs:
-            applied.part.contents.unchecked.append(source.application.gap(f"{reason}; it was checked as if it did"))
+            gap = source.application.gap(reason).with_note("it was checked as if it did")
+            applied.part.contents.unchecked.append(gap)
         return applied
 
     return deployment.then(add_gap)

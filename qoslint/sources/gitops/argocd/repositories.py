@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 
 from qoslint.model.record import Record
-from qoslint.model.scope import MAY_BE_A_PATCH, Trace
+from qoslint.model.scope import STEP_FOR_A_PATCH, Trace
 from qoslint.model.spelling import excerpted
 from qoslint.read.comments import read_comments
 from qoslint.read.placeholders import has_placeholder
@@ -60,10 +60,10 @@ class SourceRepository(Record):
             raise NotFollowedError(f"reads {path}:{error.line}, which is not YAML: {error.message}", at, fatal=True)
         return document.root and Placed(node=document.root, path=path, text=text, read=self.workspace.text)
 
-    def missing(self, reason: str, at: Placed) -> NotFollowedError:
+    def missing(self, reason: str, at: Placed, note: str = "") -> NotFollowedError:
         """A copy that only stands in for the revision may lack what the revision has, which is then no fault."""
-        remark = self.copy.remark
-        return NotFollowedError(f"{reason}; {remark}" if remark else reason, at, fatal=not remark)
+        notes = "; ".join(filter(None, (note, self.copy.remark)))
+        return NotFollowedError(reason, at, fatal=not self.copy.remark, note=notes)
 
 
 def open_copy(copy: Copy, walk: Walk) -> SourceRepository:
@@ -81,8 +81,8 @@ def find_repository(source: Placed, revision: str, walk: Walk, wanted_folder: st
     except UnavailableError as error:
         folder = wanted_folder.strip("./")
         if error.download and folder and walk.request.workspace.is_folder(os.path.join(walk.root, folder)):
-            hint = "if it is this repository, say so under `sources` in the config"
-            raise UnavailableError(f"{error}; {hint}", download=error.download) from None
+            step = f"{error.step}; if it is this repository, say so under `sources` in the config"
+            raise UnavailableError(error.reason, download=error.download, step=step) from None
         raise
 
 
@@ -104,7 +104,7 @@ def also_reading(deployment: Deployment, files: Sequence[Placed]) -> Deployment:
 def read_url(source: Placed, revision: str) -> str:
     url = source.string("repoURL").strip()
     if not url:
-        raise NotFollowedError(f"names no repoURL, {MAY_BE_A_PATCH}")
+        raise NotFollowedError("names no repoURL, so it may be a patch", step=STEP_FOR_A_PATCH)
     if has_placeholder(url + revision + source.string("path") + source.string("chart")):
         raise NotFollowedError("has a placeholder in the address, path or revision of its source")
     return url

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from qoslint.model.scope import MAY_BE_A_PATCH
+from qoslint.model.scope import STEP_FOR_A_PATCH
 from qoslint.model.spelling import excerpted
 from qoslint.read.inputs import CHART_FILE
 from qoslint.sources.charts.errors import ChartError
@@ -38,7 +38,7 @@ def find_chart(found: FoundObject, spec: Placed, walk: Walk) -> ReleaseChart:
         return _find_chart_of(template, found.namespace, walk)
     reference = spec.at("chartRef")
     if reference is None:
-        raise UnavailableError(f"names no chart, {MAY_BE_A_PATCH}")
+        raise UnavailableError("names no chart, so it may be a patch", step=STEP_FOR_A_PATCH)
     if reference.string("kind") == "ExternalArtifact":
         artifact = find_artifact(key_of(reference, found.namespace), walk)
         # helm takes the first folder of an archive for the chart.

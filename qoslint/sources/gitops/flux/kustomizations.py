@@ -74,17 +74,18 @@ def follow_kustomization(found: FoundObject, walk: Walk) -> Deployment | Gap:
 
 
 def unmerged_file(found: FoundObject, path: str) -> Gap:
-    return found.gap(f"was rendered without {path}; qoslint merges an artifact's files only into a chart's values")
+    note = "qoslint merges an artifact's files only into a chart's values"
+    return found.gap(f"was rendered without {path}").with_note(note)
 
 
 def _find_refused_field(found: FoundObject, variables: Variables) -> Gap | None:
     for name, value in variables.values.items():
         if not _VARIABLE_NAME.fullmatch(name) and not has_placeholder(name):
-            fault = f"Flux refuses the variable name {excerpted(name)}, used or not; keep to letters, digits and _"
-            return found.gap(f"does not build: {fault}", value.place, fatal=True)
+            fault = f"Flux refuses the variable name {excerpted(name)}, used or not"
+            return found.failure("does not build", fault, value.place)._replace(step="keep to letters, digits and _")
     for each in found.body.items("spec", "components"):
         if Reference(ReferenceKind.RESOURCE, each.string(), each.span, "").is_remote:
-            return found.gap("does not build: Flux takes only a local path as a component", each, fatal=True)
+            return found.failure("does not build", "Flux takes only a local path as a component", each)
     return None
 
 
@@ -153,7 +154,7 @@ def _list_doubts(found: FoundObject, substitution: Substitution, built: Output) 
         span, reason = built.locate(doubt.span), f"in {found.ref}, {doubt.reason}"
         index = before.index_at(doubt.span.line)
         content = hash((before.hashes[index], after.hashes[index])) if are_aligned else None
-        yield Gap(path=span.path, reason=reason, line=span.line, fatal=doubt.fatal, content=content)
+        yield Gap(span.path, reason, span.line, fatal=doubt.fatal, content=content, step=doubt.step)
 
 
 def _note_secrets(substitution: Substitution, built: Output, secrets: Secrets) -> None:

@@ -74,11 +74,8 @@ def _patch(before: Applied, step: _Step, number: int, release: FoundObject, walk
     ).render()
     if not after.outputs:
         gaps = after.part.contents.unchecked
-        reasons = [(gap.reason.partition("does not build: ")[2] or gap.reason, gap.kind) for gap in gaps]
-        gaps[:] = [
-            release.gap(f"has {step.name} that fails: {reason}", step.place, fatal=True)._replace(kind=kind)
-            for reason, kind in reasons
-        ]
+        own = release.gap(f"has {step.name} that fails", step.place)
+        gaps[:] = [gap._replace(path=own.path, line=own.line, lead=own.cause, fatal=True) for gap in gaps]
         return after
 
     def trace() -> Trace:

@@ -73,7 +73,7 @@ def _excuse_failure(failed: Applied, release: DeployedRelease) -> Applied:
     parameters = tuple(each for each in release.parameters if not any(map(is_unknown, variables_in([each.text]))))
     other = release._replace(values=tuple(map(pruned, release.values)), parameters=parameters).render()
     if other.outputs or [gap.reason for gap in other.part.contents.unchecked] != [gap.reason for gap in gaps]:
-        gaps[:] = [gap._replace(reason=f"{gap.reason}; it may need {ask_for(names)}", fatal=False) for gap in gaps]
+        gaps[:] = [gap._replace(step=f"it may need {ask_for(names)}", fatal=False) for gap in gaps]
     return failed
 
 

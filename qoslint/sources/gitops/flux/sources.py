@@ -122,7 +122,7 @@ def _find_copy(key: ObjectKey, walk: Walk) -> Copy:
     if kind == "OCIRepository" and walk.remotes.is_configured(url):
         return walk.remotes.find_repository(url)
     if kind == "OCIRepository":
-        raise UnavailableError(f"needs the files in {url}; `sources` in the config can say where they are")
+        raise UnavailableError(f"needs the files in {url}", step="`sources` in the config can say where they are")
     raise UnavailableError(f"needs the files in {kind} {name}, which qoslint cannot read")
 
 

@@ -45,14 +45,14 @@ class Variables(NamedTuple):
 
     def describe_doubt(self, expression: VariableExpression) -> str:
         """Says what is wrong with using a variable that has no known value, if anything is."""
-        name, remedy = f"${{{expression.name}}}", f"--var {expression.name}=VALUE gives it"
+        name = f"${{{expression.name}}}"
         if expression.name in self.values:
-            return f"the value of {name} is encrypted; {remedy}"
+            return f"the value of {name} is encrypted"
         if not self.missing:
             unset = f"{name} is not set, so Flux leaves it empty, or from version 2.9 refuses to build"
             return "" if expression.has_default else unset
         doubt = f"the default of {name} was used, though it" if expression.has_default else f"{name} is not known: it"
-        return f"{doubt} may be set by {listed(self.missing, 'or')}, which is not in the repository; {remedy}"
+        return f"{doubt} may be set by {listed(self.missing, 'or')}, which is not in the repository"
 
 
 class Doubt(NamedTuple):
@@ -60,6 +60,7 @@ class Doubt(NamedTuple):
 
     span: Span  # in the text before substitution
     reason: str
+    step: str
     fatal: bool = False
 
 
@@ -147,15 +148,15 @@ class Substitution:
                 try:
                     yield from list(find_expressions(self._before, *document.span()))
                 except SubstitutionError as error:
-                    reason = "Flux cannot parse a ${...} here; write $${ to leave it as it is"
-                    self._doubt(error.offset, reason, fatal=True)
+                    reason, step = "Flux cannot parse a ${...} here", "write $${ to leave it as it is"
+                    self._doubt(error.offset, reason, step, fatal=True)
 
     def _evaluate(self, expression: VariableExpression) -> str:
         name, variables = expression.name, self._variables
         is_unknown = bool(name) and variables.is_unknown(name)
         has_no_value = is_unknown or (bool(name) and name not in variables.values and name not in variables.given)
         if has_no_value and self._is_deciding(expression.start) and (reason := variables.describe_doubt(expression)):
-            self._doubt(expression.start, reason)
+            self._doubt(expression.start, reason, f"--var {name}=VALUE gives it" if is_unknown else "")
         if is_unknown and (name in variables.values or not expression.has_default):
             return f"${{{name}}}"
         return expression.evaluate(self._value_of)
@@ -172,11 +173,11 @@ class Substitution:
     def _is_deciding(self, offset: int) -> bool:
         return _DECIDING_KEY.match(self._before, offset - self._span_before(offset).column + 1) is not None
 
-    def _doubt(self, offset: int, reason: str, *, fatal: bool = False) -> None:
+    def _doubt(self, offset: int, reason: str, step: str = "", *, fatal: bool = False) -> None:
         # Inside a script or a block of text, the line is found by searching for what the span covers.
         word = _WORD.match(self._before, offset)
         span = self._span_before(offset)._replace(length=len(word[0]) if word else 0)
-        self.doubts.append(Doubt(span=span, reason=reason, fatal=fatal))
+        self.doubts.append(Doubt(span, reason, step, fatal))
 
     def _span_before(self, offset: int) -> Span:
         line = bisect_right(self._line_starts_before, offset)

@@ -141,7 +141,7 @@ class Auditor:
             self._add_gap(Span(self._package.path), "the chart was not audited, since none of its renders succeeded")
         elif self.needs_values and not missed:
             advice = "give it values that make one, with --values or in a file in ci/"
-            self._add_gap(Span(self._package.path), f"the audit did not reach any container of this chart; {advice}")
+            self._add_gap(Span(self._package.path), "the audit did not reach any container of this chart", advice)
         else:
             for goal in missed:
                 reason = _why_missed(goal, search, is_cut_short)
@@ -225,8 +225,8 @@ class Auditor:
                     return True
         return False
 
-    def _add_gap(self, span: Span, reason: str) -> None:
-        self.gaps.append(Gap(span.path, reason, span.line, kind=GapKind.UNREACHED))
+    def _add_gap(self, span: Span, reason: str, step: str = "") -> None:
+        self.gaps.append(Gap(span.path, reason, span.line, kind=GapKind.UNREACHED, step=step))
 
 
 def _is_meant_for(key: Route, fault: SizingFault, pod: RenderedPod, variant: AuditedVariant) -> bool:
