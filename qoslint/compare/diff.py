@@ -36,8 +36,10 @@ class Diff(Record):
     def changed_config(self, settings: Settings) -> str | None:
         """Returns the run's config file if it is among the paths. One that was deleted counts too."""
         paths = self.paths or ()
-        if settings.config.path in paths:
-            return settings.config.path
+        own = settings.config.path
+        for path in (shown(self.head.real(own)), own) if own else ():  # it may be a link
+            if path in paths:
+                return path
         found = (path for path in paths if os.path.basename(path) in FILE_NAMES and settings.options.config is None)
         return next((path for path in found if is_within(".", os.path.dirname(path) or ".")), None)
 

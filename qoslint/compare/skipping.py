@@ -15,8 +15,9 @@ from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.read.inputs import is_archive_name
 from qoslint.resolve.reach import is_local
 from qoslint.sources.protocol import affected_units
-from qoslint.system.files import MAX_FILE_BYTES, is_within, with_folders_above
+from qoslint.system.files import MAX_FILE_BYTES, with_folders_above
 from qoslint.system.unzipping import unzipped
+from qoslint.workspace.walk import walk
 
 _QUOTA = rb"kind['\"]?\s*:\s*['\"]?ResourceQuota\b"
 # Three searches that start with fixed text are quicker than one with three branches.
@@ -55,7 +56,9 @@ def _is_prose(path: str) -> bool:
 
 
 def _reaches_all(plan: Plan, paths: Collection[str]) -> bool:
-    return any(is_within(path, folder) for folder in plan.target.cluster_files for path in paths)
+    workspace, given = plan.units[-1].source.workspace, plan.target.cluster_files
+    files = (*given, *(file for each in given for file in walk(workspace, each, lambda _: True).files))
+    return bool(files) and not set(map(workspace.real, files)).isdisjoint(map(workspace.real, paths))
 
 
 def _lists_any(plan: Plan, paths: Collection[str]) -> bool:

@@ -113,7 +113,9 @@ class Revision(Workspace):
     def entries(self, folder: str) -> Mapping[str, Entry]:
         real = self.real(folder)
         if real not in self._added and real not in self._may_be_empty and self._is_on_disk(real):
-            return self._disk.entries(real)
+            listed = self._disk.entries(real)
+            if not any(each.is_symlink() for each in listed.values()):  # what a link leads to may differ here
+                return listed
         if reason := self.refusal(folder):
             raise OSError(reason)
         on_disk = self._disk.entries(real) if self._is_on_disk(real) and self._disk.is_folder(real) else {}

@@ -13,6 +13,7 @@ CONFIG = ".qoslint.yaml"
 MISTAKE = "{limits: {cpu: 1, memory: 512m}}"
 STAGING = "{name: staging, paths: charts/web}"
 PROD = "{name: prod, paths: charts/web, values: prod.yaml}"
+OWN_RULE = "custom-rules: {mine: {each: container, require: has(container.limits.cpu), message: limit the cpu}}"
 SNAPSHOT = """\
 apiVersion: v1
 kind: LimitRange
@@ -34,6 +35,7 @@ def edit_config(before, after):
         (BARE, "", "rules: {best-effort: error}", "best-effort"),
         (BARE, "rules: {best-effort: off}", "rules: {best-effort: error}", "best-effort"),
         (MISTAKE, "ignore: [{rule: memory-unit}]", "", "memory-unit"),
+        (BURSTABLE, OWN_RULE.replace("mine", "gone"), OWN_RULE, "mine"),
         (MISTAKE, "exclude: [web.yaml]", "", "memory-unit"),
         (BURSTABLE, "", "cluster-file: ../snapshot.yaml", "limitrange-violation"),
         (BURSTABLE, "nodes: [{cpu: 4, memory: 4Gi}]", "nodes: [{cpu: 200m, memory: 4Gi}]", "unschedulable"),
@@ -111,3 +113,17 @@ def test_the_first_config_is_blamed_for_nothing():
     ran = since()
     assert_quiet(ran, existing=1)
     assert ran.json["comparison"]["config"] == {"path": CONFIG, "taken_out": []}
+
+
+def test_a_baseline_lets_a_rule_be_tightened_before_its_findings_are_fixed():
+    write("web.yaml", deployment(resources=BARE))
+    edit_config("", "rules: {best-effort: error}")
+    qoslint("check", "--write-baseline", "baseline.json")
+    assert_quiet(since("--baseline", "baseline.json"), existing=1)
+
+
+def test_what_the_config_brings_to_light_can_be_fixed():
+    web = write("web.yaml", deployment(resources=MISTAKE))
+    edit_config("ignore: [{rule: memory-unit}]", "")
+    assert qoslint("check", "--since", "HEAD", "--fix").code == 0
+    assert "512Mi" in web.read_text()

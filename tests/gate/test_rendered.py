@@ -252,3 +252,11 @@ def test_a_chart_that_moves_into_the_checked_folder_keeps_its_old_findings():
     commit()
     git("mv", "old/web", "apps/web")
     assert_quiet(since("apps"), existing=1)
+
+
+def test_a_chart_that_is_renamed_with_its_workload_keeps_its_old_finding():
+    chart(resources="{limits: {cpu: 1, memory: 512m}}")
+    commit()
+    git("mv", "charts/web", "charts/www")
+    chart("charts/www", "{limits: {cpu: 1, memory: 512m}}")
+    assert_quiet(since(), existing=1)

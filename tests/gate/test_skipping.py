@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from tests.gate.repositories import BURSTABLE, GUARANTEED, TEMPLATE, chart, commit, deployment, git
+from tests.gate.repositories import BARE, BURSTABLE, GUARANTEED, TEMPLATE, chart, commit, deployment, git, limit_range
 from tests.support import qoslint, tool, write
 
 pytestmark = [
@@ -175,3 +175,56 @@ def test_a_readme_that_no_template_can_read_costs_no_render(command, template, i
     write("charts/web/README.md", "# Web")
     monkeypatch.setattr("qoslint.sources.helm.source.HelmSource.render", lambda *_: pytest.fail("it was rendered"))
     assert compare(command).code == 0
+
+
+@pytest.mark.parametrize("is_deployed", [False, True])
+def test_the_chart_of_a_kustomization_may_have_a_link(command, is_deployed):
+    tool("helm")
+    tool("kustomize")
+    git("remote", "add", "origin", ORIGIN)
+    chart("web/charts/web")
+    write(".qoslint.yaml", "exclude: [charts/]")
+    write("web/kustomization.yaml", "helmCharts: [{name: web, releaseName: web}]")
+    os.symlink("../../../../api.txt", "web/charts/web/templates/api.yaml")
+    write("api.txt", deployment("api"))
+    if is_deployed:
+        write(
+            "argocd/web.yaml",
+            "apiVersion: argoproj.io/v1alpha1\nkind: Application\nmetadata: {name: web, namespace: argocd}\n"
+            f"spec: {{source: {{repoURL: '{ORIGIN}', path: web}}, destination: {{name: prod}}}}\n",
+        )
+    commit()
+    write("api.txt", deployment("api", MISTAKE))
+    assert "error[memory-unit]" in compare(command).out
+
+
+@pytest.mark.parametrize("cluster_file", ["cluster/limits.yaml", "cluster"])
+def test_a_cluster_file_may_be_a_link(command, cluster_file):
+    write("web.yaml", deployment(resources=BARE))
+    write(".qoslint.yaml", f"cluster-file: {cluster_file}")
+    write("limits.txt", limit_range())
+    os.mkdir("cluster")
+    os.symlink("../limits.txt", "cluster/limits.yaml")
+    commit()
+    write("limits.txt", limit_range("other"))
+    assert "error[qos-regression]" in compare(command).out
+
+
+def test_the_config_may_be_a_link(command):
+    write("web.yaml", deployment(resources=MISTAKE))
+    os.symlink(write("settings.txt", "ignore: [{rule: memory-unit}]"), ".qoslint.yaml")
+    commit()
+    write("settings.txt", "{}")
+    assert "error[memory-unit]" in compare(command).out
+
+
+def test_deleting_what_a_link_leads_to_breaks_its_chart(command):
+    tool("helm")
+    chart()
+    write("api.txt", deployment("api"))
+    os.symlink("../../../api.txt", "charts/web/templates/api.yaml")
+    commit()
+    os.remove("api.txt")
+    ran = compare(command)
+    assert ran.code == 2
+    assert "skipped" not in ran.out

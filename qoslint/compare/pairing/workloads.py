@@ -86,19 +86,21 @@ def _in_scope(workload: Workload) -> Hashable:
 def _pair_by_file(pairing: Pairing[Workload], renames: Renames, finders: tuple[FindFiles, FindFiles]) -> None:
     """Pairs rendered workloads by their template, since it may put a version or a random word in their names."""
     sides = [[each for each in side.values() if each.scope.is_rendered] for side in (pairing.before, pairing.after)]
-    shared = set(map(_nameless_key, sides[0])) & set(map(_nameless_key, sides[1]))
-    before, after = ([each for each in side if _nameless_key(each) in shared] for side in sides)
+    today = {each.scope.portable for each in sides[1]}
+
+    def nameless_key(workload: Workload) -> Hashable:
+        scope = workload.scope if workload.scope.portable in today else renames.scope(workload.scope)
+        first = next((each.name for each in workload.containers if each.role is Role.REGULAR), "")
+        return scope.portable, workload.ref.kind, workload.ref.part, first
+
+    shared = set(map(nameless_key, sides[0])) & set(map(nameless_key, sides[1]))
+    before, after = ([each for each in side if nameless_key(each) in shared] for side in sides)
     if not shared:
         return
     files = dict(zip(map(id, before), map(renames.path, finders[0](before)), strict=True))
     later_files = dict(zip(map(id, after), finders[1](after), strict=True))
 
     def key(found: dict[int, str]) -> Key[Workload]:
-        return lambda each: (_nameless_key(each), found[id(each)]) if found.get(id(each)) else None
+        return lambda each: (nameless_key(each), found[id(each)]) if found.get(id(each)) else None
 
     pairing.by(key(files), key(later_files), evenly=True)
-
-
-def _nameless_key(workload: Workload) -> Hashable:
-    first = next((each.name for each in workload.containers if each.role is Role.REGULAR), "")
-    return workload.scope.portable, workload.ref.kind, workload.ref.part, first

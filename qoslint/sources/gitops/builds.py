@@ -69,7 +69,8 @@ class DeployedBuild:
 
     def deployment(self) -> Deployment:
         files = self._graph.closure(self._root).files if self._root else [self._path]
-        homes = [each.path for each in self._graph.closure(self._root).charts] if self._root else []
+        closure = self._root and self._graph.closure(self._root)
+        homes = [*(each.path for each in closure.charts), *self._graph.linked_files(closure)] if closure else []
         readable = filter(self._graph.workspace.allows, (*files, *homes))
         inputs = [shown(path) for path in readable if path not in self._unsaved]
         return Deployment(path=self._folder, inputs=inputs, render=self.render)

@@ -24,8 +24,9 @@ from qoslint.syntax.documents import documents, first_document
 from qoslint.syntax.encoding import Undecodable, decode
 from qoslint.syntax.tree import Document, Malformed, Node
 from qoslint.system.cache import download_holding, path_in_entry
-from qoslint.system.files import UnreadableError, shown, with_folders_above
+from qoslint.system.files import UnreadableError, is_within, shown, with_folders_above
 from qoslint.workspace import Workspace
+from qoslint.workspace.walk import walk
 from qoslint.workspace.with_downloads import WithDownloads
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ class Graph:
         self.real, self._request = workspace.real, request
         self._kustomizations: dict[str, BuildFile | None] = {}
         self._closures: dict[str, Closure] = {}
+        self._linked: dict[str, list[str]] = {}  # by chart home
 
     def overlaid(self, files: Mapping[str, bytes]) -> "Graph":
         return Graph(self.workspace.overlaid(files), self._request) if files else self
@@ -150,9 +152,17 @@ class Graph:
 
         def reads(root: BuildFile) -> bool:
             closure = self.closure(root)
-            return not files.isdisjoint(closure.files) or any(self.real(it.path) in folders for it in closure.charts)
+            is_in_chart = any(self.real(it.path) in folders for it in closure.charts)
+            return is_in_chart or not (files.isdisjoint(closure.files) and files.isdisjoint(self.linked_files(closure)))
 
         return reads
+
+    def linked_files(self, closure: Closure) -> list[str]:
+        """Returns the real paths of the files that links lead to, out of the folders of `helmCharts`."""
+        for home in {each.path for each in closure.charts}.difference(self._linked):
+            files = map(self.real, walk(self.workspace, home, lambda _: True).files)
+            self._linked[home] = [path for path in files if not is_within(path, self.real(home))]
+        return [path for each in closure.charts for path in self._linked[each.path]]
 
     def _follow(self, reference: Reference, user: str, closure: Closure) -> tuple[BuildFile, str] | None:
         """Returns the build file that it leads to. `user` is the folder that takes this one's objects for plugins."""
