@@ -40,6 +40,7 @@ def _find_runtimes(workload: Workload, scope: Scope) -> "list[tuple[Container, R
     found = [
         (containers[launch.container], use)
         for launch, runtimes in launches
+        if launch.container in containers  # a policy may remove one, and an operator's may be left out as uncertain
         for use in find_runtime_uses(ContainerStart(launch, workload, scope.config_maps), runtimes)
     ]
     # Pods often give all their containers one environment. A size in it is meant for the largest of them.

@@ -87,7 +87,9 @@ def _unwrap(command: ShellCommand, depth: int) -> Iterator[ShellCommand]:
         inner = _shell_commands(command)
     elif program in _WRAPPERS:
         assigned, words = split_assignments(operands[_WRAPPERS[program] :])
-        inner = [command._replace(words=words, variables={**command.variables, **assigned})]
+        # With an option such as -i or -u, env takes variables away.
+        inherited = {} if program == "env" and len(operands) < len(rest) else command.variables
+        inner = [command._replace(words=words, variables={**inherited, **assigned})]
     elif "entrypoint" in program and rest and _is_runtime(rest[0]):
         inner = [command._replace(words=rest)]
     else:

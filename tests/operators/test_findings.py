@@ -281,3 +281,9 @@ def test_a_fix_corrects_the_size_of_a_volume():
 
 def test_a_size_with_units_of_its_own_is_left_alone():
     assert found(resource("Prometheus", resources=WHOLE, retentionSize="10GB"), flags="--select invalid-quantity") == []
+
+
+def test_an_operator_s_own_container_may_have_a_runtime_size_beside_an_error():
+    reloader = {"name": "config-reloader", "env": [{"name": "GOMEMLIMIT", "value": "40MiB"}]}
+    prometheus = resource("Prometheus", resources=memory("512m"), containers=[reloader])
+    assert found(prometheus, flags="--select memory-unit,runtime-exceeds-limit") == ["error memory-unit"]

@@ -412,3 +412,10 @@ def test_a_policy_reads_an_annotation_of_the_namespace():
     policy = set_limits("{'memory': namespaceObject.metadata.annotations.memory, 'cpu': '2'}")
     ran = check(annotated + policy, deployment())
     assert pod_of(ran)["containers"][0]["limits"]["memory"]["value"] == "2Gi"
+
+
+def test_a_container_that_a_policy_removes_has_no_heap():
+    java = container("java", limits={"memory": "1Gi"}, command=["java", "-Xmx2g", "Main"])
+    workload = json.dumps(controller(container(limits={"memory": "1Gi"}), java))
+    assert "runtime-exceeds-limit" in check("", workload).rules
+    assert "runtime-exceeds-limit" not in check(mutating(("remove", "/spec/containers/1")), workload).rules
