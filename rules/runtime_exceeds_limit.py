@@ -110,18 +110,13 @@ def _is_exempt(workload: Workload, container: Container, use: "RuntimeUse") -> b
 def _problem(
     workload: Workload, container: Container, use: "RuntimeUse", size: "KnownSize", limit: Resolved
 ) -> Problem:
-    runtime, amount = use.runtime, size.amount(limit.milli)
+    runtime, amount, overhead = use.runtime, size.amount(limit.milli), use.runtime.overhead * ONE
     shown = show("memory", amount if amount % MI == 0 or amount < MI else amount // MI * MI)
     relation = "above its" if amount > limit.milli else "all of its"
     if amount < limit.milli:
-        relation = f"which leaves it less than the {show('memory', runtime.overhead * ONE)} that it needs under its"
-    overhead = runtime.overhead * ONE
+        relation = f"which leaves it less than the {show('memory', overhead)} that it needs under its"
     fitting = min(limit.milli * 3 // 4, limit.milli - overhead) if limit.milli > 2 * overhead else limit.milli // 2
-    outcome = (
-        "it is OOM-killed before the collector works harder"
-        if runtime.is_soft
-        else "it is OOM-killed as that memory fills up"
-    )
+    when = "before the collector works harder" if runtime.is_soft else "as that memory fills up"
     lower = show("memory", max(fitting // MI * MI, ONE))
     if size.value.setting.role == "percentage":
         lower = f"{round(fitting * 100 / limit.milli)} percent"
@@ -129,7 +124,7 @@ def _problem(
     higher = "" if size.is_relative else f", or raise the limit to about {enough}"
     return Problem(
         message=f"{container} gives {runtime.name} {shown} {runtime.memory}, {relation} memory limit of "
-        f"{limit}; {outcome}",
+        f"{limit}; it is OOM-killed {when}",
         at=size.labelled(f"{size.written} allows {shown}"),
         help=f"lower the size to about {lower}{higher}; the process needs other memory too",
         container=container.name,

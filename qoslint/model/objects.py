@@ -84,6 +84,10 @@ class Block(Record, gc=False):
         """Returns the requests and the limits, each after its key and its name in messages."""
         return ("requests", self.sides[0], self.requests), ("limits", self.sides[1], self.limits)
 
+    def spans(self) -> list[Span]:
+        """Returns where each request and limit is written."""
+        return [value.span for value in (*self.requests.values(), *self.limits.values())]
+
     def sides_apart(self) -> tuple["Block", "Block"]:
         """Returns the requests and the limits as two blocks, so that neither is compared with the other."""
         requests, limits = f"{self.path}.requests", f"{self.path}.limits"

@@ -24,7 +24,7 @@ _RIVAL_DEFAULTS = "LimitRanges offer different defaults to a pod, and the server
 
 
 class WorkloadAdmission:
-    """Use each for one workload."""
+    """Admits one workload, and keeps what each policy did to it."""
 
     def __init__(
         self,
@@ -43,7 +43,7 @@ class WorkloadAdmission:
         self.refused_by: list[AdmissionPolicy] = []
 
     def admit(self, manifest: Manifest, files: Files, doubts: Sequence[Answer]) -> tuple[Manifest, Admission]:
-        """`doubts` are about the namespace, for which a policy may generate a LimitRange."""
+        """`doubts` name the policies that may generate a LimitRange for the workload's namespace."""
         manifest, pod = self._admit(manifest, files, doubts)
         labels = {each.policy.ref: each.answer.span.labelled(str(each.policy.ref)) for each in self.doubts}
         return manifest, pod._replace(may_be_changed_by=tuple(labels.values()))
@@ -73,7 +73,7 @@ class WorkloadAdmission:
         return _as_written(manifest, written), pod
 
     def _ask_about_operators_resource(self, resource: Json) -> None:
-        """Its definition may give it defaults, and qoslint cannot make pods of a changed one. So no answer is sure."""
+        """No answer is sure: the CRD may add defaults, and qoslint cannot build the pods of a changed resource."""
         kind = resource["kind"]
         for policy, steps in self._policies:
             reason = f"it changes a {kind}, from which an operator makes pods"
@@ -211,7 +211,7 @@ def _refused(pod: Admission, refusals: Sequence[Refusal], manifest: Manifest) ->
 
 
 def _blame_policy(refusal: Refusal, changes: Sequence[Label], manifest: Manifest) -> Refusal:
-    """The pod has the priority of its first class by the time that a policy names another."""
+    """The server has filled in the first class's priority before a policy names another class, so the two clash."""
     if refusal.fault is not Fault.PRIORITY:
         return refusal._replace(related=(*refusal.related, *changes))
     return refusal._replace(

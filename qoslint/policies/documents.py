@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache, lru_cache
 
 from qoslint.cel import CannotEvaluateError
+from qoslint.kinds.table import group_of
 from qoslint.model.span import Span
 from qoslint.policies.engine import Json
 from qoslint.policies.trees import as_json
@@ -20,7 +21,7 @@ from qoslint.syntax.tree import Node, node_at
 
 
 class Files:
-    """Some rendered outputs, by path, and beside them the plain files."""
+    """Finds objects in rendered outputs, or else in the plain files on disk."""
 
     def __init__(
         self,
@@ -55,7 +56,7 @@ class Files:
         return {(name.line, name.column): each for name, each in names if name}
 
     def _index_kind(self, group: str, kind: str) -> dict[tuple[str | None, str | None], list[Json]]:
-        """Files each object by its namespace, both with its name and without."""
+        """Indexes each object by its namespace and its name, and again with None for the name."""
         # A custom resource that names no namespace may be cluster-wide.
         default = self._options.namespace if kind in ("ConfigMap", "LimitRange", "ResourceQuota") else None
         index = defaultdict(list)
@@ -70,7 +71,7 @@ class Files:
             for node in self._objects(path, lambda other, _: other not in (kind, "List")):
                 assert isinstance(node.value, dict)
                 api_version, its_kind = type_of(node.value)
-                is_wanted = (api_version.rpartition("/")[0], its_kind) == (group, kind)
+                is_wanted = (group_of(api_version), its_kind) == (group, kind)
                 if is_wanted and lenient.mapping(node.value, "metadata"):
                     yield as_written(Fields(path), node)
 
@@ -112,8 +113,7 @@ class ObjectsInReach:
     def _find(self, api_version: str, kind: str, namespace: str, name: str | None) -> list[Json]:
         if kind == "Secret":
             raise CannotEvaluateError("reads a Secret", "it")
-        group = api_version.rpartition("/")[0]
-        own, plain = (files.find(group, kind, namespace, name) for files in (self._own, self._plain))
+        own, plain = (files.find(group_of(api_version), kind, namespace, name) for files in (self._own, self._plain))
         names = set(map(_name_of, own))
         found = own + [each for each in plain if _name_of(each) not in names]
         self._found.update((id(each), each) for each in found)

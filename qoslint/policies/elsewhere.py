@@ -26,7 +26,7 @@ class PoliciesElsewhere:
         self._by_home: dict[Home, list[LoadedPolicy]] = {}
 
     def beside(self, part: Part, manifest: Manifest, environment: Environment) -> list[LoadedPolicy]:
-        """A cluster is known whole, so it has none. A policy in force stands for all those of its name."""
+        """Leaves out those that are named like a policy in force. No other scope reaches a Flux or Argo CD cluster."""
         if part.id.is_cluster or not self._sources:
             return []
         home = home_of(part, manifest)

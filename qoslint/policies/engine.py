@@ -9,6 +9,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from qoslint.cel import Budget
+from qoslint.kinds.table import group_of
 from qoslint.model.inventory import plural
 from qoslint.model.objects import Refusal
 from qoslint.model.policy import AdmissionPolicy
@@ -47,7 +48,7 @@ class Request(NamedTuple):
 
     @property
     def group(self) -> str:
-        return str(self.object.get("apiVersion")).rpartition("/")[0]
+        return group_of(str(self.object.get("apiVersion")))
 
     @property
     def version(self) -> str:

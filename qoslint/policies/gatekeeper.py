@@ -13,7 +13,7 @@ from qoslint.policies.values import items, mapping, text
 def load(policy: AdmissionPolicy, others: PoliciesInForce) -> Steps:
     spec = mapping(policy.body, "spec")
     location = text(spec, "location")
-    sets_container = "ontainers" in location and location.endswith("]")
+    sets_container = "containers" in location.lower() and location.endswith("]")
     return Steps(mutations=[partial(_mutate, policy)] if sets_container or relevance.may_change_pods(location) else [])
 
 

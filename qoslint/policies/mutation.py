@@ -134,7 +134,7 @@ class _Run:
             answer = ask(policy, step, self._request._replace(object=self._subject.object))
             has_answered |= answer is not None
             if isinstance(answer, Changed):
-                answer = self._take_over(loaded, answer)
+                answer = self._accept(loaded, answer)
             if has_answered:
                 self.answered.append(policy)
             if answer is not None:
@@ -143,7 +143,7 @@ class _Run:
                 raise _RefusedError
         return has_answered
 
-    def _take_over(self, loaded: LoadedPolicy, change: Changed) -> Refused | CannotTell | None:
+    def _accept(self, loaded: LoadedPolicy, change: Changed) -> Refused | CannotTell | None:
         policy = loaded.policy
         if change.object is self._subject.object:
             return None

@@ -29,7 +29,7 @@ class Neighbours:
         return home not in self._apart[source]
 
     def _find_apart(self, source: ScopeId) -> Iterator[Home]:
-        """Of some alternatives, only the source itself goes with it, or else those that are named most like it."""
+        """From each set of alternatives, yields all but the source itself, or else all but the most like it in name."""
         for homes in self._alternatives:
             likeness = {each: (each == source, len(self._words[each] & self._words[source])) for each in homes}
             best = max(likeness.values())

@@ -26,7 +26,7 @@ def names_a_field(part: object) -> bool:
 def may_change_pods(part: object) -> bool:
     """Whether a patch, or an expression that makes one, may set one of FIELDS, the replicas or a whole container."""
     whole = "\n".join(_words(part))
-    adds_container = "ontainers" in whole and _NEW_CONTAINER.search(whole)
+    adds_container = "containers" in whole.lower() and _NEW_CONTAINER.search(whole)
     is_found = (pattern.search(whole) for pattern in (_FIELD, _CONTAINER_ITSELF, _BUILT_PATH))
     return any(is_found) or bool(adds_container) or re.search(r"\breplicas\b", whole) is not None
 

@@ -16,7 +16,7 @@ from qoslint.policies.admission import WorkloadAdmission
 from qoslint.policies.controllers import namespace_object
 from qoslint.policies.documents import Files, ObjectsInReach
 from qoslint.policies.elsewhere import PoliciesElsewhere, outcome_of, with_generated
-from qoslint.policies.engine import CannotTell, Json, PoliciesInForce, Request
+from qoslint.policies.engine import CannotTell, PoliciesInForce, Request
 from qoslint.policies.generation import generate
 from qoslint.policies.loading import LoadedPolicy, load
 from qoslint.policies.mutation import Answer
@@ -49,14 +49,14 @@ class TargetPolicies:
         self._has_own_params = any(each.has_params for each in _defined_in(parts[0]))
         self.from_cluster = set(map(id, cluster.policies))
         self._loaded: dict[tuple[int, ...], list[LoadedPolicy]] = {}
-        # The rules check these where the policy states them.
+        # The rules check these sizes in the policy itself, so not again in each pod that gets them.
         self.stated_sizes = {span for part in parts for each in part.contents.others for span in sizes_in(each)}
         self._scopes = {part.id: ScopePolicies(self, part) for part in parts}
         self.homes = {id(policy): part for part in parts for policy in _defined_in(part)}
         self.elsewhere = PoliciesElsewhere(parts, lambda part: self.loaded(_defined_in(part)))
 
     def _paths_for(self, kind: str) -> Sequence[str]:
-        """A comparison knows that every scope may depend on these, and on no other objects of the plain files."""
+        """The plain files to search. A comparison skips scopes on the assumption that no other kind is read there."""
         return self._paths if kind == "ConfigMap" or self._has_own_params else ()
 
     def loaded(self, policies: Sequence[AdmissionPolicy]) -> list[LoadedPolicy]:
@@ -160,7 +160,7 @@ class ScopePolicies:
 
     def _request(self, name: str, environment: Environment) -> Request:
         is_from_cluster = id(environment.namespace) in self._target.from_cluster
-        namespace: Json = namespace_object(name, environment.namespace, is_from_cluster=is_from_cluster)
+        namespace = namespace_object(name, environment.namespace, is_from_cluster=is_from_cluster)
         return Request(namespace, namespace, self._objects, self._target.budget, self._target.secrets)
 
 

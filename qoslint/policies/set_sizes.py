@@ -9,7 +9,7 @@ from qoslint.model.workload import Admission, Manifest
 
 
 def sizes_in(declaration: Declaration) -> Iterator[Span]:
-    return (value.span for block in declaration.blocks for value in (*block.requests.values(), *block.limits.values()))
+    return (span for block in declaration.blocks for span in block.spans())
 
 
 def with_blocks_from_policies(manifest: Manifest, pod: Admission, checked: Container[Span]) -> Manifest:

@@ -74,7 +74,7 @@ class Subject(NamedTuple):
         return self._replace(object=changed_at(self.object, ("spec",), lambda own: updated(own, fields)))
 
     def after(self, change: Changed, who: str, kube_minor: int) -> "Subject":
-        """Takes over what a policy has changed. Whatever is as before keeps its origin."""
+        """Returns the subject with a policy's change. A value that is as before keeps its origin."""
         new = self._replace(object=with_defaults(change.object, copies_limits=False))
         if new.object == self.object:
             return self

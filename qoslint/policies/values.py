@@ -44,7 +44,7 @@ def text(owner: object, *keys: str) -> str:
 
 
 def _of_type(wanted: type, name: str, owner: object, keys: tuple[str, ...]) -> Any:
-    """Raises CannotEvaluateError for a value of another type, since what such a policy does is anyone's guess."""
+    """Raises CannotEvaluateError for a value of another type, since it is not known what such a policy does."""
     value = get(owner, *keys)
     if value is not None and not isinstance(value, wanted):
         raise CannotEvaluateError(f"is not {name}", f"`{keys[-1]}`" if keys else "an item")

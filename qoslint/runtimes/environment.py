@@ -50,10 +50,8 @@ class ContainerStart:
             return
         for path, key in (mount.items or {key: key for key in config_map.data}).items():
             if key in config_map.data and (not mount.sub_path or f"{path}/".startswith(f"{mount.sub_path}/")):
-                yield (
-                    f"{mount.path}/{path[len(mount.sub_path) :]}",
-                    Text.written(config_map.data[key], config_map.source),
-                )
+                text = Text.written(config_map.data[key], config_map.source)
+                yield f"{mount.path}/{path.removeprefix(mount.sub_path)}", text
 
     def _find(self, name: str | None) -> ConfigMap | None:
         return self._config_maps.find(self._workload.ref.namespace, name, self.launch.source.path) if name else None

@@ -13,7 +13,7 @@ from qoslint.runtimes.text import Text
 
 _MAX_DEPTH = 8  # of shells and wrappers inside one another
 _SHELLS = ("sh", "bash", "ash", "dash", "ksh", "zsh")
-# Each runs the rest of its arguments, after its options and this many others.
+# Each runs a command. The number is of the arguments between its options and that command, such as a user.
 _WRAPPERS = dict.fromkeys(("exec", "env", "nohup", "tini", "tini-static", "dumb-init", "catatonit", "time"), 0)
 _WRAPPERS |= {"gosu": 1, "su-exec": 1, "timeout": 1}
 _UTILITIES = frozenset(
@@ -49,10 +49,10 @@ def find_processes(runtime: Runtime, commands: list[ShellCommand], image: str) -
     if len(found) > 1:  # the others may be alternatives, of which the container picks the one that fits
         found = [each for each in found if not each.is_conditional]
     return [
-        # A server's own entry point hands its arguments to the server.
         Process(
             arguments=each.words[1:],
             variables=each.variables,
+            # A server's own entry point hands its arguments to the server.
             is_direct=bool(direct) or (bool(runtime.images) and not _program(each) and len(each.words) > 1),
             has_launcher=not direct and (name != image or _is_own_launcher(_program(each))),
         )

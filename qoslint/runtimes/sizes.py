@@ -15,7 +15,7 @@ from qoslint.runtimes.processes import find_processes, list_commands
 from qoslint.runtimes.records import Runtime
 from qoslint.runtimes.table import MI
 from qoslint.runtimes.text import Piece, locate
-from qoslint.runtimes.values import Route, Value, ValueFinder
+from qoslint.runtimes.values import Delivery, Value, ValueFinder
 
 _MAX_SIZE_LENGTH = 40
 # Anything else in the place of a size, such as HEAP_SIZE or <heap>, waits for some tool to replace it.
@@ -30,11 +30,11 @@ class KnownSize(Record):
 
     @property
     def is_direct(self) -> bool:
-        return self.value.route is Route.DIRECT
+        return self.value.via is Delivery.DIRECT
 
     @property
     def may_be_ignored(self) -> bool:
-        return self.value.route is Route.PERHAPS
+        return self.value.via is Delivery.PERHAPS
 
     @property
     def reference(self) -> ResourceReference | None:
@@ -89,7 +89,7 @@ class KnownSize(Record):
         return Edit(span=span, old=pieces[0].text, new=new, is_part=is_part)
 
     def _piece(self) -> Piece:
-        """The part of the word in which its number was written, up to any space after that."""
+        """The piece in which its number was written. It ends at a space, since what follows may be a password."""
         word = self.value.word
         start = len(word.value) - len(self.value.text.value)
         space = re.compile(r"\s").search(word.value, start)
@@ -167,7 +167,7 @@ def _find_winner(runtime: Runtime, values: list[Value], sizes: list[KnownSize | 
     candidates = [
         (value, size)
         for value, size in zip(values, sizes, strict=True)
-        if value.setting.role in (role, "unknown") and (value.route is Route.DIRECT or value.variable not in beaten)
+        if value.setting.role in (role, "unknown") and (value.via is Delivery.DIRECT or value.variable not in beaten)
     ]
     winner = candidates[-1][1] if candidates else None
     if winner is None or winner.is_direct:

@@ -26,7 +26,7 @@ class Piece(NamedTuple):
 
 
 class Text:
-    """It is put together only when it is read, since in a chain of variables each holds all the earlier ones."""
+    """Its parts are joined only when it is read, since a long chain of variables would take quadratic time."""
 
     def __init__(self, parts: "Iterable[Piece | Text]" = ()) -> None:
         self._parts = tuple(parts)

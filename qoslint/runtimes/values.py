@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 from qoslint.model.record import Record
 from qoslint.runtimes.environment import ContainerStart
 from qoslint.runtimes.processes import Process
-from qoslint.runtimes.records import Runtime, Setting
+from qoslint.runtimes.records import NEVER, Runtime, Setting
 from qoslint.runtimes.text import UNKNOWN, Text
 
 _OPTION = r"""(?:"[^"]*+"|'[^']*+'|\S)++"""
@@ -17,7 +17,7 @@ _LINE_VALUE = re.compile(r"""["']?([^"'#\r]*)""")
 _PATHS = ("config", "include", "optional")
 
 
-class Route(Enum):
+class Delivery(Enum):
     """How a value reaches the runtime."""
 
     DIRECT = auto()
@@ -29,11 +29,12 @@ class Value(Record):
     setting: Setting
     text: Text
     word: Text  # the value with its flag, where they are one word
-    route: Route
-    variable: str = ""  # that holds it
+    via: Delivery
+    variable: str = ""  # the one that holds it, if any
 
 
-ANYTHING = Value(setting=Setting(name="anything", role="unknown"), text=UNKNOWN, word=UNKNOWN, route=Route.DIRECT)
+# Stands for whatever cannot be read, and so may set the size.
+ANYTHING = Value(setting=Setting(name="anything", role="unknown"), text=UNKNOWN, word=UNKNOWN, via=Delivery.DIRECT)
 
 
 class ValueFinder:
@@ -49,16 +50,16 @@ class ValueFinder:
     def find(self) -> list[Value]:
         runtime, process = self._runtime, self._process
         if process.is_direct:
-            given = list(self._in_words(self._options_among(process.arguments), Route.DIRECT))
+            given = list(self._in_words(self._options_among(process.arguments), Delivery.DIRECT))
         else:
             words = (part for word in process.arguments for part in word.split())
-            given = [*self._in_launcher_variables(), *self._in_words(words, Route.SCRIPT)]
+            given = [*self._in_launcher_variables(), *self._in_words(words, Delivery.SCRIPT)]
         values = [
             *self._in_config_files([each for each in given if each.setting.role == "config"]),
-            *(each for name in runtime.variables_before for each in self._in_variable(name, Route.DIRECT)),
+            *(each for name in runtime.variables_before for each in self._in_variable(name, Delivery.DIRECT)),
             *self._follow_paths(each for each in given if each.setting.role != "config"),
-            *(each for name in runtime.variables_after for each in self._in_variable(name, Route.DIRECT)),
-            *(each for setting in runtime.settings for each in self._bare(setting, setting.variables, Route.DIRECT)),
+            *(each for name in runtime.variables_after for each in self._in_variable(name, Delivery.DIRECT)),
+            *(each for setting in runtime.settings for each in self._bare(setting, setting.variables, Delivery.DIRECT)),
         ]
         return [*values, ANYTHING] if values and not process.is_direct and self._is_set_in_other_file() else values
 
@@ -73,44 +74,46 @@ class ValueFinder:
                 return
             if not is_value:
                 yield word
-            is_value = not is_value and re.fullmatch(self._runtime.valued_options or "(?!)", word.value) is not None
+            is_value = not is_value and re.fullmatch(self._runtime.valued_options or NEVER, word.value) is not None
 
-    def _in_words(self, words: Iterable[Text], route: Route, variable: str = "") -> Iterator[Value]:
+    def _in_words(self, words: Iterable[Text], via: Delivery, variable: str = "") -> Iterator[Value]:
         remaining, is_value = iter(words), False
         for word in remaining:
             # In a server's `--requirepass $(PASSWORD)`, what is unknown is no option.
             if word.may_be_anything and not is_value:
-                yield ANYTHING._replace(route=route, variable=variable)
+                yield ANYTHING._replace(via=via, variable=variable)
             is_value = bool(self._runtime.images) and re.fullmatch(r"--[\w-]+", word.value) is not None
             for setting in self._runtime.settings:
                 if re.fullmatch(setting.separate, word.value) and (text := next(remaining, None)) is not None:
-                    yield Value(setting=setting, text=text, word=text, route=route, variable=variable)
+                    yield Value(setting, text, text, via, variable)
                 elif match := re.match(setting.joined, word.value):
-                    yield Value(setting=setting, text=word.cut(match.end()), word=word, route=route, variable=variable)
+                    yield Value(setting, word.cut(match.end()), word, via, variable)
                 else:
                     continue
                 is_value = False
                 break
 
-    def _in_variable(self, name: str, route: Route) -> Iterator[Value]:
+    def _in_variable(self, name: str, via: Delivery) -> Iterator[Value]:
         words = [_unquote(word) for word in self._variables.get(name, Text()).split(_OPTION)]
-        parts = words if route is Route.DIRECT else [part for word in words for part in word.split()]
-        return self._in_words(parts, route, name)
+        parts = words if via is Delivery.DIRECT else [part for word in words for part in word.split()]
+        return self._in_words(parts, via, name)
 
-    def _bare(self, setting: Setting, names: Iterable[str], route: Route) -> Iterator[Value]:
+    def _bare(self, setting: Setting, names: Iterable[str], via: Delivery) -> Iterator[Value]:
         for name in names:
             text = self._variables.get(name)
             # A launch script takes an empty variable for one that is not set.
-            if text is not None and (text.value or route is Route.DIRECT):
-                yield Value(setting=setting, text=text, word=text, route=route, variable=name)
+            if text is not None and (text.value or via is Delivery.DIRECT):
+                yield Value(setting=setting, text=text, word=text, via=via, variable=name)
 
     def _in_launcher_variables(self) -> list[Value]:
         """Their order is mostly not known, so whatever is unknown at the end of any of them comes last."""
         runtime = self._runtime
-        routes = {name: Route.PERHAPS for name in self._variables if re.fullmatch(runtime.generic_variables, name)}
-        routes |= dict.fromkeys(runtime.launcher_variables, Route.SCRIPT)
-        groups = [list(self._in_variable(name, route)) for name, route in routes.items() if name in self._variables]
-        groups += [list(self._bare(each, each.launcher_variables, Route.SCRIPT)) for each in runtime.settings]
+        deliveries = {
+            name: Delivery.PERHAPS for name in self._variables if re.fullmatch(runtime.generic_variables, name)
+        }
+        deliveries |= dict.fromkeys(runtime.launcher_variables, Delivery.SCRIPT)
+        groups = [list(self._in_variable(name, via)) for name, via in deliveries.items() if name in self._variables]
+        groups += [list(self._bare(each, each.launcher_variables, Delivery.SCRIPT)) for each in runtime.settings]
         unknown = [group[-1] for group in groups if group and group[-1].setting.role == "unknown"]
         return [*(value for group in groups for value in group), *unknown]
 
@@ -122,7 +125,7 @@ class ValueFinder:
         for pattern in (*(runtime.launcher_files if self._process.has_launcher else ()), *runtime.usual_files):
             for path in sorted(self._start.files):
                 if fnmatchcase(path, pattern) or path == posixpath.dirname(pattern):
-                    yield from self._in_file(path, Route.SCRIPT)
+                    yield from self._in_file(path, Delivery.SCRIPT)
 
     def _follow_paths(self, values: Iterable[Value], folder: str = "/") -> Iterator[Value]:
         """Puts the values of each file in the place of its path."""
@@ -135,17 +138,17 @@ class ValueFinder:
             if not files and value.setting.role != "optional":
                 yield ANYTHING
             for each in files:
-                yield from self._in_file(each, value.route)
+                yield from self._in_file(each, value.via)
 
-    def _in_file(self, path: str, route: Route) -> Iterator[Value]:
+    def _in_file(self, path: str, via: Delivery) -> Iterator[Value]:
         text = self._start.files[path]
         if text is UNKNOWN or path in self._files_read:
             yield ANYTHING
             return
         self._files_read.add(path)
-        yield from self._follow_paths(self._in_lines(text, route), posixpath.dirname(path))
+        yield from self._follow_paths(self._in_lines(text, via), posixpath.dirname(path))
 
-    def _in_lines(self, text: Text, route: Route) -> Iterator[Value]:
+    def _in_lines(self, text: Text, via: Delivery) -> Iterator[Value]:
         runtime = self._runtime
         is_read = not runtime.sections
         for line in re.finditer(r"(?m)^[ \t]*+([^#\s].*)", text.value):
@@ -156,7 +159,7 @@ class ValueFinder:
                 if match and (is_read or setting.role in _PATHS) and (rest := _LINE_VALUE.match(line[1], match.end())):
                     first = line.start(1) + rest.start(1)
                     size = text.cut(first, first + len(rest[1].rstrip()))
-                    yield Value(setting=setting, text=size, word=size, route=route)
+                    yield Value(setting=setting, text=size, word=size, via=via)
 
     def _is_set_in_other_file(self) -> bool:
         """Whether a mounted file that was not read, such as the launch script itself, may set the size as well."""

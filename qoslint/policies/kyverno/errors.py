@@ -20,7 +20,7 @@ class RuleError(Exception):
 
 
 class StrictExpressions(Expressions):
-    """To Kyverno, a validation in CEL that has an error is broken, whatever `failurePolicy` says."""
+    """Kyverno refuses a request if a validation in CEL has an error, whatever `failurePolicy` says."""
 
     def answer(self, failure: ExpressionFailedError) -> Refused | CannotTell | None:
         answer = super().answer(failure)

@@ -42,7 +42,7 @@ def matters(rule: Json) -> bool:
     literals = [get(each, "variable", "value") for each in items(rule, "context")] if patches else []
     if _OPEN_ENDED.search(json.dumps(patches)):
         return True
-    return relevance.may_change_pods([_without_new_images(patches), literals, mutation if is_unusual else None])
+    return relevance.may_change_pods([_without_replaced_images(patches), literals, mutation if is_unusual else None])
 
 
 def _patches_in(owner: Json) -> Iterator[object]:
@@ -51,15 +51,15 @@ def _patches_in(owner: Json) -> Iterator[object]:
         yield from _patches_in(mapping(loop))
 
 
-def _without_new_images(part: Any) -> Any:
-    """An image in a patch is the sign of a new container, unless the item is for containers that are there already."""
+def _without_replaced_images(part: Any) -> Any:
+    """Drops the images that are set on existing containers. Any other image in a patch means a new container."""
     if isinstance(part, list):
-        return [_without_new_images(item) for item in part]
+        return [_without_replaced_images(item) for item in part]
     if not isinstance(part, dict):
         return part
-    is_there = any(read_key(key)[0] in (Anchor.CONDITION, Anchor.GLOBAL) for key in part)
-    is_there = is_there or re.fullmatch(r"\{\{\s*element[0-9]*\.name\s*\}\}", str(part.get("name"))) is not None
-    return {key: _without_new_images(part[key]) for key in part if not (is_there and read_key(key)[1] == "image")}
+    exists = any(read_key(key)[0] in (Anchor.CONDITION, Anchor.GLOBAL) for key in part)
+    exists = exists or re.fullmatch(r"\{\{\s*element[0-9]*\.name\s*\}\}", str(part.get("name"))) is not None
+    return {key: _without_replaced_images(part[key]) for key in part if not (exists and read_key(key)[1] == "image")}
 
 
 def labels_set(part: object) -> Iterator[str]:

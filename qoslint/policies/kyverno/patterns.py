@@ -1,4 +1,4 @@
-"""Holds an object against a pattern with anchors. Mirrors pkg/engine/validate and pkg/engine/pattern."""
+"""Matches an object against a pattern with anchors. Mirrors pkg/engine/validate and pkg/engine/pattern."""
 
 import operator
 import re
@@ -158,7 +158,7 @@ class _Matcher:
 
 
 def value_fits(value: Any, pattern: Any) -> bool:
-    """Holds a value against a pattern that is not a mapping or a list, such as `>=1Gi & <=4Gi`."""
+    """Matches a value against a pattern that is not a mapping or a list, such as `>=1Gi & <=4Gi`."""
     if isinstance(pattern, str):
         alternatives = (each.split("&") for each in pattern.split("|"))
         return value == pattern or any(

@@ -19,7 +19,8 @@ T = TypeVar("T")
 _FILTERED_NAMESPACES = ("kube-system", "kube-public", "kube-node-lease", "kyverno")
 _FILTERED_KINDS = ("ReplicaSet",)
 _USER_KEYS = ("roles", "clusterRoles", "subjects")
-_KEYS = ("kinds", "operations", "name", "names", "namespaces", "annotations", "selector", "namespaceSelector")
+_SELECTORS = ("selector", "namespaceSelector")  # an empty one matches everything
+_KEYS = ("kinds", "operations", "name", "names", "namespaces", "annotations", *_SELECTORS)
 _VERSION = re.compile(r"v[0-9]+(?:(?:alpha|beta)[0-9]+)?|\*")
 
 
@@ -28,7 +29,7 @@ def is_filtered(request: Request) -> bool:
 
 
 def when(is_meant: Test, apply: Callable[[], T | None]) -> T | None:
-    """Applies a rule if it is meant for the request. That need not be known if it has nothing to say anyway."""
+    """Applies a rule if it is meant for the request. A doubt about that is raised only if the rule would act."""
     try:
         if not is_meant():
             return None
@@ -87,7 +88,7 @@ def _filter_matches(criteria: Json, request: Request, ignored: tuple[str, ...]) 
     """An empty filter matches nothing."""
     resources = mapping(criteria, "resources")
     request.budget.spend(5 + sum(len(each) for each in resources.values() if isinstance(each, list)))
-    keys = [key for key in resources if resources[key] or (key.endswith("elector") and resources[key] is not None)]
+    keys = [key for key in resources if resources[key] or (key in _SELECTORS and resources[key] is not None)]
     tests: list[Test] = [partial(_has, key, resources, request) for key in keys if key not in ignored]
     if any(get(criteria, key) for key in _USER_KEYS):
         tests.append(_is_user)

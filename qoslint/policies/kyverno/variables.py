@@ -131,7 +131,7 @@ class Context:
             raise self.missing_key(query, span) from None
 
     def missing_key(self, query: str, span: Span) -> Exception:
-        """Only of some fields is it sure that the API server has not filled them in."""
+        """The server may fill in fields that qoslint does not model, so only some keys are known to be absent."""
         reason = f"`{' '.join(query.split())}` names a key that is absent"
         is_sure = relevance.names_a_field(query) or re.search(r"\b(?:labels|annotations|initContainers)\b", query)
         return RuleError(reason, span) if is_sure else CannotEvaluateError(reason)

@@ -40,13 +40,11 @@ def share_blocks(declaration: Declaration, manifests: list[Manifest], root: Node
     A pod's own blocks would not do: they repeat what several containers share, and hold the operator's defaults.
     """
     blocks = dict(enumerate(declaration.blocks))
-    by_value = {
-        value.span: index for index, it in blocks.items() for value in (*it.requests.values(), *it.limits.values())
-    }
+    by_value = {span: index for index, block in blocks.items() for span in block.spans()}
     refused, shared = set(), []
     for manifest in manifests:
         own = manifest.declaration
-        spans = (value.span for block in own.blocks for value in (*block.requests.values(), *block.limits.values()))
+        spans = (span for block in own.blocks for span in block.spans())
         taken = tuple(blocks.pop(by_value[span]) for span in spans if by_value.get(span) in blocks)
         refused |= {refusal.at.span for refusal in own.refusals}
         shared.append(manifest._replace(declaration=own._replace(blocks=taken)))
