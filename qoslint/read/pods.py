@@ -109,6 +109,8 @@ class PodReader:
         fields.container = name
         if self.builtin:
             wrong_keys.check_keys(fields, tree, wrong_keys.CONTAINER, "a container")
+        else:
+            wrong_keys.check_key_of_sizes(fields, tree, "resources", "a container")
         if not is_set(tree, "image") or tree["image"].value == "":
             self.missing.append(MissingField(f"container {name!r} has no image", span, name))
         if "restartPolicy" in tree:

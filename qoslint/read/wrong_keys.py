@@ -3,11 +3,15 @@
 Other unknown keys are a schema validator's business.
 """
 
+from collections.abc import Sequence
+
 from qoslint.model.objects import Fault, Refusal
 from qoslint.model.spelling import closest, excerpted, listed
-from qoslint.read.fields import Fields, Tree
+from qoslint.read.fields import Fields, Tree, is_set
+from qoslint.syntax.nodes import entries_of
 from qoslint.syntax.tree import Node
 
+_SIDES = frozenset(("requests", "limits"))
 _SIZING = ("resources", "requests", "limits", "cpu", "memory")
 _POD_KEYS = ("containers", "initContainers", "priorityClassName", "runtimeClassName")
 _READ = (*_SIZING, *_POD_KEYS, "replicas", "template")
@@ -61,8 +65,7 @@ def check_keys(fields: Fields, tree: Tree, known: frozenset[str], level: str) ->
         if "\xa0" in key:
             _refuse(fields, node, key, level, "replace its no-break spaces (U+00A0) with plain ones", Fault.YAML)
         elif meant in known:
-            remedy = f"merge it into {meant!r}" if meant in tree else f"rename it to {meant!r}"
-            _refuse(fields, node, key, level, remedy, _fault(meant), meant)
+            _refuse(fields, node, key, level, _respelling(tree, meant), _fault(meant), meant)
         elif meant is not None:
             misplaced.setdefault(_HOMES[meant], {})[key] = meant
         elif known is RESOURCES:
@@ -71,6 +74,25 @@ def check_keys(fields: Fields, tree: Tree, known: frozenset[str], level: str) ->
         _refuse_together(fields, tree, unknown, level, "use requests, limits or claims", Fault.RESOURCES)
     for keys in misplaced.values():
         _refuse_misplaced(fields, tree, keys, level)
+
+
+def check_key_of_sizes(fields: Fields, tree: Tree, meant: str, level: str, below: Sequence[str] = ()) -> None:
+    """Finds sizes that miss the key `meant` in a custom resource. `below` leads from that key to requests and limits.
+
+    Its other keys are not known, so only one that holds sizes can be told to be wrong.
+    """
+    misplaced = []
+    for key, node in tree.items():
+        if key == meant or not isinstance(node.value, dict):
+            continue
+        if not _SIDES.isdisjoint(entries_of(node, *below)):
+            if closest(key, [meant], cutoff=1 - 1.5 / len(meant)):  # one slip, however long the key is
+                _refuse(fields, node, key, level, _respelling(tree, meant), Fault.RESOURCES, meant)
+        elif key in _SIDES and not is_set(tree, meant) and ("cpu" in node.value or "memory" in node.value):
+            misplaced.append(key)
+    if misplaced:
+        remedy = f"move {listed(map(repr, misplaced))} under {'.'.join((meant, *below))!r}"
+        _refuse_together(fields, tree, misplaced, level, remedy, Fault.RESOURCES)
 
 
 def check_policy_keys(fields: Fields, tree: Tree, known: tuple[str, ...], level: str) -> None:
@@ -93,6 +115,10 @@ def check_nested(fields: Fields, container: Tree) -> None:
 
 def _meant_by(key: str) -> str | None:
     return closest(key, _READ, cutoff=0.83)
+
+
+def _respelling(tree: Tree, meant: str) -> str:
+    return f"merge it into {meant!r}" if meant in tree else f"rename it to {meant!r}"
 
 
 def _refuse_misplaced(fields: Fields, tree: Tree, keys: dict[str, str], level: str) -> None:

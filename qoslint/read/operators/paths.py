@@ -54,6 +54,13 @@ class Place(Record):
         place, rest = self._start(path)
         return list(place._walk(rest))[-1]
 
+    def along(self, path: str) -> Iterator[tuple["Place", tuple[str, ...]]]:
+        """Yields each place that the object has on a path, with the steps that are left from there."""
+        place, rest = self._start(path)
+        steps = steps_of(rest)
+        for depth, (_, node) in zip(range(len(steps)), place._walk(rest), strict=False):
+            yield Place(node, place.spell(".".join(steps[:depth]))), steps[depth:]
+
     def spell(self, path: str) -> str:
         """Writes a path from the top of the object."""
         place, rest = self._start(path)

@@ -14,6 +14,7 @@ from qoslint.read.operators.containers import BuiltContainer, build_containers, 
 from qoslint.read.operators.paths import Place, steps_of
 from qoslint.read.operators.trees import made, merged, merged_all, nested, only
 from qoslint.read.pods import PodReader
+from qoslint.read.wrong_keys import check_key_of_sizes
 from qoslint.syntax.nodes import entries_of, items_of, text_of
 from qoslint.syntax.scalars import is_null
 from qoslint.syntax.tree import Node, descendants, node_at
@@ -53,6 +54,7 @@ def read_pod(fields: PodFields, recipe: PodRecipe, place: Place, operator: str) 
     built = {each.name: each for each in build_containers(recipe, place, entries_of(stated, "spec"))}
     reader = PodReader(fields, fields.resource.kube_minor, builtin=False)
     pod = reader.read(entries_of(_with_containers(stated, built)), fields.nearest_span(place, recipe.template))
+    _check_keys_of_sizes(fields, built)
     main = next(iter(built.values()), None)
     containers = tuple(
         _with_origins(fields, each, built[each.name], operator, main) if each.name in built else each
@@ -74,6 +76,14 @@ def read_pod(fields: PodFields, recipe: PodRecipe, place: Place, operator: str) 
         owner_kind=recipe.owner_kind,
     )
     return pod._replace(containers=containers, launches=tuple(launches.values()), placement=placement), facts
+
+
+def _check_keys_of_sizes(fields: Fields, built: dict[str, BuiltContainer]) -> None:
+    """Without this, a misspelt `resources` would pass as an object that leaves its size to the operator."""
+    ways = (way for each in built.values() for path in each.recipe.resources for way in each.place.along(path))
+    for place, (key, *below) in ways:
+        if key.lower().endswith("resources"):
+            check_key_of_sizes(fields, entries_of(place.node), key, place.route or "the object", below)
 
 
 def _stated_template(recipe: PodRecipe, place: Place) -> Node:
