@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from tests.argocd.repositories import (
     replicas,
     write_chart,
 )
+from tests.operators.resources import resource
 from tests.support import qoslint, write
 
 pytestmark = pytest.mark.slow
@@ -181,3 +183,11 @@ def test_a_failure_says_when_it_may_come_from_the_defaults_of_the_chart_above():
     hint = "it comes from the defaults of charts/apps, which may need --values"
     assert hint in only_gap(check("charts/apps"))["reason"]
     assert hint not in only_gap(check("charts/apps", "--set", "environment=prod"))["reason"]
+
+
+def test_a_linked_object_in_the_same_release_leaves_no_gap():
+    plugin = {"name": "barman-cloud.cloudnative-pg.io", "parameters": {"barmanObjectName": "main"}}
+    write_chart("charts/web", template=json.dumps(resource("Cluster", plugins=[plugin]), indent=1))
+    write("charts/web/templates/store.yaml", json.dumps(resource("ObjectStore"), indent=1))
+    write("app.yaml", application())
+    assert check("app.yaml").json["unchecked"] == []

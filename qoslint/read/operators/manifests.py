@@ -122,4 +122,5 @@ def link_operator_pods(contents: Contents) -> None:
         if new := rebuilt.get((old.ref, old.declaration.span)):
             contents.manifests[index] = old._replace(pod=new.pod, scale=new.scale, operator=new.operator)
             settled |= set(_why_listed(old)) - set(_why_listed(new))
-    contents.unchecked = [gap for gap in contents.unchecked if gap.reason not in settled]
+    # A release puts its own name before the reason.
+    contents.unchecked = [gap for gap in contents.unchecked if gap.reason.rpartition(": ")[2] not in settled]
