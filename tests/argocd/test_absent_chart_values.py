@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.argocd.repositories import ORIGIN, application_head, check, only_gap, places
+from tests.argocd.repositories import ORIGIN, application, application_head, check, only_gap, place_of, places
+from tests.helm.charts import chart, needs
 from tests.support import qoslint, write
 
 pytestmark = pytest.mark.slow
@@ -13,8 +14,10 @@ pytestmark = pytest.mark.slow
 @pytest.fixture(autouse=True)
 def _application(here):
     write(".qoslint.yaml", f"sources: [{{url: '{ORIGIN}', path: .}}]")
-    chart = "{repoURL: 'https://charts.example.invalid', chart: web, helm: {valueFiles: [$own/web.yaml, $own/no.yaml]}}"
-    write("app.yaml", f"{application_head()}  sources: [{chart}, {{repoURL: '{ORIGIN}', ref: own}}]\n")
+    remote = (
+        "{repoURL: 'https://charts.example.invalid', chart: web, helm: {valueFiles: [$own/web.yaml, $own/no.yaml]}}"
+    )
+    write("app.yaml", f"{application_head()}  sources: [{remote}, {{repoURL: '{ORIGIN}', ref: own}}]\n")
 
 
 def test_a_mistake_is_reported_at_its_line():
@@ -33,3 +36,9 @@ def test_a_mistake_can_be_fixed():
 def test_encrypted_values_are_left_alone():
     write("web.yaml", "resources:\n  limits:\n    memory: ENC[AES256_GCM,data:aa,type:str]\n")
     assert check().json["findings"] == []
+
+
+def test_the_values_for_a_wrapper_s_missing_dependency_are_checked():
+    chart("charts/web", containers="", values="{}", more=needs("db"))
+    write("app.yaml", application("helm:\n  valuesObject:\n    db: {resources: {limits: {memory: 400m}}}"))
+    assert places(check()) == [place_of("app.yaml", "400m")]

@@ -76,6 +76,31 @@ def test_a_sibling_of_another_version_keeps_its_alias_and_is_remarked_on():
 
 
 @pytest.mark.slow
+def test_a_copy_of_a_wrapper_does_not_stand_in_for_what_it_wraps():
+    chart("db", more=needs("db", version="9.x"))
+    chart("db-backup", name="db")
+    assert "dependency 'db' has no local copy" in reasons(check("db"))["db/Chart.yaml"]
+
+
+@pytest.mark.slow
+def test_the_sizes_for_a_missing_dependency_are_checked():
+    chart(containers="", values="store:\n  resources:\n    limits: {memory: 512m}\n", more=needs("db", alias="store"))
+    write("prod.yaml", "store:\n  backup:\n    resources: {requests: {cpu: 2}, limits: {cpu: 1}}\n")
+    ran = check("shop", "--values", "prod.yaml")
+    assert places(ran, "memory-unit") == ["shop/values.yaml:3"]
+    assert places(ran, "request-exceeds-limit") == ["prod.yaml:3"]
+    qoslint("check", "shop", "--fix")
+    assert "memory: 512Mi" in Path("shop/values.yaml").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_sizes_for_a_missing_dependency_that_is_switched_off_are_left_alone():
+    values = "db:\n  enabled: false\n  resources:\n    limits: {memory: 512m}\n"
+    chart(values=values, more=needs("db", condition="db.enabled"))
+    assert places(check("shop"), "memory-unit") == []
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("listing", ["Chart.yaml", "requirements.yaml"])
 def test_a_dropped_dependency_is_named(listing):
     chart(more=needs("db") if listing == "Chart.yaml" else "")

@@ -158,7 +158,9 @@ class Catalog:
         candidates = chain(
             [beside] if beside else [], self._namesakes(dependency, self._anywhere(lineage[-1]), lineage)
         )
-        return next((each for each in candidates if satisfies(self.chart(each).version, dependency.version)), beside)
+        # A namesake beside a wrapper is a copy of the wrapper that kept its name, and not what it wraps.
+        stand_in = None if beside and self.chart(lineage[0]).name == dependency.name else beside
+        return next((each for each in candidates if satisfies(self.chart(each).version, dependency.version)), stand_in)
 
     def _linked(self, dependency: Dependency, folder: str) -> str | None:
         if not dependency.repository.startswith("file://"):

@@ -138,6 +138,11 @@ class DeployedRelease(NamedTuple):
             return frozenset(to_source(span).place for key, span in marking.supplied_amounts() if keep(key))
 
         part.contents.unchecked = [*map(self._own_gap, part.contents.unchecked), *self._unread_gaps()]
+        # The sizes for a missing dependency were read from the values, so no trace of the output leads to them.
+        part.contents.others = [
+            each if each.span.path == marking.output_path else map_spans(each, to_source)
+            for each in part.contents.others
+        ]
         ignored = [partial(_is_below, each.span.values_key) for each in part.ignored_values]
         part = part._replace(
             chart_defaults=False,

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
+from qoslint.model.objects import Declaration, ObjectRef
 from qoslint.model.record import Record
 from qoslint.model.scope import Contents, Gap, GapKind, Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.secrets import without_url_credentials
 from qoslint.model.spelling import excerpted
 from qoslint.read import manifests
+from qoslint.read.blocks import declare_blocks
 from qoslint.read.reader import ReadOptions
 from qoslint.sources.charts import program
 from qoslint.sources.charts.catalog import Dependency
@@ -16,7 +18,7 @@ from qoslint.sources.charts.errors import ChartError
 from qoslint.sources.charts.folders import File
 from qoslint.sources.charts.packages import Package, Route, UnmetDependency
 from qoslint.sources.charts.program import Alter, Helm, unaltered
-from qoslint.sources.charts.values import Values, is_enabled, merged_values, shadowed_in
+from qoslint.sources.charts.values import Values, dotted, is_enabled, merged_values, shadowed_in
 from qoslint.sources.helm.failures import gist_of, in_own_words
 from qoslint.sources.helm.marker_render import Marking
 from qoslint.sources.helm.output import HelmOutput, split_output
@@ -25,6 +27,7 @@ from qoslint.sources.helm.templates import Templates, idle_workload_templates
 from qoslint.sources.helm.tracing import Rendering
 from qoslint.sources.helm.word_tracing import lines_worth_keeping
 from qoslint.sources.protocol import Rendered, part_without_objects
+from qoslint.syntax.nodes import under_keys
 from qoslint.syntax.tree import content_hash
 
 NO_OBJECT = "the chart renders no object with these values"
@@ -151,12 +154,26 @@ class Renderer(Record):
         """Reads helm's output, and finds the values that had no effect on it."""
         part, marking = self.read_output(text)
         ignored, used_keys = marking.judge_values() if part.contents.objects else ([], set())
+        part.contents.others += self._declare_unrendered_sizes()
         use = ValuesUse(
             used_keys=frozenset(used_keys),
             unused_files=self._unused_files(),
             idle_templates=tuple(idle_workload_templates(self.package, text)),
         )
         return Rendered(part._replace(ignored_values=tuple(ignored)), details=use), marking
+
+    def _declare_unrendered_sizes(self) -> Iterator[Declaration]:
+        """Reads the sizes that go to a missing dependency. Their units can be judged without it."""
+        routes = {id(member): route for route, member in self.package.members() if member.gaps}
+        if not routes:
+            return
+        values = self.merged_values()
+        missing = ((*routes[id(member)], gap.dependency.key) for member, gap in self._unmet(values) if not gap.stand_in)
+        for route in missing:
+            for node, layer in values.at(route).settings:
+                tree, owner = under_keys(route[layer.depth :], node, node), ObjectRef("values", "", dotted(route))
+                if layer.is_editable and (declaration := declare_blocks(tree, layer.file.path, owner)):
+                    yield declaration
 
     def _unused_files(self) -> tuple[str, ...]:
         beside = (file.path for name, file in self.package.files.items() if "/" not in name and not file.packaged)
