@@ -119,7 +119,9 @@ def _quota_faults(quota: Quota) -> Iterator[Refusal]:
     for key, value in quota.hard.items():
         if not _is_resource_name(key, _QUOTA_KEYS):
             reason = f"{excerpted(key)} is not something that a quota can limit{did_you_mean(key, _QUOTA_KEYS)}"
-            yield _fault(reason, value.span.labelled("under an unknown name"), "use a key such as requests.cpu", key)
+            is_kind = key.endswith((".apps", ".batch", ".io"))
+            remedy = f"write count/{key} to limit their number" if is_kind else "use a key such as requests.cpu"
+            yield _fault(reason, value.span.labelled("under an unknown name"), remedy, key)
         elif value.milli < 0:
             yield _fault(f"the quota on {key} is negative", value.span.labelled("negative"), "write 0 or more", key)
         elif value.milli % ONE and (key in _COUNTED or key in POD_COUNTS or names.is_extended(key)):

@@ -143,6 +143,23 @@ def test_what_no_entry_point_reaches_is_checked_by_itself_and_named():
     assert "no Flux entry point leads to retired, so it was checked by itself" in remarks(ran)
 
 
+def test_a_file_that_a_deployed_kustomization_leaves_out_is_named_in_place_of_its_folder():
+    cluster_with_workload()
+    write("apps/kustomization.yaml", "resources: [web.yaml]")
+    write("apps/old.yaml", remote_release("old"))
+    assert "no Flux entry point leads to apps/old.yaml, so it was checked by itself" in remarks(check())
+
+
+def test_a_source_that_is_defined_in_two_ways_is_not_called_missing():
+    cluster(kustomization("apps", "./apps"))
+    own, repository = remote_release().split("---\n")
+    write("apps/web.yaml", own)
+    write("sources/a.yaml", repository)
+    write("sources/b.yaml", repository.replace("charts.example", "other.example"))
+    (reason,) = reasons(check())
+    assert reason.endswith("shop/web, which is not deployed with it, and differs in sources/a.yaml and sources/b.yaml")
+
+
 def test_a_release_without_a_copy_is_listed_once_and_its_quantities_are_checked():
     two_clusters()
     write("apps/cache.yaml", remote_release("cache", "values: {resources: {limits: {memory: 512m}}}"))

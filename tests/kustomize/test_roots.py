@@ -90,7 +90,8 @@ def test_a_flux_kustomization_in_a_file_of_that_name_is_no_root():
     ran = check()
     assert ran.rules == ["best-effort"]
     assert scopes(ran) == [""]
-    assert [gap["reason"] for gap in ran.json["unchecked"]] == ["Kustomization default/a has no sourceRef"]
+    (gap,) = ran.json["unchecked"]
+    assert gap["reason"].startswith("Kustomization default/a has no sourceRef, so it may be a patch")
 
 
 def test_a_release_is_listed_once_at_its_own_file():

@@ -122,5 +122,4 @@ def link_operator_pods(contents: Contents) -> None:
         if new := rebuilt.get((old.ref, old.declaration.span)):
             contents.manifests[index] = old._replace(pod=new.pod, scale=new.scale, operator=new.operator)
             settled |= set(_why_listed(old)) - set(_why_listed(new))
-    # A release puts its own name before the reason.
-    contents.unchecked = [gap for gap in contents.unchecked if gap.reason.rpartition(": ")[2] not in settled]
+    contents.unchecked = [gap for gap in contents.unchecked if gap.cause not in settled]

@@ -74,6 +74,7 @@ class Walk(Record):
     own_source: ObjectKey | None = None  # a Flux entry point's source
     published: str = ""  # the folder that an undeclared OCIRepository named flux-system is taken to hold
     find_all: Callable[[str, str], list[FoundObject]] = lambda *_: []  # those of one kind in one namespace
+    find_in_files: Callable[[ObjectKey], list[FoundObject]] = lambda _: []  # wherever the repository defines it
     is_unknown: Callable[[str], bool] = lambda _: False  # whether a Flux variable in the object is defined elsewhere
     artifact: Workspace | None = None  # the files of the Flux source that is being read
 

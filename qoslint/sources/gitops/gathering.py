@@ -1,17 +1,18 @@
 """Renders a target that has Flux or Argo CD objects: a scope for each cluster, and the rest by itself."""
 
+import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from qoslint.model.scope import Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import listed_briefly
-from qoslint.read.inputs import InputFile
+from qoslint.read.inputs import KUSTOMIZATION_NAMES, InputFile
 from qoslint.sources.gitops.clusters import Clusters
 from qoslint.sources.gitops.input_texts import InputTexts
 from qoslint.sources.gitops.ledger import PlainFiles
 from qoslint.sources.gitops.starts import Starts
-from qoslint.sources.gitops.trees import Tree
+from qoslint.sources.gitops.trees import Start, Tree
 from qoslint.sources.protocol import Gatherer, Renderers, Request, Unit, affected_units
 from qoslint.syntax.scalars import to_data
 from qoslint.system.files import is_within
@@ -88,14 +89,22 @@ class ClusterGatherer(Gatherer):
         """Explains why some folders lack a cluster's namespace and policies. They are often left over."""
         # A chart may be there only to be published.
         folders = {unit.scope.path for unit in units if not unit.source.takes_values}
-        folders |= {tree.start.scope.path for tree in trees if tree.has_flux_objects and not tree.start.entry}
+        strays = (tree.start for tree in trees if tree.has_flux_objects and not tree.start.entry)
+        folders |= {path for start in strays for path in self._paths_of(start)}
         roots = {tree.start.entry.root for tree in trees if tree.start.entry}
         unnamed = folders.difference(self._request.target.paths)
         names = sorted(each for each in unnamed if any(is_within(each, root) for root in roots))
         if not names:
             return ()
         outcome = "it was checked by itself" if len(names) == 1 else "each was checked by itself"
-        return (f"no Flux entry point leads to {listed_briefly(names)}, so {outcome}; `exclude` leaves a folder out",)
+        return (f"no Flux entry point leads to {listed_briefly(names)}, so {outcome}; `exclude` leaves a path out",)
+
+    def _paths_of(self, start: Start) -> Iterable[str]:
+        """Returns its folder, or else the files that a kustomization there leaves out. That one may be deployed."""
+        beside = (os.path.join(start.scope.path, name) for name in KUSTOMIZATION_NAMES)
+        if start.unit or not any(map(self._request.workspace.is_file, beside)):
+            return [start.scope.path]
+        return [start.file_of(each) for each in start.objects if each.deploys]
 
 
 def _name_possible_twins(trees: Sequence[Tree]) -> Iterator[str]:

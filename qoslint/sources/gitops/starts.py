@@ -163,6 +163,7 @@ class Starts:
             remotes=self._remotes,
             root=start.entry.root if start.entry else repository.top,
             find=lambda *_: None,
+            find_in_files=definitions.find_all,
             own_source=source_of(start.entry.kustomization) if start.entry else None,
             published=find_published(start.objects, start.file, repository.top, self._request.workspace),
         )

@@ -42,7 +42,8 @@ def follow_application_set(found: FoundObject, walk: Walk) -> list[Deployment | 
         except UnavailableError as error:
             gaps.append(found.unavailable(error))
     if not applications:
-        return list(gaps) or [found.gap("generates no Application")._replace(kind=GapKind.NO_OBJECT)]
+        step = "check its generators, or add it to `exclude` in .qoslint.yaml"
+        return list(gaps) or [found.gap("generates no Application")._replace(kind=GapKind.NO_OBJECT, step=step)]
     render = partial(_read, list(applications.values()), found, walk)
     deployment = Deployment(path=found.body.path, inputs=(), render=render, only_leads_further=True)
     deployment = also_reading(deployment, git.files_read)

@@ -17,6 +17,7 @@ from qoslint.system.files import UnreadableError
 
 _SUFFIXES = (".yaml", ".yml", ".json", ".jsonnet")
 _SKIP_MARKER = b"+argocd:skip-file-rendering"
+_STEP_FOR_NO_MANIFEST = "check its `path`, and `directory.recurse` if the manifests are in folders below it"
 
 
 def deploy_directory(source: ApplicationSource) -> Deployment:
@@ -57,7 +58,7 @@ def _read(source: ApplicationSource, paths: Sequence[str]) -> Applied:
             outputs.append(Output(path=path, text=text, namespace=source.namespace))
     if not paths:
         gap = source.application.gap(f"finds no manifest in {source.path or '.'}")
-        contents.unchecked.append(gap._replace(kind=GapKind.NO_OBJECT))
+        contents.unchecked.append(gap._replace(kind=GapKind.NO_OBJECT, step=_STEP_FOR_NO_MANIFEST))
     return Applied(part=Part(id=ScopeId(), contents=contents), outputs=outputs)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from qoslint.model.scope import Gap
+from qoslint.model.scope import STEP_FOR_A_PATCH, Gap
 from qoslint.model.secrets import Secrets
 from qoslint.model.spelling import excerpted, listed_briefly
 from qoslint.read.inputs import KUSTOMIZATION_NAMES
@@ -39,7 +39,7 @@ def follow_kustomization(found: FoundObject, walk: Walk) -> Deployment | Gap:
     reference, written = spec.at("sourceRef"), spec.string("path")
     key = key_of(reference, found.namespace) if reference else walk.own_source
     if key is None:
-        return found.gap("has no sourceRef")
+        return found.gap("has no sourceRef, so it may be a patch", step=STEP_FOR_A_PATCH)
     require_known("its path", written)
     variables = read_variables(found, walk)  # first, so that the walk knows what it reads even with no source
     if gap := _find_refused_field(found, variables):

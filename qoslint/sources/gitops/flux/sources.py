@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from qoslint.model.spelling import excerpted
+from qoslint.model.spelling import excerpted, listed_briefly
 from qoslint.sources.gitops.deployments import Walk
 from qoslint.sources.gitops.flux.artifacts import Artifact, within_limit
 from qoslint.sources.gitops.flux.entry_points import BOOTSTRAP_NAME
@@ -28,7 +28,11 @@ def find_declared(key: ObjectKey, walk: Walk) -> FoundObject:
     source = walk.find(kind, namespace, name)
     if source is None:
         require_known("the name of its source", namespace, name)
-        raise UnavailableError(f"needs {kind} {namespace}/{name}, which is not in the repository")
+        files = sorted({each.body.path for each in walk.find_in_files(key)})
+        why = (
+            f"is not deployed with it, and differs in {listed_briefly(files)}" if files else "is not in the repository"
+        )
+        raise UnavailableError(f"needs {kind} {namespace}/{name}, which {why}")
     return source
 
 
