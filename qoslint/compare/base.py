@@ -3,13 +3,11 @@
 import os
 import shlex
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 
 from qoslint.compare.diff import Diff, name_in_repository
 from qoslint.compare.downloads import match_downloads, share_stand_ins
 from qoslint.config import settings_for
 from qoslint.config.settings import Settings, Target
-from qoslint.kinds import Kinds
 from qoslint.model.account import Account
 from qoslint.model.record import Record
 from qoslint.model.result import RunError
@@ -45,7 +43,6 @@ class Base:
 
     def __init__(self, run: Run, diff: Diff, today: Sequence[Plan]) -> None:
         self._run, self._diff, self._back = run._replace(workspace=diff.base), diff, diff.renames.reversed()
-        self._today = today
         self._sides: dict[frozenset[ScopeId], Side] = {}
         self._remarks: list[str] = []
         self.failed_targets: set[str] = set()
@@ -70,17 +67,6 @@ class Base:
             self._sides[skipped] = Side(run, self.plans, resolved, *take_account(run, self.plans, resolved))
         return self._sides[skipped]
 
-    @cached_property
-    def under_own_config(self) -> "Base | None":
-        """The base as `check` saw it, if the change edits or removes its config."""
-        own = self.own_settings
-        if own is None or own.config.path is None:
-            return None
-        options = self._run.read_options._replace(kinds=Kinds(own.config.kinds))
-        today = {plan.target.name: plan for plan in self._today}  # these lend their downloads
-        plans = [today.get(target.name, self._today[0])._replace(target=target) for target in own.targets]
-        return Base(self._run._replace(settings=own, read_options=options), self._diff, plans)
-
     def remarks(self, head: Sequence[ResolvedPart]) -> Iterator[str]:
         """Says where the base is not quite what the commit had. Raises RunError if it lacks what the head has read."""
         yield from self._remarks
@@ -101,7 +87,7 @@ class Base:
         self._remarks.append(f"the base cannot be resolved, so all findings count as new: {error}")
 
     def _read_own_settings(self, settings: Settings) -> Settings | None:
-        """Reads the base's config, if the change touches it."""
+        """Reads the base's config, if the change touches it. Only its values and expectations are used for the base."""
         if (path := self._diff.changed_config(settings)) is None or path in self._diff.unchanged:
             return None
         try:

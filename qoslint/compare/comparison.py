@@ -8,7 +8,7 @@ from typing import NamedTuple
 from qoslint.check.catalogue import known_rules
 from qoslint.check.causes import in_reading_order
 from qoslint.compare.base import Base, Side
-from qoslint.compare.config_changes import describe_config_change, drop_exposed
+from qoslint.compare.config_changes import describe_config_change
 from qoslint.compare.diff import Diff
 from qoslint.compare.gaps import GapComparison
 from qoslint.compare.headroom import changed_headroom
@@ -109,20 +109,14 @@ class Comparer:
 
         to_match = _parts_to_match(base, head, verdict.findings, diff)
         earlier_run = base.run._replace(settings=run.settings)
-        found = collect_findings(earlier_run, to_match, {}).findings if to_match else []
+        known = remember_findings(collect_findings(earlier_run, to_match, {}).findings if to_match else [], before)
         places = {str(scope.id) for _, scope in resolved} | {each.span.path for each in after}
         earlier = EarlierFindings(
-            findings=apply_renames(remember_findings(found, before), pairs, diff.renames),
+            findings=apply_renames(known, pairs, diff.renames),
             scopes=frozenset(str(scope.id) for _, scope in base.resolved),
             is_gone=lambda name: diff.paths is None or (name not in places and not run.workspace.is_file(name)),
         )
         new_findings, old_findings, _ = split_findings(verdict.findings, earlier, self._rules)
-        if old_findings and (own := self._base.under_own_config):
-            reported = drop_exposed(found, base._replace(resolved=to_match), own, self._rules)
-            earlier = earlier._replace(findings=apply_renames(remember_findings(reported, before), pairs, diff.renames))
-            exposed, old_findings, _ = split_findings(old_findings, earlier, self._rules)
-            note = f"this counts as new, since the change to {diff.changed_config(run.settings)} brings it to light"
-            new_findings = in_reading_order([*new_findings, *(it._replace(notes=(*it.notes, note)) for it in exposed)])
         if run.skipped:  # a scope that was skipped may have a use for what they call unused
             changed = diff.paths or ()
             is_sure = (

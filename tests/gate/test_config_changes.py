@@ -1,6 +1,4 @@
-"""A finding is old only if the base's own config reported it. The config alone changes no workload."""
-
-import os
+"""Today's config serves both sides, so a pull request can tighten it without fixing all that it then finds."""
 
 import pytest
 
@@ -28,39 +26,32 @@ def edit_config(before, after):
     write(CONFIG, after)
 
 
-@pytest.mark.parametrize("command", ["check", "hook"])
 @pytest.mark.parametrize(
-    ("resources", "before", "after", "rule"),
+    ("resources", "before", "after"),
     [
-        (BARE, "", "rules: {best-effort: error}", "best-effort"),
-        (BARE, "rules: {best-effort: off}", "rules: {best-effort: error}", "best-effort"),
-        (MISTAKE, "ignore: [{rule: memory-unit}]", "", "memory-unit"),
-        (BURSTABLE, OWN_RULE.replace("mine", "gone"), OWN_RULE, "mine"),
-        (MISTAKE, "exclude: [web.yaml]", "", "memory-unit"),
-        (BURSTABLE, "", "cluster-file: ../snapshot.yaml", "limitrange-violation"),
-        (BURSTABLE, "nodes: [{cpu: 4, memory: 4Gi}]", "nodes: [{cpu: 200m, memory: 4Gi}]", "unschedulable"),
+        (BARE, "", "rules: {best-effort: error}"),
+        (BARE, "rules: {best-effort: off}", "rules: {best-effort: error}"),
+        (MISTAKE, "ignore: [{rule: memory-unit}]", ""),
+        (BURSTABLE, OWN_RULE.replace("mine", "gone"), OWN_RULE),
+        (MISTAKE, "exclude: [web.yaml]", ""),
+        (BURSTABLE, "", "cluster-file: ../snapshot.yaml"),
+        (BURSTABLE, "nodes: [{cpu: 4, memory: 4Gi}]", "nodes: [{cpu: 200m, memory: 4Gi}]"),
     ],
 )
-def test_what_only_the_new_config_finds_is_new(command, resources, before, after, rule):
+def test_what_only_the_new_config_finds_is_old(resources, before, after):
     write("web.yaml", deployment(resources=resources))
     write("api.yaml", deployment("api", "{limits: {cpu: 100m, memory: 128Mi}}"))
     write("../snapshot.yaml", SNAPSHOT)
     edit_config(before, after)
-    git("add", "--all")
-    ran = since("--allow-path", "..", command=command)
-    assert ran.rules == [rule]
-    assert ran.code == 1
-    assert changes(ran) == []
+    assert_quiet(since("--allow-path", ".."), existing=1)
 
 
-def test_a_target_that_is_added_answers_for_its_values_and_the_report_says_why():
+def test_a_new_release_answers_for_its_new_values():
     tool("helm")
     chart()
-    write("prod.yaml", f"resources: {MISTAKE}")
     edit_config(f"targets: [{STAGING}]", f"targets: [{STAGING}, {PROD}]")
+    git("add", write("prod.yaml", f"resources: {MISTAKE}"))
     assert since().rules == ["memory-unit"]
-    assert since("--target", "prod").rules == ["memory-unit"]
-    assert "since the change to .qoslint.yaml brings it to light" in qoslint("check", "--since", "HEAD").out
 
 
 def test_a_new_release_does_not_fall_from_the_defaults_of_its_chart():
@@ -71,13 +62,6 @@ def test_a_new_release_does_not_fall_from_the_defaults_of_its_chart():
     ran = since()
     assert ran.rules == []
     assert changes(ran) == [("web", None, "Burstable")]
-
-
-def test_a_removed_config_no_longer_excuses_a_finding():
-    write("web.yaml", deployment(resources=MISTAKE))
-    edit_config("ignore: [{rule: memory-unit}]", "")
-    os.remove(CONFIG)
-    assert since().rules == ["memory-unit"]
 
 
 @pytest.mark.parametrize(
@@ -106,7 +90,7 @@ def test_an_old_finding_stays_old_when_the_config_follows_a_move():
     assert_quiet(since(), existing=1)
 
 
-def test_the_first_config_is_blamed_for_nothing():
+def test_the_report_names_a_first_config():
     write("web.yaml", deployment(resources=BARE))
     commit()
     write(CONFIG, "rules: {best-effort: error}\ntargets: [{name: prod, paths: [web.yaml]}]\n")
@@ -120,10 +104,3 @@ def test_a_baseline_lets_a_rule_be_tightened_before_its_findings_are_fixed():
     edit_config("", "rules: {best-effort: error}")
     qoslint("check", "--write-baseline", "baseline.json")
     assert_quiet(since("--baseline", "baseline.json"), existing=1)
-
-
-def test_what_the_config_brings_to_light_can_be_fixed():
-    web = write("web.yaml", deployment(resources=MISTAKE))
-    edit_config("ignore: [{rule: memory-unit}]", "")
-    assert qoslint("check", "--since", "HEAD", "--fix").code == 0
-    assert "512Mi" in web.read_text()

@@ -249,6 +249,16 @@ def test_a_base_that_cannot_be_resolved_is_said_and_excuses_nothing():
     assert (ran.rules, changes(ran), "the base cannot be resolved" in remarks(ran)) == (["best-effort"], [], True)
 
 
+def test_today_s_config_serves_both_sides():
+    write("web.yaml", deployment(resources=BARE))
+    write(".qoslint.yaml", "rules: {best-effort: off}\n")
+    commit()
+    write(".qoslint.yaml", "rules: {best-effort: error}\ntargets: [{name: prod, paths: [web.yaml]}]\n")
+    ran = since()
+    assert_quiet(ran, existing=1)
+    assert ran.json["comparison"]["config"] == {"path": ".qoslint.yaml", "taken_out": []}
+
+
 def test_as_a_real_git_hook():
     write("web.yaml", deployment())
     commit()

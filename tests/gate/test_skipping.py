@@ -211,10 +211,11 @@ def test_a_cluster_file_may_be_a_link(command, cluster_file):
 
 
 def test_the_config_may_be_a_link(command):
-    write("web.yaml", deployment(resources=MISTAKE))
-    os.symlink(write("settings.txt", "ignore: [{rule: memory-unit}]"), ".qoslint.yaml")
+    tool("helm")
+    chart()
+    os.symlink(write("settings.txt", "targets: [{name: web, paths: charts/web}]"), ".qoslint.yaml")
     commit()
-    write("settings.txt", "{}")
+    write("settings.txt", "targets: [{name: web, paths: charts/web, set: [resources.limits.memory=512m]}]")
     assert "error[memory-unit]" in compare(command).out
 
 
