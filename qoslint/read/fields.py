@@ -20,7 +20,9 @@ Tree = Mapping[str, Node]
 EMPTY: Tree = MappingProxyType({})
 _INT32 = range(-(2**31), 2**31)
 _COUNTS = range(2**31)
-_PARAMETER_REMEDY = "write a fixed size; Argo Workflows fills a parameter into a size only in podSpecPatch"
+_PARAMETER_REMEDY = (
+    "write a fixed size; Argo Workflows fills a parameter into a size only in text, such as podSpecPatch"
+)
 
 
 class Fields:

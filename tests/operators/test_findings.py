@@ -287,3 +287,11 @@ def test_an_operator_s_own_container_may_have_a_runtime_size_beside_an_error():
     reloader = {"name": "config-reloader", "env": [{"name": "GOMEMLIMIT", "value": "40MiB"}]}
     prometheus = resource("Prometheus", resources=memory("512m"), containers=[reloader])
     assert found(prometheus, flags="--select memory-unit,runtime-exceeds-limit") == ["error memory-unit"]
+
+
+@pytest.mark.parametrize(("action", "count"), [("create", 1), ("apply", 1), ("delete", 0)])
+def test_a_manifest_that_a_workflow_applies_is_listed(action, count):
+    owner = resource("Workflow", templates=[{"name": "job", "resource": {"action": action, "manifest": "kind: Job"}}])
+    reasons = [each["reason"] for each in report(owner)["unchecked"]]
+    assert sum("[job] may create pods, since it applies a manifest" in each for each in reasons) == count
+    assert len(reasons) == count

@@ -20,8 +20,15 @@ kinds:
           - {name: main, when: script, fields-from: script, resources: script.resources}
           - &executor {name: wait, sized-in: executor.resources in the controller's ConfigMap, configurable: true}
           - {<<: *executor, name: init, role: init}
-  - {group: argoproj.io, kind: WorkflowTemplate, operator: *operator, pods: [*step]}
+      - &resource
+        each: "spec.templates[]"
+        when: [resource.action=create, resource.action=apply, resource.action=replace]
+        on-demand: true
+        lower-bound: it applies a manifest that qoslint does not read
+  - {group: argoproj.io, kind: WorkflowTemplate, operator: *operator, pods: [*step, *resource]}
   - group: argoproj.io
     kind: CronWorkflow
     operator: *operator
-    pods: [{<<: *step, each: "spec.workflowSpec.templates[]"}]
+    pods:
+      - {<<: *step, each: "spec.workflowSpec.templates[]"}
+      - {<<: *resource, each: "spec.workflowSpec.templates[]"}

@@ -57,6 +57,8 @@ def read_operator_pods(
         if any(each.role is Role.REGULAR for each in manifest.pod.containers) or manifest.declaration.refusals:
             reading.manifests.append(manifest)
             reading.unknown.extend(_why_listed(manifest))
+        elif recipe.lower_bound and not recipe.containers:
+            reading.unknown.append(f"{header.ref} may create pods, since {recipe.lower_bound}")
         else:
             reading.unknown.append(f"{header.ref} has no containers where its kind should have them")
     return reading
