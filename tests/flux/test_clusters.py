@@ -150,6 +150,20 @@ def test_a_file_that_a_deployed_kustomization_leaves_out_is_named_in_place_of_it
     assert "no Flux entry point leads to apps/old.yaml, so it was checked by itself" in remarks(check())
 
 
+def test_a_quota_that_nothing_deploys_applies_and_is_named():
+    cluster_with_workload()
+    write("by-hand/quota.yaml", quota("1Mi"))
+    ran = check()
+    assert ran.rules == ["quota-violation"]
+    assert "no Flux or Argo CD object was found to deploy by-hand/quota.yaml" in remarks(ran)
+
+
+def test_a_quota_that_is_deployed_is_not_named():
+    cluster_with_workload()
+    write("apps/quota.yaml", quota("1Mi"))
+    assert "no Flux or Argo CD object was found to deploy" not in remarks(check())
+
+
 def test_a_source_that_is_defined_in_two_ways_is_not_called_missing():
     cluster(kustomization("apps", "./apps"))
     own, repository = remote_release().split("---\n")

@@ -4,6 +4,7 @@ import os
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any
 
+from qoslint.model.policy import LimitRange, Quota
 from qoslint.model.scope import Part
 from qoslint.model.scope_id import ScopeId
 from qoslint.model.spelling import listed_briefly
@@ -69,9 +70,14 @@ class ClusterGatherer(Gatherer):
         for tree in starts.trees:
             own = parts.pop(tree.start.scope, None) if tree.start.unit else folders.get(tree)
             clusters.add(tree, own, files)
-        remarks = (*self._name_strays(starts.trees, wanted), *_name_possible_twins(starts.trees))
-        parts[plain.scope] = files.as_part()._replace(remarks=remarks)
-        return [part for part in (*parts.values(), *clusters.join()) if part.id not in skipped]
+        undeployed, joined = files.as_part(), list(clusters.join())
+        remarks = (
+            *self._name_strays(starts.trees, wanted),
+            *_name_possible_twins(starts.trees),
+            *_name_undeployed_policies(undeployed, joined),
+        )
+        parts[plain.scope] = undeployed._replace(remarks=remarks)
+        return [part for part in (*parts.values(), *joined) if part.id not in skipped]
 
     def _follow(self, units: Sequence[Unit[Any]], *, skips_all: bool) -> Starts:
         if skips_all not in self._followed:
@@ -115,6 +121,17 @@ def _name_possible_twins(trees: Sequence[Tree]) -> Iterator[str]:
         yield (
             f"{listed_briefly(sorted(servers))} was kept apart from {listed_briefly(sorted(names))}; "
             "if a server and a name are one cluster, say so under `argocd-clusters` in the config"
+        )
+
+
+def _name_undeployed_policies(plain: Part, clusters: Sequence[Part]) -> Iterator[str]:
+    """Such a file may be applied by hand or be left over, and only the reader knows which."""
+    namespaces = {each.ref.namespace for part in clusters for each in part.contents.manifests}
+    limiting = (each.policy for each in plain.contents.policies if isinstance(each.policy, LimitRange | Quota))
+    if paths := {each.span.path for each in limiting if each.names_namespace and each.ref.namespace in namespaces}:
+        yield (
+            f"no Flux or Argo CD object was found to deploy {listed_briefly(sorted(paths))}; a LimitRange or a quota "
+            "there is taken to be applied by hand, so `exclude` it if it is not"
         )
 
 
