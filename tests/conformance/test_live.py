@@ -103,7 +103,10 @@ def test_nodes_that_may_not_be_listed_are_unknown_and_not_absent(cluster):
     path = manifest(app("Deployment", "too-big", "shop", memory="16Gi"))
     ran = live(cluster, "check", "--live", path, user="no-nodes")
     assert (ran.code, ran.rules) == (0, [])
-    assert unchecked(ran) == ["Nodes are unknown, as the credentials may not list them: no pod was fitted to them"]
+    assert unchecked(ran) == [
+        "Nodes are unknown, as the credentials may not list them: no pod was fitted to them; "
+        "read the cluster with credentials that may list them"
+    ]
     assert live(cluster, "check", "--live", "--strict", path, user="no-nodes").code == 2
     assert live(cluster, "check", "--live", "--strict", "--node", "memory=64Gi", path, user="no-nodes").code == 0
 
