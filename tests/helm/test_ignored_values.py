@@ -89,6 +89,13 @@ def test_the_rule_points_at_the_key_and_can_be_suppressed_there():
     assert check("shop", "--values", "mine.yaml").rules == []
 
 
+@pytest.mark.parametrize("key", ["resorces", "rsources", "resouces"])
+def test_a_misspelt_key_in_supplied_values_gives_one_finding_at_that_key(key):
+    chart(values="server: {resources: {}}", containers=SERVER)
+    write("mine.yaml", f"server:\n  {key}:\n    requests:\n      cpu: 1\n    limits:\n      memory: 1Gi\n")
+    assert places(check("shop", "--values", "mine.yaml"), "ignored-values") == ["mine.yaml:2"]
+
+
 @pytest.mark.parametrize(
     ("values", "keys"),
     [

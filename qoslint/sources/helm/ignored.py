@@ -97,7 +97,7 @@ def is_anchored(values: Values) -> bool:
 
 
 def find_ignored(rendering: Rendering, supplied: list[Marker], landed: Collection[int]) -> list[Values]:
-    """Lists the supplied values that have no effect: a whole block if none of it is used, or else each value."""
+    """Lists the supplied values that have no effect: a whole block or misspelt key if none of it is used."""
     lost = [marker for marker in supplied if marker.number not in landed]
     if not lost:
         return []
@@ -106,9 +106,15 @@ def find_ignored(rendering: Rendering, supplied: list[Marker], landed: Collectio
     # One line is several values when it has an anchor.
     read_lines = {_written_at(marker) for marker in supplied if marker.number not in unread}
     ignored = [marker for marker in lost if _written_at(marker) not in read_lines]
-    used = {marker.block.route for marker in supplied if marker.block and _written_at(marker) in read_lines}
-    keys = (marker.block if marker.block and marker.block.route not in used else marker.values for marker in ignored)
+    read = (marker for marker in supplied if _written_at(marker) in read_lines)
+    used = {above.route for marker in read for above in marker.values.lineage()}
+    keys = (_outermost_unused(marker, used) for marker in ignored)
     return list({values.route: values for values in keys}.values())
+
+
+def _outermost_unused(marker: Marker, used: Collection[Route]) -> Values:
+    wholes = (each for each in (marker.block, _typo_above(marker)) if each and each.route not in used)
+    return min(wholes, key=lambda each: len(each.route), default=marker.values)
 
 
 def _written_at(marker: Marker) -> tuple[str, int, int]:
