@@ -45,7 +45,7 @@ MODULES = {
     "cluster": {"surroundings"},
     "commands": {"check"},
     "runtimes": {"hints", "records", "table"},
-    "sources": {"plain", "protocol"},
+    "sources": {"folder_inputs", "plain", "protocol"},
     "system": {"cache", "files", "machine", "memo", "writing"},
     "workspace": {"edge", "patterns", "walk"},
 }

@@ -12,7 +12,7 @@ from qoslint.pipeline.plan import Plan, left_out_by, list_files, plan_target
 from qoslint.pipeline.run import Run
 from qoslint.read import manifests, signs
 from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, FoundFiles, find_inputs, glance_at, input_name
-from qoslint.sources import find_folder_reader
+from qoslint.sources.folder_inputs import find_folder_reader
 from qoslint.system.files import UnreadableError, is_within, shown
 from qoslint.workspace import Workspace
 

@@ -2,17 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
-from functools import cache
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterator, Sequence
+from typing import Any
 
 from qoslint.read.inputs import CHART_FILE, KUSTOMIZATION_NAMES, InputFile, is_archive_name, is_manifest_name
 from qoslint.sources.plain import PlainSource
 from qoslint.sources.protocol import Gatherer, Renderers, Request, Source, Unit
-from qoslint.workspace import Workspace
-
-if TYPE_CHECKING:
-    from qoslint.sources.helm.used_files import ChartFiles
 
 # A folder that holds one of these files is read as a whole, and not file by file.
 MARKER_FILES = (CHART_FILE, *KUSTOMIZATION_NAMES)
@@ -57,18 +52,6 @@ def sources_for(files: Sequence[InputFile], request: Request) -> Iterator[Source
 
         yield KustomizeSource(request)
     yield PlainSource(request)
-
-
-def find_folder_reader(workspace: Workspace) -> Callable[[str, str], bool]:
-    """Returns a test of whether a file goes into a render that has its folder among the inputs."""
-
-    @cache
-    def charts() -> "ChartFiles":
-        from qoslint.sources.helm.used_files import ChartFiles
-
-        return ChartFiles(workspace)
-
-    return lambda path, folder: charts().is_used(path, folder)
 
 
 def _leads_into_chart(request: Request) -> bool:

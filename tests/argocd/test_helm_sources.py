@@ -191,3 +191,24 @@ def test_a_linked_object_in_the_same_release_leaves_no_gap():
     write("charts/web/templates/store.yaml", json.dumps(resource("ObjectStore"), indent=1))
     write("app.yaml", application())
     assert check("app.yaml").json["unchecked"] == []
+
+
+def test_a_manifest_beside_the_templates_of_a_deployed_chart_is_checked_as_a_plain_file():
+    write_chart("charts/web")
+    write("apps/web.yaml", application())
+    extra = TEMPLATE.replace("{{ .Values.name | default .Release.Name }}", "extra").replace(
+        "{{ .Values.replicas }}", "1"
+    )
+    write("charts/web/extra.yaml", extra.partition("{{-")[0] + "{limits: {memory: 512m}}\n")
+    ran = check()
+    assert places(ran) == [place_of("charts/web/extra.yaml", "512m")]
+    assert ran.json["unchecked"] == []
+
+
+def test_the_application_that_bootstraps_a_chart_from_inside_its_folder_deploys_nothing_twice():
+    write_chart("charts/web")
+    write("apps/Chart.yaml", "{apiVersion: v2, name: apps, version: 1.0.0}")
+    write("apps/templates/web.yaml", application())
+    for path in ("apps/templates/apps.yaml", "apps/bootstrap.yaml"):
+        write(path, application(name="apps", path="apps", namespace="argocd"))
+    assert [each["name"] for each in check().json["workloads"]] == ["web"]

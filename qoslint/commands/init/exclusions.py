@@ -10,7 +10,7 @@ from qoslint.commands.init.decisions import Exclusion
 from qoslint.commands.init.environments import holds_environments, names_environment
 from qoslint.commands.init.reading import Reading
 from qoslint.model.kinds import Outcome
-from qoslint.sources import find_folder_reader
+from qoslint.sources.folder_inputs import find_folder_reader
 
 
 class _Purpose(Enum):

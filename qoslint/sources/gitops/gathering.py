@@ -88,7 +88,11 @@ class ClusterGatherer(Gatherer):
     def _left_by(self, starts: Starts, units: Sequence[Unit[Any]]) -> list[Unit[Any]]:
         """Returns the units, and last the plain files, less what is checked only as it is deployed."""
         *rendered, plain = units
-        files = tuple(each for each in plain.parameters if not starts.is_deployed(each.path))
+        files = tuple(
+            each
+            for each in plain.parameters
+            if not (starts.is_deployed(each.path) if each.path in self._marked else starts.is_rendered(each.path))
+        )
         return [*(unit for unit in rendered if not starts.is_replaced(unit)), plain._replace(parameters=files)]
 
     def _name_strays(self, trees: Sequence[Tree], units: Iterable[Unit[Any]]) -> tuple[str, ...]:

@@ -35,7 +35,7 @@ class Starts:
         self._remotes = Remotes(request)
         self._named = set(map(input_name, request.target.paths)) - {"."}
         self._trees: dict[Tree, Tree] = {}  # each as it was first followed, and as it is now
-        self._deployers = Deployers(request.workspace.real)
+        self._deployers = Deployers(request.workspace)
 
     @property
     def trees(self) -> list[Tree]:
@@ -58,12 +58,15 @@ class Starts:
         """Returns the same starts, with all rendered that goes to any other scope."""
         again = copy(self)
         again._is_skipped = skipped.__contains__
-        again._trees, again._deployers = {}, Deployers(self._request.workspace.real)
+        again._trees, again._deployers = {}, Deployers(self._request.workspace)
         again._add(again._follow(tree.start) if tree.lacks_renders_for(skipped) else tree for tree in self.trees)
         return again
 
     def is_deployed(self, path: str) -> bool:
         return any(self._deployers.of(path))
+
+    def is_rendered(self, path: str) -> bool:
+        return self._deployers.any_reads(path)
 
     def is_replaced(self, unit: Unit[Any]) -> bool:
         """Whether a root or a chart is checked only as deployed. One that the user names is checked by itself too."""

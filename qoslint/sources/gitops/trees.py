@@ -2,18 +2,20 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from qoslint.model.scope import Gap
 from qoslint.model.scope_id import ScopeId
 from qoslint.read.inputs import InputFile
+from qoslint.sources.folder_inputs import find_folder_reader
 from qoslint.sources.gitops.definitions import Definitions
 from qoslint.sources.gitops.flux.entry_points import EntryPoint
 from qoslint.sources.gitops.objects import FoundObject
 from qoslint.sources.gitops.walking import Visit, Walker
 from qoslint.sources.protocol import Request, Unit
 from qoslint.system.files import with_folders_above
+from qoslint.workspace import Workspace
 
 SOURCE = "cluster"
 
@@ -91,8 +93,8 @@ class Tree:
 class Deployers:
     """Tells which top-level objects of some trees lead to a deployment that reads a file."""
 
-    def __init__(self, real: Callable[[str], str]) -> None:
-        self._real = real
+    def __init__(self, workspace: Workspace) -> None:
+        self._real, self._reads = workspace.real, find_folder_reader(workspace)
         self._by_input: dict[str, dict[Tree, list[FoundObject]]] = defaultdict(dict)
 
     def add(self, tree: Tree) -> None:
@@ -106,7 +108,18 @@ class Deployers:
                 self._by_input[self._real(path)].pop(tree, None)
 
     def of(self, path: str) -> Iterator[tuple[Tree, FoundObject]]:
+        """A folder stands for all that is in it, as a chart's does for the Application that bootstraps the chart."""
+        for place in self._inputs_holding(path):
+            yield from ((tree, each) for tree, tops in self._by_input[place].items() for each in tops)
+
+    def any_reads(self, path: str) -> bool:
+        """Whether the file goes into a render. A manifest beside a chart's templates does not."""
         real = self._real(path)
-        while self._by_input and (folder := os.path.dirname(real)) != real:
-            yield from ((tree, each) for tree, tops in self._by_input.get(real, {}).items() for each in tops)
-            real = folder
+        return any(place == real or self._reads(real, place) for place in self._inputs_holding(path))
+
+    def _inputs_holding(self, path: str) -> Iterator[str]:
+        place = self._real(path)
+        while self._by_input and (folder := os.path.dirname(place)) != place:
+            if self._by_input.get(place):
+                yield place
+            place = folder
