@@ -17,6 +17,15 @@ from qoslint.model.workload import Workload
 from qoslint.rule import RuleContext
 from qoslint.rule.runtimes import RuntimeFinder
 
+# It is faster to take a batch through one rule than one object through all. This many fit in the processor's cache.
+_SUBJECTS_PER_BATCH = 100
+
+
+class _Subject(Record):
+    declaration: Declaration
+    refusals: tuple[Refusal, ...]
+    workload: Workload | None
+
 
 class Raised(Record):
     """A finding, before anything has had the chance to suppress it."""
@@ -46,11 +55,11 @@ def _has_error_in_doubt(raised: Sequence[Raised], scope: Scope, rules: Mapping[s
 
 def _run_rules(scope: Scope, rules: Mapping[str, Rule]) -> list[Raised]:
     runner = _Runner(scope, rules)
-    raised = []
-    for workload in scope.workloads:
-        raised += runner.check(workload.manifest.declaration, workload.pod.refusals, workload)
-    for declaration in scope.declarations:
-        raised += runner.check(declaration, declaration.refusals, None)
+    subjects = [_Subject(each.manifest.declaration, each.pod.refusals, each) for each in scope.workloads]
+    subjects += (_Subject(each, each.refusals, None) for each in scope.declarations)
+    raised: list[Raised] = []
+    for start in range(0, len(subjects), _SUBJECTS_PER_BATCH):
+        raised += runner.check(subjects[start : start + _SUBJECTS_PER_BATCH])
     for rule, hook, context in runner.hooks("scope"):
         for problem in hook(scope, context):
             subject = problem.workload.manifest.declaration if problem.workload else problem.declaration
@@ -109,19 +118,30 @@ class _Runner:
                 options = {name: option.parse() for name, option in rule.options.items()}
                 yield rule, hook, self._context._replace(options=options)
 
-    def check(self, declaration: Declaration, refusals: tuple[Refusal, ...], workload: Workload | None) -> list[Raised]:
-        found = [(rule, problem) for rule, hook, context in self._for_objects for problem in hook(declaration, context)]
-        for refusal in refusals + workload.pod.ignored if workload else refusals:
-            if refusal.fault in self._for_refusals:
-                rule, hook, context = self._for_refusals[refusal.fault]
-                found += [(rule, problem) for problem in hook(refusal, declaration.ref, context)]
+    def check(self, subjects: Sequence[_Subject]) -> Iterator[Raised]:
+        """Yields the findings subject by subject."""
+        found: dict[int, list[tuple[Rule, Problem]]] = defaultdict(list)
+        for rule, hook, context in self._for_objects:
+            for index, subject in enumerate(subjects):
+                for problem in hook(subject.declaration, context):
+                    found[index].append((rule, problem))
+        for index, subject in enumerate(subjects):
+            for refusal in subject.refusals + subject.workload.pod.ignored if subject.workload else subject.refusals:
+                if refusal.fault in self._for_refusals:
+                    rule, hook, context = self._for_refusals[refusal.fault]
+                    found[index] += [(rule, problem) for problem in hook(refusal, subject.declaration.ref, context)]
         # A pod that is refused never runs, so nothing that would follow from it is said.
-        if workload is not None and not refusals:
-            found += [
-                (rule, problem) for rule, hook, context in self._for_workloads for problem in hook(workload, context)
-            ]
-        if not found:
-            return []
+        admitted = [(index, it.workload) for index, it in enumerate(subjects) if it.workload and not it.refusals]
+        for rule, hook, context in self._for_workloads:
+            for index, workload in admitted:
+                for problem in hook(workload, context):
+                    found[index].append((rule, problem))
+        for index in sorted(found):
+            yield from self._raise(found[index], subjects[index].declaration, subjects[index].workload)
+
+    def _raise(
+        self, found: list[tuple[Rule, Problem]], declaration: Declaration, workload: Workload | None
+    ) -> list[Raised]:
         replaced = {(other, problem.container) for rule, problem in found for other in rule.replaces}
         if workload and workload.manifest.operator:
             replaced |= repeated_by_copies(found, workload.manifest.operator)

@@ -22,7 +22,7 @@ class Outcome(StrEnum):
     NOT_CHECKED = "not-checked"
 
 
-class Category(Enum):
+class Category(StrEnum):
     """How an object is read."""
 
     WORKLOAD = auto()  # one of Kubernetes' own

@@ -17,16 +17,19 @@ if TYPE_CHECKING:
 
 
 class RuntimeFinder:
-    """Keeps its last answer, since several rules ask about each workload in turn."""
+    """Keeps its answers, since several rules ask about each workload."""
 
     def __init__(self, scope: Scope) -> None:
         self._scope = scope
-        self._last: tuple[Workload, list[tuple[Container, RuntimeUse]]] | None = None
+        # By the workload's id. The workload is kept too, so that no other gets that id.
+        self._found: dict[int, tuple[Workload, list[tuple[Container, RuntimeUse]]]] = {}
 
     def of(self, workload: Workload) -> "list[tuple[Container, RuntimeUse]]":
-        if self._last is None or self._last[0] is not workload:
-            self._last = workload, _find_runtimes(workload, self._scope)
-        return self._last[1]
+        if not workload.manifest.pod.launches:
+            return []
+        if id(workload) not in self._found:
+            self._found[id(workload)] = workload, _find_runtimes(workload, self._scope)
+        return self._found[id(workload)][1]
 
 
 def _find_runtimes(workload: Workload, scope: Scope) -> "list[tuple[Container, RuntimeUse]]":

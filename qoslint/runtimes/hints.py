@@ -11,8 +11,9 @@ _SERVER_IMAGES = frozenset(image for runtime in RUNTIMES for image in runtime.im
 
 
 def find_hints(text: str) -> frozenset[str]:
+    text = text.lower()
     # Faster than one pattern with all the hints.
-    return frozenset(filter(text.lower().__contains__, _HINTS))
+    return frozenset([hint for hint in _HINTS if hint in text])
 
 
 def image_name(image: str) -> str:
