@@ -136,13 +136,16 @@ def _scope(part: Part, stored: Stored, config_maps: ConfigMaps, places: Places, 
     autoscalers = workloads.autoscalers(Autoscaler, manifests, stored.policies)
     vertical = workloads.autoscalers(VerticalAutoscaler, manifests, stored.policies)
     expected = MatchIndex(entry.match for entry in setup.expectations)
+    # One step for all workloads, and then the next, is faster than all steps for each.
+    environments = [environment_of(each.declaration) for each in manifests]
+    admitted = [
+        step.admit(each, environment, injectors)
+        if step
+        else (each, admit(each, environment, injectors, setup.kube_minor))
+        for each, environment in zip(manifests, environments, strict=True)
+    ]
     resolved = []
-    for index, written in enumerate(manifests):
-        environment = environment_of(written.declaration)
-        if step:
-            manifest, pod = step.admit(written, environment, injectors)
-        else:
-            manifest, pod = written, admit(written, environment, injectors, setup.kube_minor)
+    for index, (manifest, pod) in enumerate(admitted):
         memory, autoscaler = sizes.memory_for(pod), autoscalers.get(index)
         scores = oom_scores(pod, memory, setup.kube_minor) if pod.qos else {}
         running = [scores[each.name] for each in pod.containers if each.role is not Role.INIT] if scores else ()
