@@ -289,7 +289,7 @@ def test_an_operator_s_own_container_may_have_a_runtime_size_beside_an_error():
     assert found(prometheus, flags="--select memory-unit,runtime-exceeds-limit") == ["error memory-unit"]
 
 
-@pytest.mark.parametrize(("action", "count"), [("create", 1), ("apply", 1), ("delete", 0)])
+@pytest.mark.parametrize(("action", "count"), [("create", 1), ("{{inputs.parameters.a}}", 1), ("delete", 0)])
 def test_a_manifest_that_a_workflow_applies_is_listed(action, count):
     owner = resource("Workflow", templates=[{"name": "job", "resource": {"action": action, "manifest": "kind: Job"}}])
     reasons = [each["reason"] for each in report(owner)["unchecked"]]

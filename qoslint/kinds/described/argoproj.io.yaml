@@ -22,7 +22,8 @@ kinds:
           - {<<: *executor, name: init, role: init}
       - &resource
         each: "spec.templates[]"
-        when: [resource.action=create, resource.action=apply, resource.action=replace]
+        when: resource
+        unless: [resource.action=get, resource.action=delete]
         on-demand: true
         lower-bound: it applies a manifest that qoslint does not read
   - {group: argoproj.io, kind: WorkflowTemplate, operator: *operator, pods: [*step, *resource]}
