@@ -81,7 +81,7 @@ def _complete_parts(plan: Plan, parts: list[Part]) -> list[Part]:
     takers = {unit.scope for unit in plan.units if unit.source.takes_values}
     has_charts = any(part.id in takers for part in rendered)
     if (target.values or target.sets) and not (has_charts or target.name):
-        remarks.append("--values and --set were not used, as there is no chart")
+        remarks.append("--values and --set were not used, as no chart is rendered by itself")
     if named_in_vain and (contents.objects or rendered):
         hint = "; a chart's values go after --values" if has_charts else ""
         remarks.append(f"no Kubernetes object is in {listed(named_in_vain, 'or')}{hint}")

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.argocd.repositories import check, place_of, places
+from tests.argocd.repositories import TEMPLATE, application, check, place_of, places, write_chart
 from tests.builders import limit_range, save
 from tests.gate.repositories import commit, git
 from tests.support import ROOT, qoslint, write
@@ -107,3 +107,37 @@ def test_a_destination_meets_the_same_policies_from_any_folder(monkeypatch):
         monkeypatch.chdir(top / folder)
         verdicts.append(qoslint("check", top, "--format", "json").rules)
     assert verdicts[0] == verdicts[1]
+
+
+def test_the_audit_says_that_it_left_out_a_deployed_chart():
+    (chart,) = map(str, Path("charts").iterdir())
+    assert f"--audit left out {chart};" in qoslint("check", "--audit").out
+    assert f"--audit left out {chart};" in qoslint("explain", "--audit").out
+    assert "--audit left out" not in qoslint("check").out
+    named = qoslint("check", "--audit", ".", chart).out
+    assert "--audit left out" not in named
+    assert "the audit reached" in named
+
+
+def test_values_from_flags_are_said_not_to_reach_a_deployed_chart():
+    assert "--set were not used, as no chart is rendered by itself" in qoslint("check", "--set", "replicas=9").out
+
+
+def test_a_chart_that_makes_applications_is_audited_too():
+    sidecar = "{{- if .Values.logs }}\n        - {name: logs, image: logs}\n{{- end }}\n"
+    write_chart("charts/apps")
+    write("charts/apps/templates/application.yaml", application(path="charts/shop"))
+    commit()
+    write("charts/apps/templates/deployment.yaml", TEMPLATE + sidecar)
+    line = place_of("charts/apps/templates/deployment.yaml", "name: logs")
+    assert places(check("--audit", "charts/apps"), "unsizable-container") == [line]
+    assert places(check("--since", "HEAD"), "unsizable-container") == [line]
+    commit()
+    replace("charts/apps/values.yaml", "256Mi", "512Mi")
+    assert places(check("--since", "HEAD"), "unsizable-container") == []
+
+
+def test_a_chart_that_only_makes_applications_is_not_audited():
+    values = "helm:\n  valuesObject:\n    containers:\n      - name: logs\n        image: logs"
+    write_chart("charts/apps", template=application(values, path="charts/shop"))
+    assert check("--audit", "charts/apps").json["unchecked"] == []

@@ -73,6 +73,7 @@ class ClusterGatherer(Gatherer):
         undeployed, joined = files.as_part(), list(clusters.join())
         remarks = (
             *self._name_strays(starts.trees, wanted),
+            *self._name_unaudited(starts, units if self._request.options.audit else ()),
             *_name_possible_twins(starts.trees),
             *_name_undeployed_policies(undeployed, joined),
         )
@@ -108,6 +109,12 @@ class ClusterGatherer(Gatherer):
             return ()
         outcome = "it was checked by itself" if len(names) == 1 else "each was checked by itself"
         return (f"no Flux entry point leads to {listed_briefly(names)}, so {outcome}; `exclude` leaves a path out",)
+
+    def _name_unaudited(self, starts: Starts, units: Iterable[Unit[Any]]) -> Iterator[str]:
+        if charts := sorted(
+            {each.scope.path for each in units if each.source.takes_values and starts.is_replaced(each)}
+        ):
+            yield f"--audit left out {listed_briefly(charts)}; to audit a chart that a cluster deploys, name its folder"
 
     def _paths_of(self, start: Start) -> Iterable[str]:
         """Returns its folder, or else the files that a kustomization there leaves out. That one may be deployed."""

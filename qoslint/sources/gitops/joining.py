@@ -33,6 +33,10 @@ def join_pieces(scope: ScopeId, pieces: Sequence[JoiningPart], *, is_partial: bo
 
     contents = Contents.joined(part.contents for part in parts)
     contents.output = "\n---\n".join(part.contents.output for part in parts if part.contents.output)
+    # A chart that starts the cluster keeps its audit, unless its containers are only values that it passes on.
+    audits = (
+        each.auditor for each in parts if each.auditor and (each.contents.manifests or each.auditor.idle_templates)
+    )
     return Part(
         id=scope,
         contents=contents,
@@ -43,4 +47,5 @@ def join_pieces(scope: ScopeId, pieces: Sequence[JoiningPart], *, is_partial: bo
         shadowed_values=tuple(each for part in parts for each in part.shadowed_values),
         deployments={output.path: each.deployed for each in pieces for output in each.outputs},
         is_partial=is_partial,
+        auditor=next(audits, None),
     )
