@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from qoslint.compare.comparison import Comparer
 
 _MOST_ROUNDS = 100  # each fixes something, and most runs need one or two
-_NOT_STAGED = "its fix is not staged yet; run `git add`, and commit again"
+_NOT_STAGED = Gap("", "its fix is not staged yet", fatal=True, step="run `git add`, and commit again")
 _CHANGED = "it changed since it was read"
 
 
@@ -62,7 +62,7 @@ def fix(
             run.workspace.forget_contents()  # the user may have saved a file meanwhile
             last = fixer.report()
         if changed is not None and not changed:  # the hook has judged the index, which still has the mistakes
-            unstaged = (Gap(draft.path, _NOT_STAGED, fatal=True) for draft in fixer.drafts.changed)
+            unstaged = (_NOT_STAGED._replace(path=draft.path) for draft in fixer.drafts.changed)
             last = last._replace(unchecked=(*last.unchecked, *unstaged))
         return fixer.add_account(last, last)
 

@@ -20,7 +20,7 @@ _STEPS = {
     GapKind.DEPENDENCY: _DOWNLOAD,
     GapKind.NEEDS_VALUES: "give it values with --values, a file in its ci/ folder or a target in .qoslint.yaml",
     GapKind.NO_OBJECT: "give it values that switch something on, or add it to `exclude` in .qoslint.yaml",
-    GapKind.OWN_VALUES: "correct those values, or add their file to `exclude` in .qoslint.yaml",
+    GapKind.OWN_VALUES: "correct those values, `exclude` their file, or replace the defaults with a target's values",
     GapKind.PODS_ELSEWHERE: "check its pods in the cluster, with --running",
     GapKind.POLICY: "check the pods that it has admitted, with --running",
     GapKind.SCHEMA: "check them with `helm lint`",

@@ -84,6 +84,7 @@ def test_a_fix_blocks_the_commit_until_it_is_staged():
     ran = qoslint("hook", "--fix")
     assert ran.code == 2
     assert "its fix is not staged yet" in ran.out
+    assert "  web.yaml; run `git add`, and commit again\n" in ran.out
     assert "400Mi" in Path("web.yaml").read_text()
 
 

@@ -79,6 +79,14 @@ def test_a_ci_file_stands_in_for_defaults_that_fail():
     assert "checked with shop/ci/b.yaml" in reasons(check())["shop"]
 
 
+def test_the_step_for_defaults_that_fail_beside_a_values_file_settles_them():
+    chart(containers=REQUIRING)
+    write("shop/values-prod.yaml", "image: app")
+    assert "replace the defaults with a target's values" in qoslint("check").out
+    write(".qoslint.yaml", "targets: [{name: prod, paths: [shop], values: [shop/values-prod.yaml]}]")
+    assert qoslint("check", "--strict").code == 0
+
+
 def test_a_missing_values_file_is_exit_2():
     chart()
     ran = qoslint("check", "--values", "nowhere.yaml")
