@@ -97,4 +97,4 @@ def _as_option(name: str, value: Any) -> Any:
         return tuple(f"{key}={each}" for key, each in value.items())
     if isinstance(Options._field_defaults[name], tuple):
         return tuple(map(os.fspath, [value] if isinstance(value, str | os.PathLike) else value))
-    return os.fspath(value) if isinstance(value, os.PathLike) else value
+    return value if isinstance(value, bool) or Options._field_defaults[name] is False else os.fspath(value)

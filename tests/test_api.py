@@ -19,6 +19,12 @@ def test_one_value_may_stand_for_a_list():
     assert ([each["rule"] for each in document["findings"]], document["summary"]["exit_code"]) == (["memory-unit"], 0)
 
 
+@pytest.mark.parametrize("options", [{"kube_version": 1.30}, {"namespace": 7}, {"since": ["HEAD"]}])
+def test_an_option_that_is_not_text_is_refused_at_once(options):
+    with pytest.raises(TypeError, match="expected str"):
+        api.check(MISTAKES, **options)
+
+
 def test_a_bad_option_raises_and_a_missing_path_is_reported():
     with pytest.raises(api.RunError, match="no rule named"):
         api.check(MISTAKES, select=["nothing"])
