@@ -1,5 +1,6 @@
 """Sums up what a run read, and what it could not."""
 
+import os
 from collections.abc import Iterable, Iterator, Sequence
 
 from qoslint.kinds import count_objects, uncounted_quota_keys
@@ -15,14 +16,14 @@ from qoslint.pipeline.resolving import ResolvedPart
 from qoslint.pipeline.run import Run
 from qoslint.pipeline.tracing import move_to_source
 from qoslint.pipeline.unused_settings import knows_policies, unmatched_expectations, unused_targets
-from qoslint.read.inputs import input_name
+from qoslint.read.inputs import CHART_FILE, input_name
 
 
 def take_account(run: Run, plans: Sequence[Plan], resolved: Sequence[ResolvedPart]) -> tuple[list[Gap], Account]:
     """Returns all that was not checked, and the account. A gap that several scopes have comes once for each."""
     parts = [part for part, _ in (*resolved, *resolve_audits(run, resolved))]
     gaps = [gap._replace(found_in=part.id) for part in parts for gap in part.contents.unchecked]
-    gaps = _excuse_charts_deployed_unseen(gaps, run)
+    gaps = _excuse_charts_that_get_values(gaps, run, plans)
     # A render that gave nothing is listed, but must not pass by itself.
     has_reason = any(gap.kind is not GapKind.EMPTY_FOLDER for gap in gaps)
     is_explained = has_reason and not any(part.id.is_rendered and part.trace for part, _ in resolved)
@@ -39,11 +40,15 @@ def take_account(run: Run, plans: Sequence[Plan], resolved: Sequence[ResolvedPar
     return [gap.reworded(without_url_credentials) for gap in (*gaps, *files.gaps)], account
 
 
-def _excuse_charts_deployed_unseen(gaps: list[Gap], run: Run) -> list[Gap]:
-    """A chart need not render with its defaults if it gets its values from something unread, such as a helmfile."""
-    deployers = (gap for gap in gaps if gap.subject or gap.kind is GapKind.OTHER_TOOL)
-    named = {input_name(path) for target in run.settings.targets for path in target.paths}
-    excused = {path for gap in deployers for path in gap.inputs} - named
+def _excuse_charts_that_get_values(gaps: list[Gap], run: Run, plans: Sequence[Plan]) -> list[Gap]:
+    """A chart need not render with its defaults if something else gives it values, as `helmCharts` or a helmfile do."""
+    if not any(gap.kind is GapKind.NEEDS_VALUES for gap in gaps):
+        return gaps
+    unread = (gap for gap in gaps if gap.subject or gap.kind is GapKind.OTHER_TOOL)
+    roots = (unit for plan in plans for unit in plan.units if not unit.source.takes_values)
+    files = (os.path.split(path) for unit in roots for path in unit.source.inputs(unit) or ())
+    excused = {path for gap in unread for path in gap.inputs} | {folder for folder, name in files if name == CHART_FILE}
+    excused -= {input_name(path) for target in run.settings.targets for path in target.paths}
     return [
         gap._replace(fatal=False) if gap.kind is GapKind.NEEDS_VALUES and gap.path in excused else gap for gap in gaps
     ]

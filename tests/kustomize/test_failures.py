@@ -206,6 +206,20 @@ def test_a_local_chart_is_inflated_away_from_the_checkout():
     assert snapshot() == before
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(("path", "code"), [(".", 0), ("prod/charts/web", 2)])
+def test_a_local_chart_may_need_the_values_that_its_kustomization_gives(path, code):
+    tool("kustomize")
+    tool("helm")
+    write("prod/charts/web/Chart.yaml", "apiVersion: v2\nname: web\nversion: 1.0.0\n")
+    write("prod/charts/web/values.yaml", "{}\n")
+    write("prod/charts/web/templates/web.yaml", DEPLOYMENT + '# {{ required "give a tag" .Values.tag }}\n')
+    write("prod/kustomization.yaml", "helmCharts: [{name: web, valuesInline: {tag: one}}]\n")
+    ran = check(path)
+    assert ran.code == code
+    assert [each["path"] for each in ran.json["unchecked"]] == ["prod/charts/web"]
+
+
 def test_a_plugin_is_never_run(tmp_path):
     plugin = write("plugin.sh", f"#!/bin/sh\ntouch {tmp_path / 'ran'}\n")
     plugin.chmod(0o755)
