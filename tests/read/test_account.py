@@ -166,7 +166,9 @@ def test_what_lies_in_the_folder_of_a_deployed_chart_is_not_taken_for_deployed()
     source = "{chart: ./shop, sourceRef: {kind: GitRepository, name: flux-system, namespace: flux-system}}"
     head = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: shop}\n"
     write("cluster/shop.yaml", f"{head}spec: {{chart: {{spec: {source}}}}}\n")
-    assert [gap["path"] for gap in check()["unchecked"]] == ["shop/examples/pod.yaml", "shop/values-live.yaml"]
+    report = check()
+    assert [each["name"] for each in report["workloads"] if not each["scope"]] == ["example"]
+    assert [gap["path"] for gap in report["unchecked"]] == ["shop/values-live.yaml"]
 
 
 @pytest.mark.slow
