@@ -167,7 +167,11 @@ def test_what_lies_in_the_folder_of_a_deployed_chart_is_not_taken_for_deployed()
     head = "apiVersion: helm.toolkit.fluxcd.io/v2\nkind: HelmRelease\nmetadata: {name: shop}\n"
     write("cluster/shop.yaml", f"{head}spec: {{chart: {{spec: {source}}}}}\n")
     report = check()
-    assert [each["name"] for each in report["workloads"] if not each["scope"]] == ["example"]
+    assert {each["name"]: each["scope"] for each in report["workloads"]} == {
+        "example": "",
+        "web": "",
+        "shop": "cluster",
+    }
     assert [gap["path"] for gap in report["unchecked"]] == ["shop/values-live.yaml"]
 
 
