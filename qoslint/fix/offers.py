@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
+from functools import cache, partial
 
 from qoslint.config.settings import Target
 from qoslint.fix import uses
@@ -71,12 +72,7 @@ class _File:
             raise UnfixableError("SOPS could not decrypt the file after an edit; change it with `sops edit`")
         text = self.source.text.replace("\r\n", "\n").encode(errors="replace").decode()
         self.routes = uses.routes_by_place(text)
-        self._text, self._neighbours = text, dict[str, dict[tuple[int, int], set[str]]]()
-
-    def keys_beside(self, key: str, span: Span) -> Collection[str]:
-        if key not in self._neighbours:
-            self._neighbours[key] = uses.neighbours(self._text, key)
-        return self._neighbours[key].get((span.line, span.column), ())
+        self.neighbours = cache(partial(uses.neighbours, text))
 
 
 class _EditChecker:
@@ -104,7 +100,7 @@ class _EditChecker:
         except UnfixableError as error:
             return str(error)
         # In rendered output the right key may come from a chart's defaults or a base, and then the two merge.
-        if edit.is_key and edit.new in self._file.keys_beside(edit.old, edit.span):
+        if edit.is_key and edit.new in self._file.neighbours(edit.old).get(edit.span.place[1:], ()):
             return f"{edit.new!r} is there already"
         return self._shared(edit, self._file.routes.get((edit.span.line, edit.span.column, edit.is_key), []))
 

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Sequence
 
 from qoslint.kube.booking import QuotaAccount
+from qoslint.kube.combinations import quotas_in
 from qoslint.kube.storage import charge_claim
 from qoslint.model.objects import Declaration
 from qoslint.model.policy import Quota
@@ -47,7 +48,7 @@ def charged_claims(account: QuotaAccount, scopes: Sequence[Scope], *, at_maximum
 
 def _charged_to(quota: Quota, scope: Scope) -> Iterator[ClaimObject]:
     """The scope has only claims of the quota's namespace. If it was resolved without the quota, they all count."""
-    is_known = any(isinstance(each, Quota) and each.ref == quota.ref for each in scope.policies)
+    is_known = any(each.ref == quota.ref for each in quotas_in(scope))
     for each in scope.claims:
         if any(it.span == quota.span for it in each.quotas) if is_known else not each.declaration.refusals:
             yield each

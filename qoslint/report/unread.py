@@ -16,6 +16,7 @@ _LONGEST_NAMES = 60
 _LONGEST_CAUSE = 200
 CORRECT_OR_EXCLUDE = "correct it, or add it to `exclude` in .qoslint.yaml"
 _DOWNLOAD = "run once with --allow-network, or give a folder under `sources` in .qoslint.yaml"
+_EXCLUDE = "if that is intended, add it to `exclude` in .qoslint.yaml"
 _STEPS = {
     GapKind.DEPENDENCY: _DOWNLOAD,
     GapKind.NEEDS_VALUES: "give it values with --values, a file in its ci/ folder or a target in .qoslint.yaml",
@@ -26,8 +27,8 @@ _STEPS = {
     GapKind.SCHEMA: "check them with `helm lint`",
     GapKind.UNKNOWN_KIND: "describe a kind under `kinds` in .qoslint.yaml, with `pods: []` if it makes none",
     GapKind.UNREACHED: "switch on what you want checked, with --values or a target in .qoslint.yaml",
-    GapKind.EMPTY_FOLDER: "if that is intended, add it to `exclude` in .qoslint.yaml",
-    GapKind.TEMPLATE: "if that is intended, add it to `exclude` in .qoslint.yaml",
+    GapKind.EMPTY_FOLDER: _EXCLUDE,
+    GapKind.TEMPLATE: _EXCLUDE,
 }
 # All gaps of these kinds have one cause, though their reasons differ.
 _SHARED_CAUSES = {

@@ -68,8 +68,8 @@ class DeployedBuild:
         self._unsaved = set(map(real, texts)) - {real(path)}
 
     def deployment(self) -> Deployment:
-        files = self._graph.closure(self._root).files if self._root else [self._path]
         closure = self._root and self._graph.closure(self._root)
+        files = closure.files if closure else [self._path]
         homes = [*(each.path for each in closure.charts), *self._graph.linked_files(closure)] if closure else []
         readable = filter(self._graph.workspace.allows, (*files, *homes))
         inputs = [shown(path) for path in readable if path not in self._unsaved]

@@ -89,6 +89,7 @@ class ClusterGatherer(Gatherer):
     def _left_by(self, starts: Starts, units: Sequence[Unit[Any]]) -> list[Unit[Any]]:
         """Returns the units, and last the plain files, less what is checked only as it is deployed."""
         *rendered, plain = units
+        # An Application in a deployed chart's folder is often a copy of one that the chart renders, so it is left out.
         files = tuple(
             each
             for each in plain.parameters
