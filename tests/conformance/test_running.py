@@ -146,7 +146,8 @@ def test_manifests_replace_what_runs(cluster):
 def test_a_tenant_gets_its_own_namespace_and_is_told_so(cluster):
     ran = live(cluster, "explain", "--running", user="tenant", namespace="shop")
     assert sorted(by_name(ran)) == ["db", "solo", "web"]
-    assert any("outside shop; " in reason for reason in unchecked(ran))
+    ending = "outside shop; read the cluster with credentials that may list them"
+    assert any(reason.endswith(ending) for reason in unchecked(ran))
 
 
 def test_with_no_right_to_any_workload_it_fails(cluster):

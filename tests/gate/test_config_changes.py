@@ -102,5 +102,7 @@ def test_the_report_names_a_first_config():
 def test_a_baseline_lets_a_rule_be_tightened_before_its_findings_are_fixed():
     write("web.yaml", deployment(resources=BARE))
     edit_config("", "rules: {best-effort: error}")
+    assert qoslint("check").code == 1
     qoslint("check", "--write-baseline", "baseline.json")
+    assert qoslint("check", "--baseline", "baseline.json").code == 0
     assert_quiet(since("--baseline", "baseline.json"), existing=1)

@@ -4,6 +4,7 @@ import os
 
 import pytest
 
+from qoslint.model.scope import STEP_FOR_A_PATCH
 from tests.kustomize.trees import DEPLOYMENT, PATCH, UNSIZED, base, check, found, overlay, patched, scopes, snapshot
 from tests.support import ROOT, write
 
@@ -91,7 +92,7 @@ def test_a_flux_kustomization_in_a_file_of_that_name_is_no_root():
     assert ran.rules == ["best-effort"]
     assert scopes(ran) == [""]
     (gap,) = ran.json["unchecked"]
-    assert gap["reason"].startswith("Kustomization default/a has no sourceRef, so it may be a patch")
+    assert gap["reason"] == f"Kustomization default/a has no sourceRef, so it may be a patch; {STEP_FOR_A_PATCH}"
 
 
 def test_a_release_is_listed_once_at_its_own_file():
